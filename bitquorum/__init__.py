@@ -1,0 +1,1 @@
+"""Ensembles of stochastic-computing neural networks for the Lattice ECP5."""

@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message names the cause, the place and the way out."""
+
+
+class BitquorumError(Exception):
+    """Base of every failure that is reported as a message and not as a traceback."""
+
+    exit_status = 2
+
+
+class InputError(BitquorumError, ValueError):
+    """A file, setting or argument cannot be used."""
+
+
+class ToolError(BitquorumError):
+    """An outside program or device is missing, or failed for a reason that is not the design's."""
+
+
+class CheckError(BitquorumError):
+    """The design failed a check: a mismatch, no fit, or missed timing."""
+
+    exit_status = 1

@@ -1,0 +1,1 @@
+"""Settings, and the frozen description of a trained ensemble."""

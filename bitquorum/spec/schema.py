@@ -1,0 +1,40 @@
+"""How the user's columns become the core's input codes, and what its answers stand for."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from bitquorum.spec.record import Record
+
+Task = Literal["classify", "regress"]
+
+
+class Input(Record):
+    """One input of the core: a number column, or one category of a text column."""
+
+    column: str
+    low: float
+    high: float
+    fill: float
+    """The value that a missing cell takes."""
+    category: str | None = None
+    """If set, the value is 1 where the cell holds this text, and 0 where it holds another."""
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if not self.low < self.high:
+            raise ValueError("high must be above low")
+        return self
+
+
+class Schema(Record):
+    """Everything that `predict` needs to treat a new table as training treated its own."""
+
+    task: Task
+    bits: int = Field(ge=1, le=12)
+    inputs: tuple[Input, ...] = Field(min_length=1)
+    columns: tuple[str, ...]
+    """Every column of the training table in order, target included. A table with no header is matched by position."""
+    target: str
+    labels: tuple[str, ...] = ()
+    """The user's own text for each class. Empty for regression."""
