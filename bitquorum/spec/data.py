@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.record import Record
@@ -29,6 +29,33 @@ class DataSettings(Record):
         "Default: 0 for classes, 0.25 for regression.",
     )
     header: bool | None = Field(None, description="Whether the table has a header. Default: decided from the file.")
+    delimiter: Literal[",", ";", "\t", "|", " "] | None = Field(
+        None, description='What separates cells; " " is any run of spaces and tabs. Default: decided from the file.'
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark in numbers such as 1,234. Default: decided from the other numbers."
+    )
+    encoding: str = Field("cp1252", description="The code page of text files that are not Unicode.")
+    sheet: str | None = Field(None, description="The sheet of a workbook. Default: the only one that holds a table.")
+    missing: tuple[str, ...] | None = Field(
+        None, description="What a missing cell holds, if not empty. Default: NA, N/A, NaN, null, ? and the like."
+    )
+    ignore: tuple[str, ...] = Field((), description="Columns to leave out.")
+    categories: tuple[str, ...] = Field((), description="Columns to read as categories, whatever they hold.")
+    numbers: tuple[str, ...] = Field((), description="Columns to read as numbers, even if they look like row numbers.")
+
+    @field_validator("target", "sheet", mode="before")
+    @classmethod
+    def _a_number_is_a_name(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
+
+    @field_validator("missing", "ignore", "categories", "numbers", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, value: object) -> object:
+        items = [value] if type(value) in (str, int) else value
+        if isinstance(items, list | tuple):
+            return tuple(str(item) if type(item) in (int, float) else item for item in items)
+        return items
 
 
 class Reading(Record):

@@ -38,3 +38,7 @@ class Schema(Record):
     target: str
     labels: tuple[str, ...] = ()
     """The user's own text for each class. Empty for regression."""
+    named: bool = True
+    """False if the training table had no header, so that the column names are made up."""
+    missing: tuple[str, ...] | None = None
+    """What a missing cell holds, if not empty. None stands for the usual marks."""
