@@ -67,11 +67,11 @@ def _tidy(text: str) -> str:
     """Write 2.0 as 2: the ".0" comes from the program that saved the file, not from the user."""
     if _WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
         return str(int(number))
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _spelling(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(text.split())
     # In letters and short codes ("a" and "A", "Aa" and "AA") case carries meaning.
     return text.casefold() if len(text) > 2 or text.casefold() == "no" else text
 

@@ -33,11 +33,11 @@ def _bare(text: str) -> str:
     return _CURRENCY.sub(r"\1", text.replace("\u2212", "-")).removesuffix("%").rstrip()
 
 
-def to_number(text: str, decimal: str | None = None) -> float | None:
-    """The number that a cell spells, if any. `decimal` matters only for the likes of 1,234 and 1.234."""
+def to_number(text: str, decimal: str = ".") -> float | None:
+    """The number that a cell spells, if any. In the likes of 1,234 and 1.234, a sign in `decimal` marks decimals."""
     bare = _bare(text)
     grouped = _GROUPED.fullmatch(bare)
-    if grouped and not (_EITHER.fullmatch(bare) and grouped["gap"] == (decimal or ".")):
+    if grouped and not (_EITHER.fullmatch(bare) and grouped["gap"] in decimal):
         bare = bare.replace(grouped["gap"], "")
     elif not _PLAIN.fullmatch(bare):
         return None
@@ -87,7 +87,7 @@ class Numbers:
         """The values, once every cell is known to be missing or a usable number."""
         problems = [
             (self.words, f"is not a number.{advice}"),
-            (self.doubtful, 'has a comma that may mark decimals or thousands. Set data.decimal to "," or ".".'),
+            (self.doubtful, 'has a mark that may stand for decimals or for thousands. Set data.decimal to "," or ".".'),
         ]
         if self.values.dtype.kind == "f":
             problems.append((np.isinf(self.values), "is not a finite number. Correct the cell or empty it."))
@@ -103,23 +103,32 @@ def read_numbers(table: Table, column: int, marks: Marks) -> Numbers:
     none = np.broadcast_to(False, len(cells))
     decimal = table.decimal
     if cells.dtype == TEXT:
-        decimal = decimal_mark(sample(cells)) or decimal
-        values = _plain_numbers(cells, decimal, marks)
+        some = sample(cells)
+        decimal = decimal_mark(some) or decimal
+        values = None if decimal is None and _may_be_thousands(some) else _plain_numbers(cells, decimal, marks)
     else:
         values = cells
     words = doubtful = none
     if values is None:
         index, texts = distinct(cells)
         absent = _MISSING_NUMBER if marks is None else {"", *(mark.casefold() for mark in marks)}
-        decimal = decimal_mark(texts) or decimal
-        numbers = [math.nan if text.casefold() in absent else to_number(text, decimal) for text in texts]
+        # One 1,5 typed among decimal points must not turn every 1.234 into thousands.
+        decimal = (decimal_mark(texts) or "") + (table.decimal or "")
+        numbers = [math.nan if text.casefold() in absent else to_number(text, decimal or ".") for text in texts]
         values = np.array(numbers, dtype=np.float64)[index]
         words = np.array([number is None for number in numbers], dtype=bool)[index]
-        if decimal is None:
-            doubtful = np.array(["," in text and bool(_EITHER.fullmatch(_bare(text))) for text in texts])[index]
+        if not decimal:
+            points = _may_be_thousands(sample(cells))
+            either = [(points or "," in text) and bool(_EITHER.fullmatch(_bare(text))) for text in texts]
+            doubtful = np.array(either)[index]
     if sentinels := [number for mark in marks or () if (number := to_number(mark)) is not None]:
         values = np.where(np.isin(values, sentinels), np.nan, values)
     return Numbers(values, words, doubtful)
+
+
+def _may_be_thousands(cells: list[str]) -> bool:
+    """Whether a column reads like 950, 1.020, 1.340: three digits after every point, and hundreds without one."""
+    return any(map(_EITHER.fullmatch, cells)) and any(len(cell) == 3 and cell.isdigit() for cell in cells)
 
 
 def _plain_numbers(cells: Cells, decimal: str | None, marks: Marks) -> Cells | None:

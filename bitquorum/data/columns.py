@@ -53,11 +53,11 @@ def read_columns(
         if index in numeric or is_numeric(table.cells[index], numbers):
             advice = " Correct it, or add it to data.missing, or add the column to data.categories or data.ignore."
             values = numbers.checked(table, index, advice)
-            is_counter = not plain and index not in numeric and _counts_rows(name, values)
+            is_counter = not plain and index not in numeric and _counts_rows(name, values, table.named)
             (counters if is_counter else columns)[name] = values
             continue
         categories = read_categories(table.cells[index], settings.missing)
-        count, present = len(categories.names), np.count_nonzero(categories.index != ABSENT)
+        count, present = len(categories.names), int(np.count_nonzero(categories.index != ABSENT))
         if plain or count <= min(MOST_CATEGORIES, max(2, present // 2)):
             columns[name] = categories
         elif not _ROW_NAME.fullmatch(name_key(name)) and all(map(_MEASURE.fullmatch, categories.names)):
@@ -82,13 +82,13 @@ def is_numeric(cells: Cells, numbers: Numbers) -> bool:
     return len(np.unique(values)) > max(2, len(distinct(cells[numbers.words])[1]))
 
 
-def _counts_rows(name: str, values: Cells) -> bool:
+def _counts_rows(name: str, values: Cells, named: bool) -> bool:
     if len(values) < 5 or any(not float(value).is_integer() for value in sample(values, 20)):
         return False
     if _ROW_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", name))) or name == "column_1":
         steps = np.diff(np.sort(values.astype(np.float64)))
-        # A first column without a name may be a measurement whose values all happen to differ.
-        return bool(np.all(steps == 1) if name == "column_1" else np.all(steps >= 1))
+        # Without a header, the first column may be a measurement whose values all happen to differ.
+        return bool(np.all(steps == 1) if not named else np.all(steps >= 1))
     return bool(values[0] in (0, 1) and np.all(np.diff(values.astype(np.float64)) == 1))
 
 

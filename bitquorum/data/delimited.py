@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 """In order of preference: a comma or a space is the likeliest to be part of a cell."""
+_NONE = "\x1f"
+"""The delimiter of a file of one column: it splits nothing."""
 _SAMPLE_LINES = 100
 _CHUNK_CELLS = 200_000
 _UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
@@ -41,10 +44,10 @@ def read_delimited(path: Path, settings: DataSettings, schema: Schema | None, ke
     text.seek(0)
     width = _usual_width(_sample_rows(head, delimiter))
     rows = _numbered_rows(path.name, text, delimiter, width, keep_empty)
-    return gather(path.name, rows, width)
+    return replace(gather(path.name, rows, width), favours_point=delimiter == ",")
 
 
-def gather(name: str, rows: Iterator[tuple[int, list[str]]], width: int, unit: str = "line") -> Grid:
+def gather(name: str, rows: Iterator[tuple[int, list[str]]], width: int) -> Grid:
     """Pack numbered rows into columns, a chunk at a time so that few cells are Python strings at once."""
     pieces: list[list[Cells]] = [[] for _ in range(width)]
     lines: list[int] = []
@@ -65,10 +68,10 @@ def gather(name: str, rows: Iterator[tuple[int, list[str]]], width: int, unit: s
     if not lines:
         raise InputError(f"{name} is empty.")
     cells = tuple(np.concatenate(pieces.pop(0)) for _ in range(width))
-    return Grid(name, cells, np.array(lines, dtype=np.int64), np.array(widths, dtype=np.int64), unit)
+    return Grid(name, cells, np.array(lines, dtype=np.int64), np.array(widths, dtype=np.int64))
 
 
-def _open(path: Path, code_page: str) -> io.StringIO | io.TextIOWrapper:
+def _open(path: Path, code_page: str) -> io.TextIOWrapper:
     unicode = ["utf_8", "utf_16", "utf_16_le", "utf_32"]
     match = from_bytes(path.read_bytes(), cp_isolation=[*unicode, code_page], threshold=1.0).best()
     if match is None:
@@ -86,7 +89,7 @@ def _not_text(path: Path) -> InputError:
 def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _NONE)
 
 
 def _sample_rows(head: list[str], delimiter: str) -> list[list[str]]:
@@ -105,15 +108,14 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _choose_delimiter(head: list[str], settings: DataSettings, schema: Schema | None) -> str:
-    """The delimiter that splits most lines alike. A file of one column gets one that splits nothing."""
-    whole = "\x1f"
+    """The delimiter that splits most lines alike."""
     if settings.delimiter and schema is None:
         return settings.delimiter
     if schema and {name_key(entry.column) for entry in schema.inputs} == {name_key(head[0].strip().strip('"'))}:
-        return whole
+        return _NONE
     scores = {delimiter: _fit(head, delimiter) for delimiter in (settings.delimiter or "\t", *_DELIMITERS)}
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best] > 0.15 else whole
+    return best if scores[best] > 0.15 else _NONE
 
 
 def _fit(head: list[str], delimiter: str) -> float:
@@ -143,7 +145,8 @@ def _numbered_rows(
             # A note may run over several lines; a cell that swallows whole rows comes from a stray quote.
             if reader.line_num > line and any(_holds_rows(cell, delimiter, width) for cell in row):
                 raise csv.Error
-            if row and (row[0].strip() or "".join(row).strip()):
+            # In a file of one column, programs write a missing cell as "".
+            if row and (row[0].strip() or "".join(row).strip() or (row == [""] and delimiter == _NONE)):
                 yield from waiting
                 waiting.clear()
                 yield line, row

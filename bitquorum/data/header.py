@@ -88,9 +88,9 @@ def _after_titles(grid: Grid, keep_data: bool = False) -> int:
     for row in range(min(_TITLE_ROWS, len(grid.lines) - 1)):
         cells = grid.row(row)
         filled = [index for index, cell in enumerate(cells) if cell]
-        if not filled and (not keep_data or row == 0):
+        if not filled and (width > 1 or not keep_data):
             continue
-        if not filled or width == 1 or not is_word(cells[filled[0]]):
+        if width == 1 or not is_word(cells[filled[0]]):
             return row
         below = grid.cells[filled[0]][row + 1 :]
         fits = spanned <= grid.widths[row] <= width

@@ -43,8 +43,11 @@ def read_file(path: Path, settings: DataSettings, schema: Schema | None, *, keep
     start = find_start(grid, settings.header) if schema is None else find_known_start(grid, schema, settings.header)
     table = _cut(grid, start, schema)
     _refuse_summary_row(table)
-    numeric = [cells for cells in (sample(column, 50) for column in table.cells) if not any(map(is_word, cells))]
-    shown = decimal_mark(cell for cells in numeric for cell in cells)
+    samples = (sample(column, 50) for column in table.cells)
+    numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
+    if grid.favours_point and not any("," in cell for cell in numbers):
+        return replace(table, decimal=".")
+    shown = decimal_mark(numbers)
     return replace(table, decimal=(settings.decimal or shown) if schema is None else (shown or settings.decimal))
 
 
@@ -68,6 +71,8 @@ def _cut(grid: Grid, start: Start, schema: Schema | None) -> Table:
         notes.append(f'Skipped {counted(start.row, grid.unit)} above the table, from "{title}".')
     if not start.header:
         notes.append(f"{grid.name} has no header, so its columns are named by position (data.header).")
+    if not start.header and len(kept) < len(cells):
+        notes.append(f"Skipped {counted(len(cells) - len(kept), 'empty column')} at the edge of the table.")
     columns = [names[index] or position_name(position) for position, index in enumerate(kept)]
     for position, name in enumerate(columns):
         # A header of numbers only counts the columns, so a repeat in it is a slip and not a second meaning.

@@ -28,6 +28,8 @@ class Grid:
     widths: NDArray[np.int64]
     """How many cells each row had before it was padded or cut to fit."""
     unit: str = "line"
+    favours_point: bool = False
+    """The form of the file makes a point the decimal mark, unless its numbers hold commas."""
 
     def row(self, index: int) -> list[str]:
         return [column[index] for column in self.cells]

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def read_workbook(path: Path, wanted: str | None, *, insist: bool, keep_empty: b
         rows.pop()
     width = max([1, *map(len, rows)])
     numbered = ((line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1) if keep_empty or any(row))
-    return gather(path.name, numbered, width, unit="row")
+    return replace(gather(path.name, numbered, width), unit="row", favours_point=True)
 
 
 def _read_sheets(path: Path) -> dict[str, Sheet]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.record import Record
@@ -58,8 +58,11 @@ class DataSettings(Record):
         return items
 
 
-class Reading(Record):
+class Reading(BaseModel):
     """What was read from the user's table, for the summary."""
+
+    # Not a `Record`, whose `digest` method the field of that name would hide.
+    model_config = Record.model_config
 
     rows: int
     held_out_rows: int
