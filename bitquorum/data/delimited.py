@@ -31,6 +31,8 @@ _SAMPLE_LINES = 100
 _CHUNK_CELLS = 200_000
 _UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
 """A cell that looks like several, or like a piece of one."""
+_SPACED_DECIMALS = re.compile(r"(?=.*,)(?:(?:-?\d+,\d+|[^,\s]+)(?:\s+|$))++")
+"""A line whose commas all lie inside numbers that stand alone."""
 
 
 def read_delimited(path: Path, settings: DataSettings, schema: Schema | None, keep_empty: bool) -> Grid:
@@ -111,11 +113,19 @@ def _choose_delimiter(head: list[str], settings: DataSettings, schema: Schema | 
     """The delimiter that splits most lines alike."""
     if settings.delimiter and schema is None:
         return settings.delimiter
-    if schema and {name_key(entry.column) for entry in schema.inputs} == {name_key(head[0].strip().strip('"'))}:
+    if schema and _is_one_column(head[0].strip().strip('"'), schema, settings.decimal):
         return _NONE
     scores = {delimiter: _fit(head, delimiter) for delimiter in (settings.delimiter or "\t", *_DELIMITERS)}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] > 0.15 else _NONE
+
+
+def _is_one_column(first: str, schema: Schema, decimal: str | None) -> bool:
+    """Whether a whole line is the name of the only column needed, or one of its cells."""
+    if len({entry.column for entry in schema.inputs}) > 1:
+        return False
+    known = {name_key(text) for entry in schema.inputs for text in (entry.column, entry.category) if text}
+    return name_key(first) in known or (decimal == "," and to_number(first) is not None)
 
 
 def _fit(head: list[str], delimiter: str) -> float:
@@ -130,6 +140,8 @@ def _fit(head: list[str], delimiter: str) -> float:
             score += 0.6 if unsplit else 1
         elif len(row) > 1:
             score += 0.3
+    if delimiter == ",":
+        score -= 0.5 * sum(bool(_SPACED_DECIMALS.fullmatch(line.strip())) for line in head if len(line.split()) > 1)
     return score / len(rows) * (0.8 if delimiter == " " else 1)
 
 

@@ -150,7 +150,7 @@ def _counts_up(grid: Grid, row: int) -> bool:
 
     def rises(index: int) -> bool:
         steps = np.diff(
-            [number for cell in grid.row(index) if (number := to_number(cell)) is not None and number < 1e300]
+            [number for cell in grid.row(index) if (number := to_number(cell)) is not None and abs(number) < 1e300]
         )
         return len(steps) > 0 and bool(np.mean(steps > 0) >= 0.9 if len(steps) >= 7 else np.all(steps == 1))
 

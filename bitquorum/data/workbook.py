@@ -30,6 +30,8 @@ def read_workbook(path: Path, wanted: str | None, *, insist: bool, keep_empty: b
     while rows and not any(rows[-1]):
         rows.pop()
     width = max([1, *map(len, rows)])
+    # Only in a sheet of one column is an empty row a missing cell.
+    keep_empty = keep_empty and width == 1
     numbered = ((line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1) if keep_empty or any(row))
     return replace(gather(path.name, numbered, width), unit="row", favours_point=True)
 

@@ -18,6 +18,7 @@ FORMS = {
     "aligned spaces": lambda rows, write: write(rows, delimiter="   "),
     "padded cells": lambda rows, write: write(rows, delimiter=",  "),
     "decimal commas": lambda rows, write: write(german(rows), delimiter=";"),
+    "spaces and decimal commas": lambda rows, write: write(german(rows)[1:], delimiter=" "),
     "quoted decimal commas": lambda rows, write: write(german(rows)),
     "thousands": lambda rows, write: write([rows[0], *([a, f"{int(b):,}", c, d] for a, b, c, d in rows[1:])]),
     "byte order mark": lambda rows, write: write(rows, encoding="utf-8-sig"),
@@ -55,6 +56,8 @@ def test_a_workbook_gives_the_same_rows_as_text(rows, write, load, tmp_path):
     frame = pd.DataFrame(rows[1:], columns=rows[0]).astype({"temp": float, "Größe": int})
     frame.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
     assert load(tmp_path / "t.xlsx").reading.digest == load(write(rows)).reading.digest
+    frame.reindex([0, -1, 1]).to_excel(tmp_path / "gap.xlsx", index=False)
+    assert len(read_rows(tmp_path / "gap.xlsx", load(write(rows)).schema, DataSettings())) == 2
 
 
 def test_a_workbook_with_two_tables_needs_the_sheet_named(rows, load, tmp_path):
