@@ -4,8 +4,6 @@
 class BitquorumError(Exception):
     """Base of every failure that is reported as a message and not as a traceback."""
 
-    exit_status = 2
-
 
 class InputError(BitquorumError, ValueError):
     """A file, setting or argument cannot be used."""
@@ -17,5 +15,3 @@ class ToolError(BitquorumError):
 
 class CheckError(BitquorumError):
     """The design failed a check: a mismatch, no fit, or missed timing."""
-
-    exit_status = 1

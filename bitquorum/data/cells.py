@@ -15,7 +15,6 @@ from bitquorum.data.table import TEXT, Cells, Table
 Marks = tuple[str, ...] | None
 """The `data.missing` setting."""
 
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 # "None" and "-" can be a class or a category, but never a number.
 _MISSING_NUMBER = {mark.casefold() for mark in MISSING} | {"none", "n.a.", "-", "--", "\u2013", "\u2014", ".", "\\n"}
 _LARGEST = float(np.finfo(np.float32).max)

@@ -1,0 +1,108 @@
+"""The commands that make a build, and take it through its steps."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bitquorum.cli import options
+from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Out, Set, Sim, Target, app
+
+
+@app.command()
+def run(
+    design: DesignArgument = "digits", target: Target = None, out: Out = None, set_: Set = None, as_json: Json = False
+) -> None:
+    """Train, write Verilog, co-simulate and synthesise, then print a summary."""
+    name, settings = options.load_design(design, target, set_)
+    from bitquorum.cli import output
+    from bitquorum.flow import cosim, synth, train, verilog
+
+    build = train.train(name, settings, options.output_folder(out, name))
+    with output.reporting(build, as_json):
+        synth.refuse_clear_misfit(build)
+        verilog.write_verilog(build)
+        cosim.cosim(build)
+        synth.synth(build)
+
+
+@app.command()
+def init(
+    design: DesignArgument = "digits",
+    target: Target = None,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the file, or its name if that ends in .toml.")
+    ] = Path(),
+    set_: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Write a commented design file to start from."""
+    name, settings = options.load_design(design, target, set_)
+    from bitquorum.cli import output
+    from bitquorum.flow.init import write_design
+
+    path = write_design(settings, out if out.suffix == ".toml" else out / f"{name}.toml")
+    if as_json:
+        output.document({"path": str(path)})
+    else:
+        print(f"Wrote {path}. Edit it, then give it to `bitquorum run`.")
+
+
+@app.command()
+def train(
+    design: DesignArgument = "digits", target: Target = None, out: Out = None, set_: Set = None, as_json: Json = False
+) -> None:
+    """Train an ensemble, and score the held-out rows with the bit-exact model."""
+    name, settings = options.load_design(design, target, set_)
+    from bitquorum.cli import output
+    from bitquorum.flow import train
+
+    output.report(train.train(name, settings, options.output_folder(out, name)), as_json)
+
+
+@app.command()
+def verilog(folder: BuildArgument, set_: Set = None, as_json: Json = False) -> None:
+    """Write core.v and core.json, a plain Verilog bench and a datasheet."""
+    from bitquorum.cli import output
+    from bitquorum.flow.build import Build
+    from bitquorum.flow.verilog import write_verilog
+
+    build = Build.open(folder)
+    build.configure(options.changes(set_))
+    with output.reporting(build, as_json):
+        write_verilog(build)
+
+
+@app.command()
+def cosim(
+    folder: BuildArgument,
+    samples: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help="Held-out rows to run. Default: up to 1,000, or 8 with Icarus."),
+    ] = None,
+    sim: Sim = None,
+    waves: Annotated[bool, typer.Option("--waves", help="Write waves.vcd, by default for two rows.")] = False,
+    netlist: Annotated[bool, typer.Option("--netlist", help="Check the netlist that Yosys makes of core.v.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check core.v, as it lies on disk, against the model."""
+    from bitquorum.cli import output
+    from bitquorum.flow import cosim
+    from bitquorum.flow.build import Build
+
+    build = Build.open(folder)
+    with output.reporting(build, as_json):
+        cosim.cosim(build, samples, sim.value if sim else None, waves=waves, netlist=netlist)
+
+
+@app.command()
+def synth(folder: BuildArgument, set_: Set = None, as_json: Json = False) -> None:
+    """Synthesise, place and route with Yosys and nextpnr."""
+    from bitquorum.cli import output
+    from bitquorum.flow import synth
+    from bitquorum.flow.build import Build
+
+    build = Build.open(folder)
+    build.configure(options.changes(set_))
+    with output.reporting(build, as_json):
+        synth.synth(build)

@@ -1,0 +1,71 @@
+"""The application, and the arguments that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from bitquorum.spec.settings import Design
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Simulator(StrEnum):
+    verilator = "verilator"
+    icarus = "icarus"
+
+
+DesignArgument = Annotated[
+    str, typer.Argument(metavar="[DESIGN]", help="A data file, a TOML design, or digits, reference, fast or parabola.")
+]
+BuildArgument = Annotated[Path, typer.Argument(metavar="BUILD", help="A build folder, such as build/digits.")]
+Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict. Default: the last one.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The output folder. Default: build/<name>.")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else, on stdout.")]
+Sim = Annotated[Simulator | None, typer.Option(help="The simulator. Default: Verilator, or Icarus without it.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"bitquorum {version('bitquorum')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Ensembles of stochastic-computing neural networks for the Lattice ECP5.
+
+    Start with `bitquorum run data.csv --target label`. Exit status: 0 done, 1 a check failed, 2 bad input.
+    """
+    from bitquorum import progress
+
+    progress.console.quiet = False
+
+
+def changes(assignments: list[str] | None, target: str | None = None) -> dict[str, Any]:
+    from bitquorum.spec import design_file
+
+    return design_file.parse_assignments(assignments or []) | ({} if target is None else {"data.target": target})
+
+
+def load_design(source: str, target: str | None, assignments: list[str] | None) -> "tuple[str, Design]":
+    from bitquorum.spec import design_file
+
+    return design_file.load(source, changes(assignments, target))
+
+
+def output_folder(out: Path | None, name: str) -> Path:
+    return out or Path("build") / name

@@ -1,0 +1,70 @@
+"""What commands print on stdout."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+from pydantic_core import to_json
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from bitquorum.errors import CheckError
+from bitquorum.flow import summary
+from bitquorum.flow.build import Build
+from bitquorum.flow.text import printable
+
+
+def _print(table: Table) -> None:
+    # A pipe has no width, and a figure folded over two lines cannot be searched for.
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 400).print(table)
+
+
+def document(value: object) -> None:
+    print(to_json(value, indent=2, inf_nan_mode="null").decode())
+
+
+def labelled(lines: Iterable[tuple[str, str]]) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, text in lines:
+        table.add_row(printable(label), printable(text))
+    if sys.stdout.isatty():
+        _print(table)
+    else:
+        for label, text in zip(*(column.cells for column in table.columns), strict=True):
+            print(f"{label:<11} {text}")
+
+
+def frame(rows: pd.DataFrame, title: str | None = None) -> None:
+    table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False)
+    for k, name in enumerate(rows.columns):
+        table.add_column(printable(name), justify="right" if k else "left", overflow="fold")
+    for row in rows.itertuples(index=False):
+        table.add_row(
+            *(
+                "-" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else printable(str(cell))
+                for cell in row
+            )
+        )
+    _print(table)
+
+
+def report(build: Build, as_json: bool) -> None:
+    if as_json:
+        print(build.report.to_json())
+    else:
+        labelled([("Build", str(build.path)), *summary.lines(build.report, build.trained)])
+
+
+@contextmanager
+def reporting(build: Build, as_json: bool) -> Iterator[None]:
+    """Print the build's report after the steps inside, also when one of their checks fails."""
+    try:
+        yield
+    except CheckError:
+        report(build, as_json)
+        raise
+    report(build, as_json)

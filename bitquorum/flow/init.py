@@ -1,0 +1,23 @@
+"""A design file to start from."""
+
+from pathlib import Path
+
+from bitquorum.data import load_dataset
+from bitquorum.errors import InputError
+from bitquorum.spec import design_file
+from bitquorum.spec.settings import Design
+from bitquorum.train import plan
+
+
+def write_design(design: Design, path: Path) -> Path:
+    """Write `design` with its target and task filled in from the data. An existing file is never replaced."""
+    if path.exists():
+        raise InputError(f"{path} exists. Move it, or choose another place with --out")
+    dataset = load_dataset(design.data, design.seed)
+    plan.resolve(design, dataset.schema, len(dataset.train))
+    known = design_file.changed(design, {"data.target": dataset.schema.target, "data.task": dataset.schema.task})
+    heading = "A bitquorum design. A setting that is commented out is chosen from the data."
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(design_file.to_toml(design_file.relative_to(known, path.parent), heading))
+    return path

@@ -1,0 +1,127 @@
+"""A report as lines of text, for the terminal and for the HTML page."""
+
+from collections.abc import Iterator, Sequence
+
+from bitquorum.spec.data import Reading
+from bitquorum.spec.report import CHIP, CHIP_FFS, CHIP_LUTS, Report, Resources, Timing
+from bitquorum.spec.trained import Trained
+
+Line = tuple[str, str]
+
+
+def _some(items: Sequence[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
+    distinct = list(dict.fromkeys(reasons.values()))
+    for reason in distinct[:8]:
+        yield f"{_some([column for column in reasons if reasons[column] == reason], 5)}: {reason}"
+    if len(distinct) > 8:
+        yield f"and {len(distinct) - 8} more, in report.json"
+
+
+def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
+    task = f"classify into {len(trained.table.labels)} classes" if data.task == "classify" else "regress"
+    yield "Data", f'{data.rows:,} rows, {data.held_out_rows:,} of them held out; target "{data.target}": {task}'
+    yield "Columns", f"{len(data.used)} used: {_some(data.used, 5)}"
+    yield from (("Left out", text) for text in _by_reason(data.left_out))
+    yield from (("Filled", text) for text in _by_reason(data.filled))
+
+
+def _shape(trained: Trained) -> str:
+    ensemble, design = trained.ensemble, trained.design
+    layers = "-".join(map(str, [ensemble.inputs, *(design.network.hidden or ()), ensemble.outputs]))
+    parts = [
+        f"{_plural(len(ensemble.members), 'member')} of {layers}",
+        f"{_plural(ensemble.passes, 'pass')} of {ensemble.length} ticks",
+    ]
+    parts += [design.stream.source, design.ensemble.combine or "median"]
+    parts += ["random wiring"] * (design.network.wiring == "random")
+    return ", ".join(parts + [f"dropout {design.network.dropout:g}"] * bool(design.network.dropout))
+
+
+def _each(values: Sequence[float], style: str) -> str:
+    if len(values) > 7:
+        return f"{min(values):{style}} to {max(values):{style}}"
+    return " ".join(f"{value:{style}}" for value in values)
+
+
+def _quality(report: Report, trained: Trained) -> Iterator[Line]:
+    if conversion := report.conversion:
+        style = ".4g" if trained.band else ".2%"
+        yield "Import", "; ".join(f"{stage.name} {stage.score:{style}}" for stage in conversion.stages)
+        yield "", f"layer {conversion.worst_layer} of {len(conversion.layer_losses)} loses most in conversion"
+    if accuracy := report.accuracy:
+        yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
+        yield "Members", _each(accuracy.members, ".1%")
+        rest = "" if accuracy.unflagged is None else f"; {accuracy.unflagged:.2%} of the others are right"
+        yield "Review", f"{accuracy.review:.1%} of rows flagged{rest}"
+    if error := report.error:
+        yield "RMSE", f"{error.rmse:.4g} median, bit-exact; {error.ideal:.4g} in exact arithmetic"
+        yield "Members", _each(error.members, ".4g")
+        wanted = trained.design.ensemble.coverage
+        yield (
+            "Band",
+            f"holds {error.coverage:.1%} of held-out rows (set to {wanted:.0%}); {error.mean_width:.4g} wide on average",
+        )
+    if stop := report.early_stop:
+        rule = f"at a lead of {stop.lead}" if stop.lead else "never"
+        yield "Early stop", f"{rule}; {stop.changed:.2%} of held-out answers changed (set to {100 * stop.setting:g}%)"
+
+
+def _cells(resources: Resources) -> str:
+    luts = f"{resources.luts:,} LUTs ({resources.luts / CHIP_LUTS:.1%} of the chip)"
+    flip_flops = f"{resources.ffs:,} flip-flops ({resources.ffs / CHIP_FFS:.1%})"
+    return f"{luts}, {flip_flops}, {resources.brams} block RAMs, {resources.dsps} DSPs"
+
+
+def _clock(timing: Timing | None) -> str:
+    if timing is None:
+        return "not routed: it DOES NOT FIT"
+    return f"{timing.fmax_mhz:.1f} MHz routed; {timing.target_mhz:g} MHz is {'met' if timing.met else 'MISSED'}"
+
+
+def _hardware(report: Report) -> Iterator[Line]:
+    if latency := report.latency:
+        clocks = f"{latency.mean_clocks:.4g}" if latency.mean_clocks < 1000 else f"{latency.mean_clocks:,.0f}"
+        longest = f" on average, {latency.max_clocks} at most" if latency.mean_clocks < latency.max_clocks else ""
+        time = f" ({report.microseconds:.3g} us at Fmax)" if report.microseconds else ""
+        yield (
+            "Latency",
+            f"{clocks} clocks{longest}; an answer every {round(latency.mean_interval_clocks, 1):g} clocks{time}",
+        )
+    if guess := report.estimate:
+        yield (
+            "Estimate",
+            f"{guess.luts:,} LUTs: " + ", ".join(f"{name} {luts:,}" for name, luts in guess.blocks.items()),
+        )
+    if cosim := report.cosim:
+        verdict = f"{cosim.mismatches} MISMATCHES" if cosim.mismatches else "no mismatch"
+        checked = "the netlist" if cosim.netlist else "core.v"
+        yield (
+            "Cosim",
+            f"{verdict} in {cosim.answers} answers to {cosim.samples} rows and corner cases ({checked}, {cosim.simulator})",
+        )
+    if report.resources:
+        yield "Area", _cells(report.resources)
+        yield "Fmax", f"{_clock(report.timing)} ({CHIP}, grade 6; nextpnr's timing, not a board's)"
+    for name, board in (report.boards or {}).items():
+        yield name, _cells(board.resources)
+        yield "", f"{_clock(board.timing)} ({board.tools.part}); {board.bitstream or 'no bitstream'}"
+
+
+def lines(report: Report, trained: Trained) -> list[Line]:
+    """Each part of the report that is present, as a label and a sentence."""
+    notes = [*(report.data.notes if report.data else ()), *(report.training.notes if report.training else ())]
+    return [
+        *(_reading(report.data, trained) if report.data else ()),
+        ("Design", _shape(trained)),
+        *_quality(report, trained),
+        *_hardware(report),
+        *(("Note", note) for note in notes),
+    ]

@@ -1,0 +1,38 @@
+"""Writing a user's text where it could be taken for something else."""
+
+import re
+
+import pandas as pd
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?")
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, even in quotes. A leading apostrophe keeps it text."""
+    if isinstance(cell, str) and len(cell) > 1 and cell[0] in "=+-@\t\r" and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    safe = frame.rename(columns=_inert)
+    for column in safe.columns[[not pd.api.types.is_numeric_dtype(kind) for kind in safe.dtypes]]:
+        safe[column] = safe[column].map(_inert)
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def to_markdown(frame: pd.DataFrame) -> str:
+    def line(cells: list[object]) -> str:
+        return "| " + " | ".join(re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", printable(str(cell))) for cell in cells) + " |"
+
+    rows = [
+        line(list(frame.columns)),
+        "|" + "---|" * len(frame.columns),
+        *(line(list(row)) for row in frame.to_numpy()),
+    ]
+    return "\n".join(rows) + "\n"
+
+
+def printable(text: str) -> str:
+    """With line breaks and terminal control codes spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

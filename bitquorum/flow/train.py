@@ -1,0 +1,85 @@
+"""The training step."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from bitquorum import progress
+from bitquorum.data import Dataset, load_dataset
+from bitquorum.errors import InputError
+from bitquorum.flow.build import ENSEMBLE, TRAINING_FILES, VERILOG_FILES, Build, HeldOut, result_digest
+from bitquorum.flow.folder import Folder
+from bitquorum.spec import design_file
+from bitquorum.spec.report import Report, Training
+from bitquorum.spec.settings import Design
+from bitquorum.spec.trained import FORMAT, Trained
+from bitquorum.synth.estimate import estimate
+from bitquorum.toolchain.versions import code_digest, digest
+from bitquorum.train import evaluate, fit, plan
+
+
+def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
+    """A hash of the rows, the settings that training reads, and the code."""
+    settings = {key: value for key, value in design_file.values(design).items() if not key.startswith("fpga.")}
+    return digest(settings, dataset.reading.digest, dataset.schema.digest(), code_digest(), *more)
+
+
+def claim(out: Path) -> None:
+    """Refuse a folder that cannot take a new build, before any time is spent on it."""
+    Folder(out).claim([*TRAINING_FILES, *VERILOG_FILES])
+    written = FORMAT
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        written = int(json.loads((out / ENSEMBLE).read_bytes())["format"])
+    if written > FORMAT:
+        raise InputError(f"{out} holds a build from a newer bitquorum. Upgrade, or choose another folder with --out")
+
+
+def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
+    """The build in `out` if it is whole and was trained from `inputs`, with the design's other settings applied."""
+    with suppress(InputError):
+        build = Build.open(out)
+        if (training := build.report.training) and training.inputs == inputs and build.held_out:
+            progress.say("Training: up to date")
+            build.configure({f"fpga.{key}": value for key, value in design.fpga})
+            return build
+    return None
+
+
+def training_report(
+    name: str, trained: Trained, dataset: Dataset, rows: fit.Split, inputs: str, notes: list[str]
+) -> Report:
+    scores = evaluate.held_out(trained, dataset.test)
+    return Report(
+        name=name,
+        data=dataset.reading,
+        training=Training(inputs=inputs, ensemble=result_digest(trained), notes=tuple(notes)),
+        validation=evaluate.validation(trained, rows.validation),
+        estimate=estimate(trained.ensemble),
+        **vars(scores),
+    )
+
+
+def held_out(dataset: Dataset) -> HeldOut:
+    assert dataset.test.targets is not None
+    return HeldOut(dataset.test.codes, dataset.test.targets)
+
+
+def save(out: Path, trained: Trained, rows: HeldOut, report: Report) -> Build:
+    """Write the build, with its data files named as seen from its own folder."""
+    moved = trained.model_copy(update={"design": design_file.relative_to(trained.design, out)})
+    return Build.create(out, moved, rows, report)
+
+
+def train(name: str, design: Design, out: Path) -> Build:
+    """Train `design` into the folder `out`, unless that already holds the result."""
+    claim(out)
+    with progress.task("Reading the data"):
+        dataset = load_dataset(design.data, design.seed)
+    resolved = plan.resolve(design, dataset.schema, len(dataset.train))
+    inputs = training_inputs(resolved, dataset, design.network.dropout)
+    if build := up_to_date(out, inputs, design):
+        return build
+    rows = fit.split(resolved, dataset.train)
+    trained, notes = fit.assemble(resolved, dataset.schema, fit.learn(resolved, dataset.schema, rows.fitting), rows)
+    report = training_report(name, trained, dataset, rows, inputs, plan.notes(design, resolved) + notes)
+    return save(out, trained, held_out(dataset), report)

@@ -1,0 +1,98 @@
+"""Lanes and neurons."""
+
+from collections.abc import Mapping
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bitquorum.hdl import pipeline
+from bitquorum.spec import clocks
+from bitquorum.spec.member import Lane, Layer, Neuron
+
+
+def _lane(lane: Lane, streams: Mapping[int, Value], before: Mapping[int, Value], phases: int) -> Value:
+    """The bit that a lane carries. `before[p]` is set while the phase is below `p`."""
+    pieces = [
+        (stop, streams[tap.stream] if tap.weight > 0 else ~streams[tap.stream]) for tap, _, stop in lane.windows()
+    ]
+    if lane.ones:
+        pieces.append((lane.tapped + lane.ones, Const(1, 1)))
+    bit = Const(0, 1)
+    for stop, piece in reversed(pieces):
+        bit = piece if stop == phases else Mux(before[stop], piece, bit)
+    return bit
+
+
+def _tabled_state(state: Value, lanes: list[Value], floor: int) -> Value:
+    bits = len(state)
+
+    def step(entry: int) -> int:
+        count, old = divmod(entry, 1 << bits)
+        old -= (old >> (bits - 1)) << bits
+        return max(-(1 << (bits - 1)), min((1 << (bits - 1)) - 1, old + count + floor - (old >= 0)))
+
+    return pipeline.table(Cat(state, pipeline.compress(lanes)), bits, step)
+
+
+def _added_state(state: Value, count: Value, floor: int) -> Value:
+    bits = len(state)
+    # The sign bit is the carry in: the state gives up 1 unless it is negative.
+    if len(count) <= 4:
+        drive = pipeline.table(count, (2 * max(1 - floor, 1 << len(count)) - 1).bit_length(), lambda n: n + floor - 1)
+    else:
+        drive = Value.cast(count + (floor - 1))
+    total = (Cat(1, state).as_signed() + Cat(state[-1], drive).as_signed())[1:]
+    top = total[bits - 1 :]
+    return Mux(top.all() | ~top.any(), total[:bits], Cat((~total[-1]).replicate(bits - 1), total[-1]))
+
+
+class Neurons(wiring.Component):
+    """One layer of one member.
+
+    `phase` comes one clock before the `streams` that it applies to, and `out` follows them by
+    `clocks.layer_clocks`. It holds each neuron's stream, or its count in the last layer. A hidden neuron whose bit of
+    `clear` is set starts afresh and gives 0 in the next clock.
+    """
+
+    streams: Signal
+    phase: Signal
+    clear: Signal
+    out: Signal
+
+    def __init__(self, layer: Layer) -> None:
+        self._layer = layer
+        self.reads = sorted({tap.stream for neuron in layer.neurons for tap in neuron.taps()})
+        """The number of the stream that each bit of `streams` takes."""
+        each = 1 if layer.state_bits else layer.lanes.bit_length()
+        neurons = len(layer.neurons)
+        ports = {"streams": In(len(self.reads)), "phase": In(layer.source.bits), "clear": In(neurons)}
+        super().__init__(ports | {"out": Out(each * neurons)})
+
+    def _neuron(self, m: Module, n: int, neuron: Neuron, lanes: list[Value]) -> Value:
+        layer = self._layer
+        if not layer.state_bits:
+            return pipeline.count(m, lanes, f"count{n}")
+        state = Signal(signed(layer.state_bits), init=-1, reset_less=True, name=f"state{n}")
+        if clocks.is_tabled(layer):
+            following = _tabled_state(state, lanes, neuron.floor)
+        else:
+            following = _added_state(state, pipeline.count(m, lanes, f"count{n}"), neuron.floor)
+        m.d.sync += state.eq(Mux(self.clear[n], (1 << len(state)) - 1, following))
+        return ~state[-1]
+
+    def elaborate(self, platform: object) -> Module:
+        m, layer = Module(), self._layer
+        lanes = [lane for neuron in layer.neurons for lane in neuron.lanes]
+        edges = {stop for lane in lanes for _, _, stop in lane.windows()} | {lane.tapped + lane.ones for lane in lanes}
+        before = {
+            edge: pipeline.register(m, Const((1 << edge) - 1, layer.phases).bit_select(self.phase, 1), f"before{edge}")
+            for edge in sorted(edges - {0, layer.phases})
+        }
+        streams = dict(zip(self.reads, self.streams, strict=True))
+        outs = []
+        for n, neuron in enumerate(layer.neurons):
+            bits = Cat(_lane(lane, streams, before, layer.phases) for lane in neuron.lanes)
+            outs.append(self._neuron(m, n, neuron, list(pipeline.register(m, bits, f"lanes{n}"))))
+        m.d.comb += self.out.eq(Cat(outs))
+        return m

@@ -1,0 +1,87 @@
+"""Registers, delay lines and pipelined sums."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
+from typing import TypeVar
+
+from amaranth import Cat, Const, Module, Signal, Value
+
+from bitquorum.spec.clocks import COUNT_GROUP
+
+Node = TypeVar("Node")
+
+
+def register(m: Module, value: Value, name: str, width: int | None = None) -> Signal:
+    """`value` one clock later, cut to `width` bits where the caller knows that it fits."""
+    out = Signal(Value.cast(value).shape() if width is None else width, name=name, reset_less=True)
+    m.d.sync += out.eq(value)
+    return out
+
+
+class Delayed:
+    """A value and its past: `delayed[n]` is what it was `n` clocks ago. Control signals need `reset`."""
+
+    def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False) -> None:
+        self._m, self._past, self._name, self._reset = m, [value], name, reset
+
+    def __getitem__(self, clocks: int) -> Value:
+        if clocks < 0:
+            raise ValueError(f"{self._name} is wanted {-clocks} clocks before it exists")
+        while len(self._past) <= clocks:
+            later = Signal(self._past[-1].shape(), name=f"{self._name}_{len(self._past)}", reset_less=not self._reset)
+            self._m.d.sync += later.eq(self._past[-1])
+            self._past.append(later)
+        return self._past[clocks]
+
+
+def table(index: Value, bits: int, function: Callable[[int], int]) -> Value:
+    """Any small function as plain logic. On a few bits, `+` and `<` cost more: they become carry chains."""
+    values = [function(entry) for entry in range(1 << len(index))]
+    columns = (sum((value >> bit & 1) << entry for entry, value in enumerate(values)) for bit in range(bits))
+    return Cat(Const(column, len(values)).bit_select(index, 1) for column in columns)
+
+
+def any_of(values: Sequence[Value]) -> Value:
+    """The bitwise OR, as a balanced tree: a long chain would overflow Amaranth's recursion."""
+    if len(values) <= 4:
+        return reduce(or_, values)
+    return any_of(values[: len(values) // 2]) | any_of(values[len(values) // 2 :])
+
+
+def tree(leaves: Sequence[Node], merge: Callable[[Node, Node], Node], carry: Callable[[Node], Node]) -> Node:
+    """Reduce pairwise, level by level. `carry` takes a level's odd node to the next."""
+    while len(leaves) > 1:
+        merged = [merge(a, b) for a, b in zip(leaves[::2], leaves[1::2], strict=False)]
+        leaves = [carry(leaves[-1]), *merged] if len(leaves) % 2 else merged
+    return leaves[0]
+
+
+def add(m: Module, terms: Sequence[tuple[Value, int]], name: str) -> Value:
+    """The sum of terms, each given with its largest value, `clocks.tree(len(terms))` clocks later."""
+
+    def merge(a: tuple[Value, int], b: tuple[Value, int]) -> tuple[Value, int]:
+        top = a[1] + b[1]
+        return register(m, a[0] + b[0], name, top.bit_length()), top
+
+    return tree(terms, merge, lambda term: (register(m, term[0], name), term[1]))[0]
+
+
+def compress(bits: Sequence[Value]) -> Value:
+    """How many of a few bits are set, from full adders, with no clock."""
+    column, digits = list(bits), []
+    while column:
+        carries = []
+        while len(column) > 1:
+            both = table(Cat(column[:3]), 2, int.bit_count)
+            column = [*column[3:], both[0]]
+            carries.append(both[1])
+        digits.append(column[0])
+        column = carries
+    return Cat(digits)
+
+
+def count(m: Module, bits: Sequence[Value], name: str) -> Value:
+    """How many bits are set, `clocks.count(len(bits))` clocks later."""
+    groups = [bits[start : start + COUNT_GROUP] for start in range(0, len(bits), COUNT_GROUP)]
+    return add(m, [(register(m, compress(group), name), len(group)) for group in groups], name)

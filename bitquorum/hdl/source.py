@@ -1,0 +1,113 @@
+"""The random sources, and the dropout masks."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, Register, Source
+
+
+def _parity(value: Value, mask: int) -> Value:
+    return (value & mask).xor()
+
+
+def leap(register: Register, state: Value) -> Value:
+    """The state after one step. Each new bit is the parity of the old bits under a mask."""
+    masks = [1 << bit for bit in range(register.width)]
+    for _ in range(register.leap):
+        feedback = 0
+        for bit, mask in enumerate(masks):
+            feedback ^= mask * (register.taps >> bit & 1)
+        masks = [*masks[1:], feedback]
+    return Cat(state[mask.bit_length() - 1] if mask.bit_count() == 1 else _parity(state, mask) for mask in masks)
+
+
+class Draws(wiring.Component):
+    """Gives a pass's first draw in the first clock of `running`, and the next in each clock after.
+
+    `ticks` counts those clocks from 1. A pulse on `begins` during a pass moves the start on for the next pass, or back
+    to the seed if `final` is set.
+    """
+
+    running: Signal
+    ticks: Signal
+    begins: Signal
+    final: Signal
+    draw: Signal
+
+    def __init__(self, source: Source, passes: int, tick_bits: int) -> None:
+        self._source, self._passes = source, passes
+        ports = {"running": In(1), "ticks": In(tick_bits), "begins": In(1), "final": In(1), "draw": Out(source.bits)}
+        super().__init__(ports)
+
+    def elaborate(self, platform: object) -> Module:
+        m, source = Module(), self._source
+        start = Value.cast(source.seed)
+        if self._passes > 1:
+            start = Signal(source.restart.width, init=source.seed, name="start")
+            with m.If(self.begins):
+                m.d.sync += start.eq(Mux(self.final, source.seed, leap(source.restart, start)))
+
+        width = source.run.width if isinstance(source, Lfsr) else source.bits
+        state = Signal(width, init=source.seed % (1 << width), reset_less=True)
+        if isinstance(source, Lfsr):
+            following = leap(source.run, state)
+        else:
+            masks = (sum((each >> bit & 1) << j for j, each in enumerate(source.directions)) for bit in range(width))
+            shift = Signal.like(state, name="shift")
+            with m.If(~self.running):
+                m.d.sync += shift.eq(start)
+            following = shift ^ Cat(_parity(self.ticks, mask) for mask in masks)
+        m.d.sync += state.eq(Mux(self.running, following, start))
+        m.d.comb += self.draw.eq(state)
+        return m
+
+
+class Masks(wiring.Component):
+    """Says which neurons a pass drops, from its first clock of `running` until the clock after its last.
+
+    The next mask is shifted in during the pass, which costs flip-flops but almost no logic. Every row starts from
+    the same first mask, so that an answer depends on its row alone.
+    """
+
+    running: Signal
+    begins: Signal
+    final: Signal
+    dropped: Signal
+
+    def __init__(self, dropout: Dropout, neurons: int) -> None:
+        self._dropout = dropout
+        super().__init__({"running": In(1), "begins": In(1), "final": In(1), "dropped": Out(neurons)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, dropout = Module(), self._dropout
+        steps = -(-len(self.dropped) // dropout.per_step)
+        first, after_first = 0, dropout.seed
+        for step in range(steps):
+            for k in range(dropout.per_step):
+                draw = after_first >> MASK_BITS * k & (2**MASK_BITS - 1)
+                first |= (draw < dropout.sixteenths) << (step * dropout.per_step + k)
+            after_first = dropout.run.step(after_first)
+
+        state = Signal(dropout.run.width, init=after_first)
+        upcoming = Signal(steps * dropout.per_step, init=first)
+        shifting, left = Signal(), Signal(range(steps), reset_less=True)
+        with m.If(shifting):
+            below = Value.cast((1 << dropout.sixteenths) - 1)
+            drawn = (below.bit_select(state.word_select(k, MASK_BITS), 1) for k in range(dropout.per_step))
+            m.d.sync += [
+                state.eq(leap(dropout.run, state)),
+                upcoming.eq(Cat(upcoming[dropout.per_step :], *drawn)),
+                left.eq(left - 1),
+                shifting.eq(left != 0),
+            ]
+        with m.If(self.begins):
+            m.d.sync += [shifting.eq(~self.final), left.eq(steps - 1)]
+        with m.If(self.begins & self.final):
+            m.d.sync += [state.eq(after_first), upcoming.eq(first)]
+
+        held = Signal.like(self.dropped, reset_less=True)
+        with m.If(~self.running):
+            m.d.sync += held.eq(upcoming)
+        m.d.comb += self.dropped.eq(held)
+        return m

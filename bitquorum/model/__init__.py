@@ -1,0 +1,1 @@
+"""The golden model: integer numpy, equal to the hardware in every output bit."""

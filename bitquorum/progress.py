@@ -1,0 +1,27 @@
+"""Progress on stderr. The library is silent until the command line turns it on."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+console = Console(stderr=True, quiet=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    console.print(text)
+
+
+@contextmanager
+def task(title: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Show a bar, or a plain line in a log. Call the result after each unit of work, or with a number of units."""
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    live, started = console.is_terminal and not console.quiet, time.monotonic()
+    if not live:
+        say(f"{title} ...")
+    with Progress(*columns, console=console, transient=True, disable=not live, redirect_stdout=False) as bar:
+        job = bar.add_task(title, total=total)
+        yield lambda units=1: bar.advance(job, units)
+    say(f"{title}: {time.monotonic() - started:.1f} s")

@@ -1,0 +1,1 @@
+"""Layouts of words and frames, defined once for the gateware and the host."""

@@ -1,0 +1,1 @@
+"""Simulating Verilog under cocotb."""

@@ -1,0 +1,121 @@
+"""The cocotb bench for the core. It drives the two streams as a script says, and records what comes back.
+
+Ports are read and written at the clock's falling edge. The bench sleeps until a handshake signal moves, and so costs
+nothing in the clocks between.
+"""
+
+import random
+from pathlib import Path
+from typing import Any, Literal
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import Event, FallingEdge, First, Timer, ValueChange
+
+from bitquorum.sim.script import SCRIPT, TRACE, Episode, Script, Seen, Trace
+
+_PERIOD_NS = 10
+
+
+class _Bench:
+    def __init__(self, dut: Any, patience: int) -> None:
+        self._dut, self._patience, self._noise = dut, patience, random.Random(0)
+        self._accepted: list[int] = []
+        self._offered: list[int] = []
+        self._answers: list[str] = []
+        self._fault: Literal["unknown", "changed", "overdue", "extra"] | None = None
+        self._ended = Event()
+
+    @staticmethod
+    def _clock() -> int:
+        return int(get_sim_time("ns")) // _PERIOD_NS
+
+    async def _clocks(self, count: int) -> None:
+        if count:
+            await Timer(count * _PERIOD_NS - 1, "ns")
+            await FallingEdge(self._dut.clk)
+
+    async def _fail(self, fault: Literal["unknown", "changed", "overdue", "extra"]) -> None:
+        self._fault = fault
+        self._ended.set()
+        await Event().wait()
+
+    async def _read(self, port: Any) -> int:
+        bits = str(port.value)
+        if bits.strip("01"):
+            await self._fail("unknown")
+        return int(bits, 2)
+
+    async def _until_set(self, port: Any, patience: int) -> None:
+        deadline = self._clock() + patience
+        while not await self._read(port):
+            if self._clock() >= deadline:
+                await self._fail("overdue")
+            await First(ValueChange(port), Timer(patience * _PERIOD_NS - 1, "ns"))
+            await FallingEdge(self._dut.clk)
+
+    async def _send(self, episode: Episode) -> None:
+        dut = self._dut
+        for row, wait in zip(episode.rows, episode.waits, strict=True):
+            await self._clocks(wait)
+            dut.s_axis_tdata.value, dut.s_axis_tvalid.value = int(row, 16), 1
+            await self._until_set(dut.s_axis_tready, self._patience + sum(episode.stalls))
+            self._accepted.append(self._clock())
+            await FallingEdge(dut.clk)
+            # The core must have taken its own copy.
+            dut.s_axis_tdata.value, dut.s_axis_tvalid.value = self._noise.getrandbits(len(dut.s_axis_tdata)), 0
+
+    async def _receive(self, episode: Episode) -> None:
+        dut = self._dut
+        for stall, wait in zip(episode.stalls, episode.waits, strict=True):
+            dut.m_axis_tready.value = int(not stall)
+            await self._until_set(dut.m_axis_tvalid, self._patience + wait)
+            offered, word = self._clock(), await self._read(dut.m_axis_tdata)
+            if stall:
+                await First(
+                    ValueChange(dut.m_axis_tdata), ValueChange(dut.m_axis_tvalid), Timer(stall * _PERIOD_NS - 1, "ns")
+                )
+                await FallingEdge(dut.clk)
+                if not await self._read(dut.m_axis_tvalid) or await self._read(dut.m_axis_tdata) != word:
+                    await self._fail("changed")
+                dut.m_axis_tready.value = 1
+            self._offered.append(offered)
+            self._answers.append(f"{word:x}")
+            await FallingEdge(dut.clk)
+        if not await self._read(dut.m_axis_tvalid):
+            await First(ValueChange(dut.m_axis_tvalid), Timer(self._patience * _PERIOD_NS // 2, "ns"))
+        if await self._read(dut.m_axis_tvalid):
+            await self._fail("extra")
+        self._ended.set()
+
+    async def reset(self) -> None:
+        dut = self._dut
+        dut.rst.value, dut.s_axis_tvalid.value, dut.m_axis_tready.value = 1, 0, 0
+        await self._clocks(1)
+        dut.rst.value = 0
+
+    async def play(self, episode: Episode) -> Seen:
+        self._accepted, self._offered, self._answers, self._fault, self._ended = [], [], [], None, Event()
+        await FallingEdge(self._dut.clk)
+        tasks = [cocotb.start_soon(self._send(episode)), cocotb.start_soon(self._receive(episode))]
+        if episode.reset_after is None:
+            await self._ended.wait()
+        else:
+            await Timer(episode.reset_after * _PERIOD_NS + 1, "ns")
+        for task in tasks:
+            task.cancel()
+        if episode.reset_after is not None or self._fault:
+            await FallingEdge(self._dut.clk)
+            await self.reset()
+        return Seen(accepted=self._accepted, offered=self._offered, answers=self._answers, fault=self._fault)
+
+
+@cocotb.test()
+async def play_the_script(dut: Any) -> None:
+    script = Script.model_validate_json(Path(SCRIPT).read_bytes())
+    Clock(dut.clk, _PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+    bench = _Bench(dut, script.patience)
+    await bench.reset()
+    seen = [await bench.play(episode) for episode in script.episodes]
+    Path(TRACE).write_text(Trace(episodes=seen).model_dump_json(), encoding="utf-8")

@@ -1,0 +1,123 @@
+"""Checks a simulated core against the model: every bit of every answer, and every clock count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.errors import CheckError
+from bitquorum.model.ensemble import Model
+from bitquorum.protocol.words import Answers, answer_word, pack_rows
+from bitquorum.sim import stimulus
+from bitquorum.sim.runner import Simulation
+from bitquorum.sim.script import SCRIPT, TRACE, Episode, Script, Seen, Trace
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+
+_FAULTS = {
+    "unknown": "an output is X or Z",
+    "changed": "the answer changed or was withdrawn while it waited to be taken",
+    "overdue": "no answer came",
+    "extra": "an answer came that no row asked for",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answers: int
+    mismatches: list[str]
+    """One line for each answer that is wrong, late or missing."""
+    samples_to_repeat: int
+    """The fewest samples with which the first of them shows again."""
+
+
+def _hex_rows(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
+    return [row[::-1].hex() for row in pack_rows(ensemble, codes)]
+
+
+def _back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None) -> Episode:
+    still = (0,) * len(rows)
+    return Episode(name=name, rows=tuple(rows), waits=still, stalls=still, reset_after=reset_after)
+
+
+def _play(simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode]) -> tuple[Seen, ...]:
+    patience = 2 * Clocks.of(ensemble).latency(ensemble.passes * ensemble.length)
+    script = Script(episodes=tuple(episodes), patience=patience)
+    (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
+    simulation.run("bitquorum.sim.core_bench")
+    return Trace.model_validate_json((simulation.folder / TRACE).read_bytes()).episodes
+
+
+def answer(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16]) -> Answers:
+    """What the simulated core answers, as `Model.answer` gives it."""
+    (seen,) = _play(simulation, ensemble, [_back_to_back("rows", _hex_rows(ensemble, codes))])
+    if seen.fault:
+        raise CheckError(f"row {len(seen.answers) + 1}: {_FAULTS[seen.fault]}. Run `bitquorum cosim` on this build")
+    word = answer_word(ensemble)
+    return word.unpack([int(each, 16).to_bytes(word.size, "little") for each in seen.answers])
+
+
+def _episodes(
+    rows: list[str], clocks: Clocks, latency: int, rng: np.random.Generator
+) -> Iterator[tuple[list[int], Episode]]:
+    """Each episode with the numbers of its rows. A few rows make a short bench, which Icarus needs."""
+    everything = list(range(len(rows)))
+    yield everything, _back_to_back("back to back", rows)
+
+    def some(count: int) -> list[int]:
+        return rng.integers(len(rows), size=count).tolist()
+
+    def pauses(count: int, longest: int) -> NDArray[np.int64]:
+        return rng.integers(rng.choice([1, 4, longest], count))
+
+    picked = some(int(np.clip(len(rows) // 4, clocks.depth + 2, 64)))
+    waits, stalls = pauses(len(picked), latency), pauses(len(picked), 2 * latency)
+    # The first answer waits until the core is full and must refuse a row.
+    waits[: clocks.depth + 1], stalls[0] = 0, clocks.depth * latency
+    yield picked, Episode(name="stalls", rows=[rows[k] for k in picked], waits=waits.tolist(), stalls=stalls.tolist())
+
+    # In mid-pass, in the voter, and then anywhere.
+    moments = [(latency - clocks.tail) // 2, latency - clocks.tail // 2, *rng.integers(1, 2 * latency, size=6).tolist()]
+    for moment in moments[: max(2, len(rows) // 16)]:
+        cut, after = some(clocks.depth + 1), some(1)
+        yield cut, _back_to_back("before a reset", [rows[k] for k in cut], moment)
+        yield after, _back_to_back("after a reset", [rows[k] for k in after])
+
+
+def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16], samples: int) -> Outcome:
+    """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows."""
+    model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), answer_word(ensemble), np.random.default_rng(0)
+    groups = {
+        "held-out row": codes[:samples],
+        "blended row": stimulus.blended_rows(ensemble, codes, max(0, samples - len(codes)), rng),
+        "extreme row": stimulus.extreme_rows(ensemble),
+        "tied row": stimulus.tied_rows(model, codes, 1 if samples < 32 else 4, rng),
+    }
+    names = [f"{kind} {k}" for kind, group in groups.items() for k in range(len(group))]
+    rows = np.concatenate(list(groups.values()))
+    answers = model.answer(rows)
+    expected, ticks = word.pack(answers), answers["ticks"].sum(axis=1)
+    latency, interval = clocks.latency(ticks), clocks.interval(ticks)
+    planned = list(_episodes(_hex_rows(ensemble, rows), clocks, int(np.median(latency)), rng))
+    trace = _play(simulation, ensemble, [episode for _, episode in planned])
+
+    mismatches, repeat = [], samples
+    for (numbers, episode), seen in zip(planned, trace, strict=True):
+        for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
+            wrong = word.differences(expected[k], int(got, 16).to_bytes(word.size, "little"))
+            wrong[3:] = [f"and {len(wrong) - 3} more fields"] if len(wrong) > 3 else []
+            if at >= len(seen.accepted):
+                wrong.append("the answer came before the row was accepted")
+            elif not any(episode.stalls):
+                if (took := seen.offered[at] - seen.accepted[at]) != latency[k]:
+                    wrong.append(f"latency: expected {latency[k]} clocks, got {took}")
+                if at + 1 < len(seen.accepted) and (took := seen.accepted[at + 1] - seen.accepted[at]) != interval[k]:
+                    wrong.append(f"interval: expected {interval[k]} clocks, got {took}")
+            if wrong:
+                repeat = min(repeat, k + 1) if episode is planned[0][1] else repeat
+                mismatches.append(f"{names[k]} ({episode.name}): {'; '.join(wrong)}")
+        if seen.fault:
+            k = numbers[min(len(seen.answers), len(numbers) - 1)]
+            mismatches.append(f"{names[k]} ({episode.name}): {_FAULTS[seen.fault]}")
+    return Outcome(sum(len(seen.answers) for seen in trace), mismatches, repeat)

@@ -1,0 +1,41 @@
+"""What the core's bench is told to do, and what it saw. Words are in hexadecimal, times in clocks."""
+
+from typing import Literal
+
+from bitquorum.spec.record import Record
+
+SCRIPT, TRACE = "script.json", "trace.json"
+PORTS = ("clk", "rst", *(f"{side}_axis_t{name}" for side in "sm" for name in ("data", "valid", "ready")))
+
+
+class Episode(Record):
+    """Some rows, sent one after another."""
+
+    name: str
+    rows: tuple[str, ...]
+    waits: tuple[int, ...]
+    """Idle clocks before each row is offered."""
+    stalls: tuple[int, ...]
+    """Clocks for which each answer is left waiting. With 0, ready is set before the answer comes."""
+    reset_after: int | None = None
+    """If set, a one-clock reset cuts the episode short after this many clocks."""
+
+
+class Script(Record):
+    episodes: tuple[Episode, ...]
+    patience: int
+    """Clocks after which a row's answer is overdue."""
+
+
+class Seen(Record):
+    """One episode as it went."""
+
+    accepted: tuple[int, ...]
+    offered: tuple[int, ...]
+    """The first clock in which each answer was valid."""
+    answers: tuple[str, ...]
+    fault: Literal["unknown", "changed", "overdue", "extra"] | None
+
+
+class Trace(Record):
+    episodes: tuple[Seen, ...]

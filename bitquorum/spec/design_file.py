@@ -1,0 +1,155 @@
+"""Reading and writing designs as TOML."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import tomlkit
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from bitquorum.errors import InputError
+from bitquorum.spec.settings import Design
+
+_EXAMPLES = files("bitquorum") / "examples"
+_PATHS = ("path", "test")
+_TEXT = {"data.path", "data.test", "data.target", "fpga.top"}
+"""Settings whose value on the command line is text even when it looks like a number."""
+
+
+def examples() -> list[str]:
+    return sorted(entry.name.removesuffix(".toml") for entry in _EXAMPLES.iterdir() if entry.name.endswith(".toml"))
+
+
+def settings() -> Iterator[tuple[str, FieldInfo]]:
+    """Every setting by its dotted name."""
+    for name, field in Design.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from ((f"{name}.{key}", inner) for key, inner in type(field.default).model_fields.items())
+        else:
+            yield name, field
+
+
+def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in tables.items():
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def values(design: Design) -> dict[str, Any]:
+    """The settings that have a value, by dotted name."""
+    return _flatten(design.model_dump(mode="json", exclude_none=True))
+
+
+def parse_value(key: str, text: str) -> Any:
+    """A value as typed after `KEY=`: TOML where it is TOML, and otherwise plain text."""
+    text = text.strip()
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+    return text if key in _TEXT and not isinstance(value, str) else value
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    changes = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f'"{assignment}" is not KEY=VALUE. Write it like ensemble.members=3')
+        changes[key.strip()] = parse_value(key.strip(), text)
+    return changes
+
+
+def from_values(flat: Mapping[str, Any]) -> Design:
+    """A design from settings by dotted name."""
+    known = dict(settings())
+    tables: dict[str, Any] = {}
+    for key, value in flat.items():
+        if key not in known:
+            near = [name for name in known if name.endswith("." + key)] or get_close_matches(key, known, n=1)
+            hint = (
+                f"Did you mean {' or '.join(near)}?" if near else "`bitquorum init` writes a file that lists them all"
+            )
+            raise InputError(f'"{key}" is not a setting. {hint}')
+        if isinstance(value, bool) and "bool" not in str(known[key].annotation):
+            raise InputError(f"{key} cannot be {str(value).lower()}. {known[key].description}")
+        table, _, name = key.rpartition(".")
+        (tables.setdefault(table, {}) if table else tables)[name] = value
+    try:
+        return Design.model_validate(tables)
+    except ValidationError as error:
+        # A setting that takes one value or a list fails once for each form. The range is the helpful complaint.
+        problem = min(error.errors(), key=lambda each: each["type"].endswith(("_type", "_parsing", "literal_error")))
+        key = ".".join(map(str, problem["loc"][:2]))
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if key not in flat:
+            raise InputError(reason) from None
+        raise InputError(f"{key} cannot be {flat[key]!r}: {reason}. {known[key].description}") from None
+
+
+def changed(design: Design, changes: Mapping[str, Any]) -> Design:
+    """The design with some settings replaced. None unsets one."""
+    return from_values({key: value for key, value in (values(design) | dict(changes)).items() if value is not None})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if text is None:
+            raise InputError(f"{path} is not text, so it is not a design file")
+        flat = _flatten(tomllib.loads(str(text)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    for key in (f"data.{name}" for name in _PATHS):
+        if isinstance(flat.get(key), str):
+            flat[key] = str(path.parent / Path(flat[key]).expanduser())
+    return flat
+
+
+def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
+    """A design and its name, from an example's name, a TOML file or a data file."""
+    path = Path(source)
+    if source in examples():
+        flat = _flatten(tomllib.loads((_EXAMPLES / f"{source}.toml").read_text(encoding="utf-8")))
+    elif not path.is_file():
+        raise InputError(f'"{source}" is not a file, nor one of the examples ({", ".join(examples())})')
+    else:
+        flat = _read(path) if path.suffix.lower() == ".toml" else {"data.path": source}
+    if "data.path" in changes:
+        flat.pop("data.builtin", None)
+    design = from_values(flat | dict(changes))
+    if (design.data.path is None) == (design.data.builtin is None):
+        raise InputError(f"{source}: set either data.path or data.builtin")
+    absolute = {f"data.{name}": str(Path(file).resolve()) for name in _PATHS if (file := getattr(design.data, name))}
+    return path.stem.strip(". ") or "design", changed(design, absolute)
+
+
+def relative_to(design: Design, folder: Path) -> Design:
+    """The design with its data files named as seen from `folder`."""
+    named = {name: file for name in _PATHS if (file := getattr(design.data, name))}
+    return changed(design, {f"data.{name}": os.path.relpath(file, folder.resolve()) for name, file in named.items()})
+
+
+def seen_from(design: Design, folder: Path) -> Design:
+    """The reverse of `relative_to`."""
+    named = {name: file for name in _PATHS if (file := getattr(design.data, name))}
+    return changed(design, {f"data.{name}": str((folder / file).resolve()) for name, file in named.items()})
+
+
+def to_toml(design: Design, heading: str) -> str:
+    """Every setting under its description. One that has no value is commented out."""
+    given, lines, section = values(design), [f"# {heading}"], ""
+    for key, field in settings():
+        table, _, name = key.rpartition(".")
+        if table != section:
+            lines += ["", f"[{(section := table)}]"]
+        lines.append(f"# {field.description}")
+        lines.append(tomlkit.dumps({name: given[key]}).strip() if key in given else f"# {name} =")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,125 @@
+"""A design: every setting, with its limits. A setting that is None is chosen from the data."""
+
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, Field, model_validator
+
+from bitquorum.spec import limits
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.names import check_module_name
+from bitquorum.spec.record import Record
+
+T = TypeVar("T")
+FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
+Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]
+Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.NEURONS)], ...], Field(max_length=limits.LAYERS)]
+
+
+def per_layer(value: T | tuple[T, ...], layers: int) -> tuple[T, ...]:
+    """A setting that is one value, or one for each layer, as one for each layer."""
+    return value if isinstance(value, tuple) else (value,) * layers
+
+
+class NetworkSettings(Record):
+    """One member's network."""
+
+    hidden: Widths | None = Field(None, description="Neurons in each hidden layer.")
+    wiring: Literal["layers", "random"] = Field(
+        "layers", description='"layers", or "random" to give each member its own graph with skip connections.'
+    )
+    fan_in: FanIn | tuple[FanIn, ...] | None = Field(
+        None, description='Weights a neuron keeps, or "all". One value, or one per layer with the output layer last.'
+    )
+    lanes: Lanes | tuple[Lanes, ...] | None = Field(
+        None, description="Bits a neuron adds each tick, which bounds its weights' sum. One value, or one per layer."
+    )
+    phases: Literal[2, 4, 8, 16, 32, 64] | None = Field(
+        None, description="Steps in a weight of 1. Default: 16 for classes, 32 for regression."
+    )
+    state_bits: int | None = Field(None, ge=2, le=10, description="Bits in a hidden neuron's state.")
+    dropout: float = Field(
+        0.0, ge=0, le=0.95, description="Share of hidden neurons dropped on each pass, in sixteenths. 0 is off."
+    )
+
+    @model_validator(mode="after")
+    def _one_per_layer(self) -> Self:
+        layers = 2 if self.hidden is None else len(self.hidden) + 1
+        for name, value in (("fan_in", self.fan_in), ("lanes", self.lanes)):
+            if isinstance(value, tuple) and len(value) != layers:
+                raise ValueError(
+                    f"network.{name} has {len(value)} values for {layers} layers (the hidden ones, then the output). "
+                    "Give one value, or one for each layer"
+                )
+        if self.dropout and self.hidden == ():
+            raise ValueError("network.dropout needs a hidden layer")
+        return self
+
+
+class EnsembleSettings(Record):
+    """The members, and how their answers are combined."""
+
+    members: int = Field(5, ge=1, le=limits.MEMBERS, description="Networks side by side in hardware.")
+    passes: int = Field(1, ge=1, le=limits.PASSES, description="Runs one after another on the same hardware.")
+    combine: Literal["vote", "average", "weighted"] | None = Field(
+        None, description='For classes: "vote" (the default), "average" or "weighted".'
+    )
+    bootstrap: float = Field(
+        1.0, ge=0, le=1, description="Share of the training rows each member draws. 0 gives each all of them."
+    )
+    replace: bool = Field(True, description="Whether a member may draw a row more than once.")
+    review_below: float = Field(0.7, ge=0, le=1, description="Flag an answer whose agreement is below this.")
+    review_range: float | None = Field(
+        None,
+        ge=0,
+        le=limits.LANES,
+        description="Also flag one whose winning class's scores per tick span more than this. Default: off.",
+    )
+    coverage: float = Field(0.8, gt=0, lt=1, description="For regression: share of rows that the band should hold.")
+
+
+class StreamSettings(Record):
+    """The bit streams."""
+
+    length: int | None = Field(
+        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 1024 for regression."
+    )
+    source: Literal["lfsr", "sobol"] = Field("lfsr", description='"lfsr", or "sobol" for less noise in short runs.')
+    seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries on validation rows.")
+    early_stop: float = Field(
+        0.0, ge=0, le=0.5, description="Expected share of answers that differ from the full-length one. 0 is off."
+    )
+
+
+class TrainSettings(Record):
+    """Gradient descent."""
+
+    steps: int | None = Field(None, ge=20, le=1_000_000, description="Steps of 64 rows each.")
+    input_noise: float | None = Field(
+        None, ge=0, le=2, description="Noise added to the inputs, as a share of each one's spread."
+    )
+    validation: float | None = Field(
+        None, gt=0, le=0.5, description="Share of the training rows set aside for seeds, weights and calibration."
+    )
+
+
+class FpgaSettings(Record):
+    """The Verilog and its synthesis. Changing these needs no new training."""
+
+    clock_mhz: float = Field(100, ge=1, le=400, description="The clock that timing must meet.")
+    top: Annotated[str, AfterValidator(check_module_name)] = Field(
+        "bitquorum_core", description="The top module's name."
+    )
+    seed: int = Field(1, ge=1, lt=2**31, description="The placer's seed.")
+    baud: int = Field(115_200, ge=300, le=12_000_000, description="The rate of a board's serial link.")
+
+
+class Design(Record):
+    """Everything that a build is made from."""
+
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the split, the training and the sources.")
+    data: DataSettings = DataSettings()
+    network: NetworkSettings = NetworkSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
+    stream: StreamSettings = StreamSettings()
+    train: TrainSettings = TrainSettings()
+    fpga: FpgaSettings = FpgaSettings()

@@ -1,0 +1,1 @@
+"""Yosys and nextpnr, and an estimate of what they will report."""

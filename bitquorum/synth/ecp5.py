@@ -1,0 +1,125 @@
+"""Synthesis, placement and routing for the ECP5. Every file is named relative to the working folder."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bitquorum import progress
+from bitquorum.errors import ToolError
+from bitquorum.spec.report import CHIP, Hop, Resources, Timing, Tools
+from bitquorum.toolchain import yowasp
+
+NETLIST = "netlist.json"
+SYNTH_OPTIONS = "-nowidelut -nodsp -nobram -nolutram"
+"""Wide LUTs cost up to 39% more cells here for no more speed, and the counts should show all of the logic."""
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    arguments: tuple[str, ...]
+
+
+CORE_PART = Part(f"{CHIP}, grade 6", ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context"))
+"""Out of context, because the core has more ports than the chip has pins."""
+
+
+def tools(part: Part, seed: int) -> Tools:
+    return Tools(
+        yosys=yowasp.tool_version("yosys"), nextpnr=yowasp.tool_version("nextpnr_ecp5"), part=part.name, seed=seed
+    )
+
+
+def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
+    """Map Verilog files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
+    script = f"read_verilog {' '.join(sources)}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}; {then}"
+    with progress.task("Synthesising with Yosys"):
+        yowasp.run("yosys", ["-p", script], folder, log)
+
+
+def _nextpnr(folder: Path, log: Path, part: Part, arguments: Sequence[str]) -> Any:
+    yowasp.run(
+        "nextpnr_ecp5", [*part.arguments, "--json", NETLIST, "--report", "nextpnr.json", *arguments], folder, log
+    )
+    return json.loads((folder / "nextpnr.json").read_bytes())
+
+
+def _resources(report: Any) -> Resources:
+    cells = report["utilization"]
+    return Resources(
+        luts=cells["TRELLIS_COMB"]["used"],
+        ffs=cells["TRELLIS_FF"]["used"],
+        brams=cells["DP16KD"]["used"],
+        dsps=cells["MULT18X18D"]["used"],
+        fits=all(cell["used"] <= cell["available"] for cell in cells.values()),
+    )
+
+
+def _critical_path(report: Any, clock: str) -> tuple[Hop, ...]:
+    (path,) = (each["path"] for each in report["critical_paths"] if each["from"] == each["to"] == f"posedge {clock}")
+    hops, routing = [], 0.0
+    for step in path:
+        if step["type"] == "routing":
+            routing += step["delay"]
+        else:
+            hops.append(
+                Hop(cell=step["to"]["cell"][:120], logic_ns=round(step["delay"], 3), routing_ns=round(routing, 3))
+            )
+            routing = 0.0
+    return tuple(hops)
+
+
+def pack(folder: Path, log: Path, part: Part, arguments: Sequence[str] = ()) -> Resources:
+    """Count the cells, which takes seconds and works even when they exceed the chip."""
+    with progress.task("Packing with nextpnr"):
+        return _resources(_nextpnr(folder, log, part, [*arguments, "--pack-only"]))
+
+
+def _route(
+    folder: Path, log: Path, part: Part, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
+) -> tuple[Resources, Timing]:
+    """Place and route a design that has one clock, apart from a PLL's reference."""
+    with progress.task("Placing and routing with nextpnr"):
+        options = ["--freq", str(clock_mhz), "--seed", str(seed), "--timing-allow-fail", *arguments]
+        report = _nextpnr(folder, log, part, options)
+    if len(report["fmax"]) != 1:
+        raise ToolError(f"nextpnr timed {len(report['fmax'])} clocks, and the design should have one")
+    ((clock, rates),) = report["fmax"].items()
+    # nextpnr derives a PLL's rate itself, and drops a constraint that it cannot place with only a warning.
+    if abs(rates["constraint"] / clock_mhz - 1) > 0.005:
+        raise ToolError(f"nextpnr timed the clock at {rates['constraint']:.2f} MHz, not at {clock_mhz:.2f} MHz")
+    timing = Timing(
+        fmax_mhz=round(rates["achieved"], 2),
+        target_mhz=clock_mhz,
+        met=rates["achieved"] >= clock_mhz,
+        critical_path=_critical_path(report, clock),
+    )
+    return _resources(report), timing
+
+
+def implement(
+    folder: Path, log: Path, part: Part, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
+) -> tuple[Resources, Timing | None]:
+    """Route `NETLIST` if it fits. If it does not, there is no timing."""
+    resources = pack(folder, log, part, arguments)
+    if not resources.fits:
+        return resources, None
+    try:
+        return _route(folder, log, part, clock_mhz, seed, arguments)
+    except ToolError as error:
+        # Cells that share a slice must share control signals, so a nearly full chip can still have no placement.
+        if not re.search(r"Unable to (find legal placement|place)|[Ff]ailed to (expand region|route)", str(error)):
+            raise
+        return resources.model_copy(update={"fits": False}), None
+
+
+def simulation_netlist(folder: Path, log: Path, source: str, top: str) -> dict[str, bytes]:
+    """The cells that `synthesise` maps `source` to, as Verilog files that a simulator can compile."""
+    # One wire for each bit keeps a simulator from seeing loops through vectors.
+    synthesise(folder, log, [source], top, "splitnets; opt_clean -purge; write_verilog -noattr netlist.v")
+    models = {path.name: path.read_bytes() for path in sorted(yowasp.cell_library().glob("*.vh"))}
+    cells = b"`define NO_INCLUDES\n" + (yowasp.cell_library() / "cells_sim.v").read_bytes()
+    return models | {"cells.v": cells, "netlist.v": (folder / "netlist.v").read_bytes()}

@@ -1,0 +1,123 @@
+"""Gradient descent on all members at once, with the hardware in the forward pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from bitquorum.train.network import Floats, Stage
+
+Loss = Callable[[Floats, NDArray[np.intp]], Floats]
+"""From scores per tick (members, batch, outputs) and the batch's row numbers to the gradient on those scores."""
+
+BATCH = 64
+_PRUNE_FROM, _PRUNE_UNTIL, _SETTLE_AT, _QUANTISE_FROM = 0.05, 0.5, 0.7, 0.6
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how roughly to train. Each noise is a standard deviation."""
+
+    steps: int
+    rate: float
+    input_noise: float
+    """As a share of each input's own spread."""
+    stream_noise: float
+    """Of one lane's mean over a pass."""
+    dropout: float
+    decay: float = 0.0
+
+
+class _Adam:
+    def __init__(self, values: Floats) -> None:
+        self._values, self._mean, self._square = values, np.zeros_like(values), np.zeros_like(values)
+
+    def step(self, gradient: Floats, rate: float, step: int) -> None:
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += 0.01 * (gradient * gradient - self._square)
+        size = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
+        self._values -= size * self._mean / (np.sqrt(self._square) + 1e-9)
+
+
+def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Zero mean and unit variance. Uniform draws cost a fraction of normal ones, and train as well."""
+    return (rng.random(shape, np.float32) - 0.5) * 12**0.5
+
+
+def _gradients(
+    stages: Sequence[Stage],
+    streams: Floats,
+    score_gradient: Callable[[Floats], Floats],
+    schedule: Schedule,
+    quantise: bool,
+    rng: np.random.Generator,
+) -> list[tuple[Floats, Floats]]:
+    """One pass forward and back. `streams` arrives with the inputs filled in, and leaves with the neurons too."""
+    tape, start = [], stages[0].reads.stop
+    for stage in stages:
+        weights, centres = stage.affine(quantise)
+        centred = streams[:, :, stage.reads] - stage.means
+        value = centred @ weights.transpose(0, 2, 1) + centres[:, None]
+        value += schedule.stream_noise * stage.lanes**0.5 * _noise(rng, value.shape)
+        span = slice(start, start := start + value.shape[2])
+        slope = np.ones((), np.float32)
+        if stage.hidden:
+            # The small slope outside [0, 1] lets a silent or saturated neuron come back.
+            slope = np.where((value > 0) & (value < 1), np.float32(1), np.float32(0.02))
+            kept = rng.random(value.shape, np.float32) >= schedule.dropout if schedule.dropout else True
+            streams[:, :, span] = value.clip(0, 1) * kept
+            slope *= kept
+        tape.append((stage, weights, centred, slope, span))
+
+    upstream, gradients = np.zeros_like(streams), []
+    for stage, weights, centred, slope, span in reversed(tape):
+        local = upstream[:, :, span] * slope if stage.hidden else score_gradient(value)
+        gradients.append((local.transpose(0, 2, 1) @ centred, local.sum(axis=1)))
+        if stage is not stages[0]:
+            upstream[:, :, stage.reads] += local @ weights
+    return gradients[::-1]
+
+
+def descend(
+    stages: Sequence[Stage],
+    codes: NDArray[np.uint16],
+    bits: int,
+    draws: NDArray[np.intp],
+    loss: Loss,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    advance: Callable[[], None],
+) -> None:
+    """Train `stages` in place. Member `m` sees the rows `draws[m]`, and `advance` is called after each step."""
+    members, inputs = len(draws), codes.shape[1]
+    streams = np.zeros((members, BATCH, stages[-1].reads.stop), np.float32)
+    jitter = (schedule.input_noise * codes[:20_000].std(axis=0) / 2**bits).astype(np.float32)
+    spreads = np.zeros((members, streams.shape[2]), np.float32)
+    optimisers = [(_Adam(stage.weights), _Adam(stage.centres)) for stage in stages]
+    # One thread is faster on matrices this small, and gives the same sums on every run.
+    with threadpool_limits(1):
+        for step in range(schedule.steps):
+            done = step / schedule.steps
+            rows = np.take_along_axis(draws, rng.integers(draws.shape[1], size=(members, BATCH)), axis=1)
+            streams[:, :, :inputs] = codes[rows] * np.float32(2.0**-bits) + jitter * _noise(rng, (BATCH, inputs))
+            gradients = _gradients(
+                stages, streams, lambda scores, rows=rows: loss(scores, rows), schedule, done >= _QUANTISE_FROM, rng
+            )
+            rewire = step % 8 == 0 and done < _SETTLE_AT
+            if rewire:
+                spreads += 0.2 * (streams.std(axis=1) - spreads)
+            rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
+            for stage, (on_weights, on_centres), (weights, centres) in zip(stages, gradients, optimisers, strict=True):
+                stage.follow_limit(on_weights, on_centres)
+                weights.step(on_weights * stage.allowed, rate, step)
+                centres.step(on_centres, rate, step)
+                stage.weights *= 1 - rate * np.where(stage.mask, np.float32(schedule.decay), np.float32(1.0))
+                if rewire:
+                    left = float(np.clip((_PRUNE_UNTIL - done) / (_PRUNE_UNTIL - _PRUNE_FROM), 0, 1)) ** 3
+                    fan_in = round(stage.fan_in + left * (stage.weights.shape[2] - stage.fan_in))
+                    stage.prune(fan_in, spreads[:, stage.reads])
+                    stage.choose_floors()
+                stage.shrink()
+            advance()

@@ -1,0 +1,50 @@
+"""Choosing each member's source seeds."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.model import exact
+from bitquorum.model.member import Members, Runs
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.member import Member
+from bitquorum.train.sources import reseeded
+
+_ROWS = 128
+_RUNS_AT_ONCE = 400
+
+
+def _noise(
+    members: tuple[Member, ...], tried: list[Member], codes: NDArray[np.uint16], length: int, checks: set[int]
+) -> NDArray[np.float64]:
+    """Each tried member's mean squared distance from exact arithmetic. They come in equal groups, one per member."""
+    each = len(tried) // len(members)
+    drawn = Runs.of(tried, 1, length)
+    runs = Runs(drawn.members // each, drawn.draws, np.ones_like(drawn.kept))
+    unmasked = tuple(member.model_copy(update={"dropout": None}) for member in members)
+    ideal = exact.scores(unmasked, codes).transpose(1, 2, 0).repeat(each, axis=0)
+    scores, noise = np.zeros(ideal.shape, np.int32), np.zeros(len(tried))
+    for ticks, counts in enumerate(Members(members).counts(codes, runs), start=1):
+        scores += counts
+        if ticks in checks:
+            error = scores / ticks - ideal
+            # A shift that all classes share changes no answer.
+            noise += (error.var(axis=1) if error.shape[1] > 1 else error[:, 0] ** 2).mean(axis=1)
+    return noise.reshape(len(members), each)
+
+
+def choose_seeds(
+    ensemble: Ensemble, codes: NDArray[np.uint16], tries: int, soonest: int, rng: np.random.Generator
+) -> Ensemble:
+    """Give each member the seeds whose scores on `codes` are closest to exact arithmetic. No label is used.
+
+    `soonest` is the fewest ticks that a pass may run. The scores are compared from there to the full length.
+    """
+    length = ensemble.length
+    checks = {min(length, soonest * 3**k // 2**k) for k in range(length.bit_length() * 2)}
+    chosen, group = [], max(1, _RUNS_AT_ONCE // tries)
+    for start in range(0, len(ensemble.members), group):
+        members = ensemble.members[start : start + group]
+        tried = [reseeded(member, length, ensemble.passes, rng) for member in members for _ in range(tries)]
+        best = _noise(members, tried, codes[:_ROWS], length, checks).argmin(axis=1)
+        chosen += [tried[m * tries + k] for m, k in enumerate(best)]
+    return ensemble.model_copy(update={"members": tuple(chosen)})

@@ -1,0 +1,59 @@
+"""Seeded sources for a member."""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from bitquorum.spec.member import Member
+from bitquorum.spec.source import MASK_BITS, MIN_WIDTH, Dropout, Lfsr, Register, Sobol, Source
+
+Kind = Literal["lfsr", "sobol"]
+_MASK_REGISTER = 31
+
+
+@cache
+def directions(dimension: int, bits: int, index_bits: int) -> tuple[int, ...]:
+    """The top `bits` bits of the direction numbers of one Sobol coordinate."""
+    from scipy.stats import qmc
+
+    points = qmc.Sobol(dimension + 1, scramble=False).random_base2(index_bits)[:, dimension]
+    # SciPy walks in Gray code order, in which point 2**(j + 1) - 1 is direction j alone.
+    return tuple(int(points[2 ** (j + 1) - 1] * 2**bits) for j in range(index_bits))
+
+
+def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.random.Generator) -> tuple[Source, ...]:
+    """One source for each entry of `bits`, with random seeds."""
+    index_bits = (length - 1).bit_length()
+    # The period matches the stream's length, so that one pass sees every draw equally often.
+    width = max(MIN_WIDTH, index_bits, passes.bit_length(), *bits)
+    # No two sources of a member may draw alike, or a lane would see its input only at certain values.
+    seeds = rng.choice(np.arange(1, 2**width), len(bits), replace=False).tolist()
+    dimensions = rng.permutation(len(bits)).tolist()
+    sources: list[Source] = []
+    for each, seed, dimension in zip(bits, seeds, dimensions, strict=True):
+        restart = Register.maximal(width, each, mirrored=True)
+        if kind == "lfsr":
+            sources.append(Lfsr(bits=each, seed=seed, restart=restart, run=Register.maximal(width, each)))
+        else:
+            sources.append(
+                Sobol(bits=each, seed=seed, restart=restart, directions=directions(dimension, each, index_bits))
+            )
+    return tuple(sources)
+
+
+def draw_dropout(rate: float, neurons: int, ticks: int, rng: np.random.Generator) -> Dropout:
+    """A mask generator with a random seed, wide enough to draw a mask for `neurons` during a pass of `ticks`."""
+    per_step = min(_MASK_REGISTER // MASK_BITS, -(-neurons // max(1, ticks - 2)))
+    return Dropout(
+        sixteenths=round(rate * 2**MASK_BITS),
+        run=Register.maximal(_MASK_REGISTER, MASK_BITS * per_step),
+        seed=int(rng.integers(1, 2**_MASK_REGISTER)),
+        per_step=per_step,
+    )
+
+
+def reseeded(member: Member, length: int, passes: int, rng: np.random.Generator, kind: Kind | None = None) -> Member:
+    """The same weights and masks with new stream sources, by default of the same kind."""
+    widths = [source.bits for source in member.sources]
+    return member.with_sources(draw_sources(kind or member.source.kind, widths, length, passes, rng))

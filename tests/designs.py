@@ -1,0 +1,79 @@
+"""Seeded random ensembles. Untrained weights reach states that trained ones avoid."""
+
+import numpy as np
+
+from bitquorum.spec.clocks import least_lag
+from bitquorum.spec.ensemble import EarlyStop, Ensemble, Order, Vote
+from bitquorum.spec.member import Layer, Member, Neuron, Tap
+from bitquorum.train.lanes import pack
+from bitquorum.train.sources import draw_dropout, draw_sources
+
+CASES = {
+    "one member": dict(members=1),
+    "an even number of members": dict(members=4),
+    "two classes": dict(classes=2, members=2),
+    "three hidden layers": dict(hidden=(4, 3, 3)),
+    "no hidden layer": dict(hidden=()),
+    "several passes": dict(passes=3, members=2),
+    "average": dict(majority=False),
+    "weighted": dict(majority=False, weights=(15, 6, 1), passes=2),
+    "saturating neurons": dict(lanes=9, state_bits=2, hidden=(3,), members=2),
+    "wide neurons": dict(lanes=17, state_bits=6, hidden=(2,), members=1, bits=7, phases=32),
+    "one lane and one bit": dict(lanes=1, bits=1, phases=2, state_bits=4),
+    "a pass shorter than the voter": dict(length=4, classes=9, passes=2, members=2),
+    "nine members": dict(members=9, hidden=(2,), length=8),
+    "skip connections": dict(hidden=(2, 2, 2), skips=True),
+    "sobol": dict(source="sobol", passes=2, length=27),
+    "early stop": dict(lead=6, length=48, source="sobol"),
+    "early stop with one member": dict(lead=3, length=32, members=1, classes=10),
+    "early stop with passes": dict(lead=5, length=40, passes=2, members=2, extra_lag=2),
+    "dropout": dict(dropout=0.3125, passes=4, members=1, hidden=(5, 4)),
+    "dropout in short passes": dict(dropout=0.5, passes=3, members=2, hidden=(11,), length=5),
+    "review by range": dict(review_range=200, review_votes=0, passes=2),
+    "review by range with early stop": dict(review_range=150, review_votes=0, lead=6, length=40),
+    "regression with one member": dict(classes=0, members=1),
+    "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
+    "regression with many members": dict(classes=0, members=12, hidden=(2,), length=8),
+}
+
+
+def _neuron(rng, streams, lanes, phases, hidden):
+    taps, free = [], lanes * phases
+    for stream in rng.permutation(streams)[: 2 * lanes]:
+        size = min(free, int(rng.integers(1, phases + 1)))
+        if size:
+            taps.append(Tap(int(stream), size * int(rng.choice([-1, 1]))))
+        free -= size
+    floor = int(np.clip(rng.integers(-1, 2) - lanes // 2, 1 - lanes, 0)) if hidden else 0
+    return Neuron(lanes=pack(taps, int(rng.integers(free + 1)), lanes, phases), floor=floor)
+
+
+def random_ensemble(
+    seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
+    source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
+    review_range=None,
+):  # fmt: skip
+    """With `classes=0`, a regression."""
+    rng, built = np.random.default_rng(seed), []
+    for _ in range(members):
+        sources = draw_sources(source, [bits] + [phases.bit_length() - 1] * (len(hidden) + 1), length, passes, rng)
+        layers, streams = [], range(inputs)
+        for k, width in enumerate((*hidden, classes or 1)):
+            neurons = [_neuron(rng, streams, lanes, phases, k < len(hidden)) for _ in range(width)]
+            layers.append(Layer(source=sources[k + 1], neurons=neurons, state_bits=state_bits * (k < len(hidden))))
+            streams = range(0 if skips else streams.stop, streams.stop + width)
+        masks = draw_dropout(dropout, sum(hidden), length, rng) if dropout else None
+        built.append(Member(inputs=inputs, source=sources[0], layers=layers, dropout=masks))
+    voter = Vote(
+        majority=majority,
+        weights=weights or (1,) * members,
+        review_votes=members * passes * 2 // 3 if review_votes is None else review_votes,
+        review_range=review_range,
+    )
+    ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter if classes else Order())
+    stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
+    return ensemble.model_copy(update={"early_stop": stop})
+
+
+def random_codes(ensemble, rows, seed=0):
+    return np.random.default_rng(seed).integers(1 << ensemble.bits, size=(rows, ensemble.inputs), dtype=np.uint16)
