@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data.cells import MISSING, Marks, distinct, to_number
+from bitquorum.data.cells import Marks, distinct, to_number
 from bitquorum.data.table import Cells
+from bitquorum.spec.schema import MISSING
 
 ABSENT = -2
 UNSEEN = -1

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.table import TEXT, Cells, Table
+from bitquorum.spec.schema import MISSING
 
 Marks = tuple[str, ...] | None
 """The `data.missing` setting."""

@@ -1,31 +1,21 @@
 """Codes to streams."""
 
-from collections.abc import Sequence
-
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.pipeline import register
-
-
-def _pick(bits: Sequence[Value], index: Value) -> Value:
-    """`bits[index]`. Four to one takes two LUT4s when the first passes the low index bit on to the second."""
-    if len(bits) <= 2:
-        return Mux(index[0], bits[-1], bits[0])
-    if len(bits) <= 4:
-        half = Mux(index[1], index[0], Mux(index[0], bits[1], bits[0]))
-        return Mux(index[1], Mux(half, bits[-1], bits[2]), half)
-    top = (len(bits) - 1).bit_length() - 1
-    return Mux(index[top], _pick(bits[1 << top :], index), _pick(bits[: 1 << top], index))
+from bitquorum.hdl.pipeline import Delayed, any_of, register
 
 
 class Encoders(wiring.Component):
     """Turns each code into a stream whose density is the code's share of the draws.
 
-    A draw picks the code's bit at its own highest set bit. That is decoded once for all inputs, and leaves each
-    input a multiplexer, which is smaller than a comparator. `streams` follows `draw` by `clocks.ENCODER`, and
-    `codes` by one clock.
+    A draw picks the code's bit at its own highest set bit. That is decoded once for all inputs, and leaves each input
+    a multiplexer, which is smaller than a comparator. `draw` comes one clock before its tick and `streams`
+    `clocks.ENCODER` after it. `codes` is read in the tick's clock and the next.
+
+    The code's bits go in pairs. The first clock gives the picked bit if it is in the lowest pair, and otherwise which
+    bit of its pair is picked. So a code of four bits takes one LUT4 in each clock.
     """
 
     codes: Signal
@@ -36,13 +26,18 @@ class Encoders(wiring.Component):
         super().__init__({"codes": In(inputs * bits), "draw": In(bits), "streams": Out(inputs)})
 
     def elaborate(self, platform: object) -> Module:
-        m, bits = Module(), len(self.draw)
-        index = Signal(range(max(bits, 2)), reset_less=True)
-        highest = Value.cast(0)
-        for bit in range(1, bits):
-            highest = Mux(self.draw[bit], bit, highest)
-        m.d.sync += index.eq(highest)
-        none = register(m, self.draw == 0, "none")
-        picked = Cat(_pick(list(self.codes.word_select(i, bits)), index) for i in range(len(self.streams)))
-        m.d.comb += self.streams.eq(register(m, Mux(none, 0, picked), "stream"))
+        m, draw, bits = Module(), self.draw, len(self.draw)
+        picks = [draw[bit] & ~draw[bit + 1 :].any() for bit in range(bits)]
+        pairs = {low: Delayed(m, Cat(picks[low : low + 2]).any(), f"pair{low}")[2] for low in range(2, bits, 2)}
+        lowest = ~Cat(pairs.values()).any() if len(pairs) <= 1 else Delayed(m, draw[2:] == 0, "pair0")[2]
+        # Two shared bits choose between 0, 1 and the code's two lowest bits.
+        from_code, odd = register(m, Cat(picks[:2]).any(), "from_code"), register(m, Cat(picks[1::2]).any(), "odd")
+
+        def stream(code: Value) -> Value:
+            half = register(m, Mux(from_code, Mux(odd, code[:2][-1], code[0]), odd), "half")
+            upper = [pair & Mux(half, code[low : low + 2][-1], code[low]) for low, pair in pairs.items()]
+            return any_of([lowest & half, *upper])
+
+        picked = Cat(stream(self.codes.word_select(i, bits)) for i in range(len(self.streams)))
+        m.d.comb += self.streams.eq(register(m, picked, "stream"))
         return m

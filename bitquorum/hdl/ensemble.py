@@ -40,18 +40,18 @@ class Core(wiring.Component):
             }
         )
 
-    def _decisive(self, m: Module, stop: EarlyStop, networks: list[Network], running: Delayed) -> Value:
+    def _decisive(self, m: Module, stop: EarlyStop, networks: list[Network], idle: Delayed) -> Value:
         ensemble, members = self._ensemble, len(networks)
         if members == 1:
             totals = [networks[0].scores.word_select(c, ensemble.score_bits) for c in range(ensemble.outputs)]
         else:
             lanes = ensemble.members[0].layers[-1].lanes
-            idle = ~running[clocks.member_clocks(ensemble.members[0]) + clocks.tree(members)]
+            stopped = idle[clocks.member_clocks(ensemble.members[0]) + clocks.tree(members)]
             totals = []
             for c in range(ensemble.outputs):
                 counts = [(network.counts.word_select(c, lanes.bit_length()), lanes) for network in networks]
                 bits = (members * ensemble.top_score).bit_length()
-                totals.append(accumulate(m, pipeline.add(m, counts, f"counts{c}"), idle, bits, f"total{c}"))
+                totals.append(accumulate(m, pipeline.add(m, counts, f"counts{c}"), stopped, bits, f"total{c}"))
         return Delayed(m, decisive(m, totals, stop.lead), "decisive")[stop.lag - clocks.lead_clocks(ensemble)]
 
     def elaborate(self, platform: object) -> Module:
@@ -68,16 +68,16 @@ class Core(wiring.Component):
         networks = [Network(ensemble, member) for member in ensemble.members]
         for index, network in enumerate(networks):
             m.submodules[f"member{index}"] = network
-            m.d.comb += [network.codes.eq(codes), network.running.eq(sequencer.running)]
+            m.d.comb += [network.codes.eq(codes), network.idle.eq(sequencer.idle)]
             m.d.comb += [network.ticks.eq(sequencer.ticks), network.begins.eq(sequencer.begins)]
             m.d.comb += network.final.eq(sequencer.final)
-        running = Delayed(m, sequencer.running, "running", reset=True)
+        idle = Delayed(m, sequencer.idle, "idle", reset=True, init=1)
         if ensemble.early_stop:
-            m.d.comb += sequencer.decisive.eq(self._decisive(m, ensemble.early_stop, networks, running))
+            m.d.comb += sequencer.decisive.eq(self._decisive(m, ensemble.early_stop, networks, idle))
 
         # `ended[0]` is the clock in which a pass's scores are final, and `finished[0]` the same for a row's last pass.
         lag = clocks.member_clocks(ensemble.members[0])
-        ending, pass_ends, row_ends = running[lag] & ~running[lag - 1], Signal(), Signal()
+        ending, pass_ends, row_ends = idle[lag - 1] & ~idle[lag], Signal(), Signal()
         m.d.sync += [pass_ends.eq(ending), row_ends.eq(ending & Delayed(m, sequencer.final, "final")[lag])]
         ended, finished = Delayed(m, pass_ends, "ended", reset=True), Delayed(m, row_ends, "finished", reset=True)
 

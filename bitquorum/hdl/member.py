@@ -22,14 +22,14 @@ def accumulate(m: Module, count: Value, idle: Value, bits: int, name: str) -> Si
 
 
 class Network(wiring.Component):
-    """Runs one tick in each clock of `running`, with the control signals of `hdl.sequencer.Sequencer`.
+    """Runs one tick in each clock that is not `idle`, with the control signals of `hdl.sequencer.Sequencer`.
 
     A tick's `counts` come `clocks.member_clocks` later, and `scores` include them one clock after that. `codes` is
-    read one clock after each tick.
+    read in each tick's clock and the next.
     """
 
     codes: Signal
-    running: Signal
+    idle: Signal
     ticks: Signal
     begins: Signal
     final: Signal
@@ -41,7 +41,7 @@ class Network(wiring.Component):
         super().__init__(
             {
                 "codes": In(ensemble.inputs * ensemble.bits),
-                "running": In(1),
+                "idle": In(1),
                 "ticks": In(ensemble.length.bit_length()),
                 "begins": In(1),
                 "final": In(1),
@@ -52,28 +52,25 @@ class Network(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble, member = Module(), self._ensemble, self._member
-        running, begins = Delayed(m, self.running, "running", reset=True), Delayed(m, self.begins, "begins", reset=True)
+        idle, begins = Delayed(m, self.idle, "idle", reset=True, init=1), Delayed(m, self.begins, "begins", reset=True)
         ticks, final = Delayed(m, self.ticks, "ticks"), Delayed(m, self.final, "final")
 
-        def draw(source: Source, at: int, name: str) -> Value:
+        def drawn(source: Source, at: int, name: str) -> Draws:
             m.submodules[name] = draws = Draws(source, ensemble.passes, len(self.ticks))
-            m.d.comb += [draws.running.eq(running[at]), draws.ticks.eq(ticks[at])]
+            m.d.comb += [draws.idle.eq(idle[at]), draws.ticks.eq(ticks[at])]
             m.d.comb += [draws.begins.eq(begins[at]), draws.final.eq(final[at])]
-            return draws.draw
-
-        def idle(at: int) -> Value:
-            return register(m, ~running[at - 1], "idle")
+            return draws
 
         if member.dropout:
             m.submodules.masks = masks = Masks(member.dropout, member.hidden)
-            m.d.comb += [masks.running.eq(self.running), masks.begins.eq(self.begins), masks.final.eq(self.final)]
+            m.d.comb += [masks.idle.eq(self.idle), masks.begins.eq(self.begins), masks.final.eq(self.final)]
 
         def clear(span: range, at: int) -> Value:
             if not member.dropout:
-                return idle(at).replicate(len(span))
+                return idle[at].replicate(len(span))
             # A dropped neuron is one that is never let out of its clear.
             cleared = Signal(len(span), init=-1, reset_less=True)
-            stopped, beginning = ~running[at - 1], begins[at - 1]
+            stopped, beginning = idle[at - 1], begins[at - 1]
             with m.If(stopped):
                 m.d.sync += cleared.eq(-1)
             with m.Elif(beginning):
@@ -81,7 +78,7 @@ class Network(wiring.Component):
             return cleared
 
         m.submodules.encoders = encoders = Encoders(member.inputs, ensemble.bits)
-        m.d.comb += [encoders.codes.eq(self.codes), encoders.draw.eq(draw(member.source, 0, "input_source"))]
+        m.d.comb += [encoders.codes.eq(self.codes), encoders.draw.eq(drawn(member.source, 0, "input_source").coming)]
         now = clocks.ENCODER
         groups = [(range(member.inputs), Delayed(m, encoders.streams, "inputs"), now)]
         for index, (layer, span) in enumerate(zip(member.layers, member.spans(), strict=True)):
@@ -89,13 +86,13 @@ class Network(wiring.Component):
             # A stream that skips layers waits, so that every lane sees the same tick.
             read = (past[now - at][n - group.start] for n in neurons.reads for group, past, at in groups if n in group)
             m.d.comb += neurons.streams.eq(Cat(read))
-            m.d.comb += neurons.phase.eq(draw(layer.source, now - 1, f"phase_source{index}"))
+            m.d.comb += neurons.phase.eq(drawn(layer.source, now - 1, f"phase_source{index}").draw)
             now += clocks.layer_clocks(layer)
             if layer.state_bits:
                 m.d.comb += neurons.clear.eq(clear(span, now - 1))
                 groups.append((span, Delayed(m, neurons.out, f"hidden{index}"), now))
 
-        width, stopped = len(self.counts) // ensemble.outputs, idle(now)
+        width, stopped = len(self.counts) // ensemble.outputs, idle[now]
         scores = (
             accumulate(m, neurons.out.word_select(c, width), stopped, ensemble.score_bits, f"score{c}")
             for c in range(ensemble.outputs)

@@ -24,27 +24,42 @@ def _lane(lane: Lane, streams: Mapping[int, Value], before: Mapping[int, Value],
     return bit
 
 
-def _tabled_state(state: Value, lanes: list[Value], floor: int) -> Value:
-    bits = len(state)
+def _saturate(value: int) -> int:
+    return max(-2, min(1, value))
 
-    def step(entry: int) -> int:
-        count, old = divmod(entry, 1 << bits)
-        old -= (old >> (bits - 1)) << bits
-        return max(-(1 << (bits - 1)), min((1 << (bits - 1)) - 1, old + count + floor - (old >= 0)))
 
-    return pipeline.table(Cat(state, pipeline.compress(lanes)), bits, step)
+def _signed(top: int) -> int:
+    """The value of a state's top two bits."""
+    return top - 2 * (top & 2)
+
+
+def _tabled_state(state: Value, count: Value, floor: int) -> Value:
+    """Each table here has four inputs at most, and so is one LUT for each bit."""
+    # Adding the sign bit and taking 1 gives up 1 unless the state is negative.
+    if len(state) == 2:
+        return pipeline.table(
+            Cat(state, count), 2, lambda n: _saturate(_signed(n & 3) + (n >> 1 & 1) + (n >> 2) + floor - 1)
+        )
+    twos, odd = divmod(floor - 1, 2)
+    if odd or len(count) < 2:
+        low = pipeline.table(Cat(state[0], state[2], count), 3, lambda n: (n & 3).bit_count() + (n >> 2) + odd)
+        top = pipeline.table(Cat(state[1:], low[1:]), 2, lambda n: _saturate(_signed(n & 3) + (n >> 2) + twos))
+    else:
+        low = pipeline.compress([state[0], state[2], count[0]])
+        carries = Cat(state[1:], low[1], count[1])
+        top = pipeline.table(carries, 2, lambda n: _saturate(_signed(n & 3) + (n >> 2).bit_count() + twos))
+    return Cat(low[0], top)
 
 
 def _added_state(state: Value, count: Value, floor: int) -> Value:
-    bits = len(state)
-    # The sign bit is the carry in: the state gives up 1 unless it is negative.
     if len(count) <= 4:
         drive = pipeline.table(count, (2 * max(1 - floor, 1 << len(count)) - 1).bit_length(), lambda n: n + floor - 1)
     else:
         drive = Value.cast(count + (floor - 1))
+    # The sign bit goes in as the carry.
     total = (Cat(1, state).as_signed() + Cat(state[-1], drive).as_signed())[1:]
-    top = total[bits - 1 :]
-    return Mux(top.all() | ~top.any(), total[:bits], Cat((~total[-1]).replicate(bits - 1), total[-1]))
+    low, high = total[: len(state) - 2], total[len(state) - 1 :]
+    return Cat(low, Mux(high.all() | ~high.any(), total[len(low)], ~total[-1]), total[-1])
 
 
 class Neurons(wiring.Component):
@@ -75,7 +90,7 @@ class Neurons(wiring.Component):
             return pipeline.count(m, lanes, f"count{n}")
         state = Signal(signed(layer.state_bits), init=-1, reset_less=True, name=f"state{n}")
         if clocks.is_tabled(layer):
-            following = _tabled_state(state, lanes, neuron.floor)
+            following = _tabled_state(state, pipeline.compress(lanes), neuron.floor)
         else:
             following = _added_state(state, pipeline.count(m, lanes, f"count{n}"), neuron.floor)
         m.d.sync += state.eq(Mux(self.clear[n], (1 << len(state)) - 1, following))

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl import pipeline
-from bitquorum.hdl.pipeline import Delayed, register
+from bitquorum.hdl.pipeline import Delayed, less, register
 from bitquorum.hdl.scan import best, scan
 from bitquorum.spec import clocks
 from bitquorum.spec.ensemble import Ensemble, Order
@@ -35,7 +35,7 @@ class OrderStatistics(wiring.Component):
         scores = [self.scores.word_select(i, self._bits) for i in range(self._votes)]
         # The extra clock lets the candidate cross the chip to every comparator.
         candidate = Delayed(m, scan(m, scores, start, "scanned"), "candidate")
-        lower = register(m, Cat(score < candidate[1] for score in scores), "lower")
+        lower = register(m, Cat(less(score, candidate[1]) for score in scores), "lower")
         below, counted = pipeline.count(m, list(lower), "below"), 2 + clocks.count(self._votes)
         statistics = []
         for rank in self._ranks:

@@ -22,14 +22,19 @@ def register(m: Module, value: Value, name: str, width: int | None = None) -> Si
 class Delayed:
     """A value and its past: `delayed[n]` is what it was `n` clocks ago. Control signals need `reset`."""
 
-    def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False) -> None:
-        self._m, self._past, self._name, self._reset = m, [value], name, reset
+    def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False, init: int = 0) -> None:
+        self._m, self._past, self._name, self._reset, self._init = m, [value], name, reset, init
 
     def __getitem__(self, clocks: int) -> Value:
         if clocks < 0:
             raise ValueError(f"{self._name} is wanted {-clocks} clocks before it exists")
         while len(self._past) <= clocks:
-            later = Signal(self._past[-1].shape(), name=f"{self._name}_{len(self._past)}", reset_less=not self._reset)
+            later = Signal(
+                self._past[-1].shape(),
+                name=f"{self._name}_{len(self._past)}",
+                init=self._init,
+                reset_less=not self._reset,
+            )
             self._m.d.sync += later.eq(self._past[-1])
             self._past.append(later)
         return self._past[clocks]
@@ -40,6 +45,11 @@ def table(index: Value, bits: int, function: Callable[[int], int]) -> Value:
     values = [function(entry) for entry in range(1 << len(index))]
     columns = (sum((value >> bit & 1) << entry for entry, value in enumerate(values)) for bit in range(bits))
     return Cat(Const(column, len(values)).bit_select(index, 1) for column in columns)
+
+
+def less(a: Value, b: Value) -> Value:
+    """`a < b` as one carry chain. Yosys builds a test for equality into its own comparisons."""
+    return (a - b)[-1]
 
 
 def any_of(values: Sequence[Value]) -> Value:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Module, Mux, Signal, Value
 
-from bitquorum.hdl.pipeline import Delayed, any_of, register
+from bitquorum.hdl.pipeline import Delayed, any_of, less, register
 
 
 def scan(m: Module, values: Sequence[Value], start: Delayed, name: str) -> Value:
@@ -39,6 +39,6 @@ def best(m: Module, key: Value, payload: Value, clear: Value, name: str) -> tupl
     kept = Signal(len(payload), reset_less=True, name=name)
     with m.If(clear):
         m.d.sync += [top.eq(0), kept.eq(0)]
-    with m.Elif(key > top):
+    with m.Elif(less(top, key)):
         m.d.sync += [top.eq(key), kept.eq(payload)]
     return top, kept

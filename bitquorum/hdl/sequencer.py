@@ -12,7 +12,7 @@ class Sequencer(wiring.Component):
     """Starts a row's first tick in the clock after `valid` meets `ready`.
 
     Nothing downstream ever stalls: a row is accepted only when there is a place for its answer, and `taken` gives a
-    place back. `running` is set for each tick and clear for at least one clock between passes. `ticks` counts them
+    place back. `idle` is clear for each tick and set for at least one clock between passes. `ticks` counts ticks
     from 1, `begins` marks the first, and `final` is set during a row's last pass. `decisive` ends the pass with the
     current tick; it is ignored until it can speak of this pass.
     """
@@ -21,7 +21,7 @@ class Sequencer(wiring.Component):
     ready: Signal
     taken: Signal
     decisive: Signal
-    running: Signal
+    idle: Signal
     ticks: Signal
     begins: Signal
     final: Signal
@@ -29,16 +29,16 @@ class Sequencer(wiring.Component):
     def __init__(self, ensemble: Ensemble) -> None:
         self._ensemble = ensemble
         inputs = {"valid": In(1), "taken": In(1), "decisive": In(1)}
-        outputs = {"ready": Out(1), "running": Out(1), "begins": Out(1), "final": Out(1)}
+        outputs = {"ready": Out(1), "idle": Out(1, init=1), "begins": Out(1), "final": Out(1)}
         super().__init__(inputs | outputs | {"ticks": Out(ensemble.length.bit_length(), init=1)})
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble, clocks = Module(), self._ensemble, Clocks.of(self._ensemble)
         full_length, armed, last = Signal(), Signal(), Signal()
-        m.d.sync += self.ticks.eq(Mux(self.running, self.ticks + 1, 1))
-        m.d.sync += full_length.eq(self.running & ~last & (self.ticks == ensemble.length - 1))
+        m.d.sync += self.ticks.eq(Mux(self.idle, 1, self.ticks + 1))
+        m.d.sync += full_length.eq(~self.idle & ~last & (self.ticks == ensemble.length - 1))
         if ensemble.early_stop and ensemble.early_stop.lag < ensemble.length:
-            m.d.sync += armed.eq(self.running & ~last & (armed | (self.ticks == ensemble.early_stop.lag)))
+            m.d.sync += armed.eq(~self.idle & ~last & (armed | (self.ticks == ensemble.early_stop.lag)))
         m.d.comb += last.eq(full_length | armed & self.decisive)
 
         # `over` is set in the clock before the last clock of the gap.
@@ -60,13 +60,13 @@ class Sequencer(wiring.Component):
 
         accepted, was_accepted, was_taken = self.valid & self.ready, Signal(), Signal()
         m.d.sync += [was_accepted.eq(accepted), was_taken.eq(self.taken)]
-        m.d.sync += [self.begins.eq(accepted | again), self.running.eq(accepted | again | self.running & ~last)]
+        m.d.sync += [self.begins.eq(accepted | again), self.idle.eq(~(accepted | again) & (self.idle | last))]
 
         # One set bit for each row in the core.
         places = Signal(clocks.depth)
         with m.If(was_accepted != was_taken):
             m.d.sync += places.eq(Mux(was_accepted, places << 1 | 1, places >> 1))
-        idle = Signal(init=1)
-        free = over & self.final | idle & ~accepted
-        m.d.sync += [idle.eq(free), self.ready.eq(free & ~places[-1])]
+        waiting = Signal(init=1)
+        free = over & self.final | waiting & ~accepted
+        m.d.sync += [waiting.eq(free), self.ready.eq(free & ~places[-1])]
         return m

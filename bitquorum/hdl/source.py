@@ -23,22 +23,23 @@ def leap(register: Register, state: Value) -> Value:
 
 
 class Draws(wiring.Component):
-    """Gives a pass's first draw in the first clock of `running`, and the next in each clock after.
+    """Gives a pass's first draw in the first clock after `idle`, and the next in each clock after.
 
     `ticks` counts those clocks from 1. A pulse on `begins` during a pass moves the start on for the next pass, or back
-    to the seed if `final` is set.
+    to the seed if `final` is set. `coming` is the next clock's draw.
     """
 
-    running: Signal
+    idle: Signal
     ticks: Signal
     begins: Signal
     final: Signal
     draw: Signal
+    coming: Signal
 
     def __init__(self, source: Source, passes: int, tick_bits: int) -> None:
         self._source, self._passes = source, passes
-        ports = {"running": In(1), "ticks": In(tick_bits), "begins": In(1), "final": In(1), "draw": Out(source.bits)}
-        super().__init__(ports)
+        ports = {"idle": In(1), "ticks": In(tick_bits), "begins": In(1), "final": In(1)}
+        super().__init__(ports | {"draw": Out(source.bits), "coming": Out(source.bits)})
 
     def elaborate(self, platform: object) -> Module:
         m, source = Module(), self._source
@@ -55,29 +56,30 @@ class Draws(wiring.Component):
         else:
             masks = (sum((each >> bit & 1) << j for j, each in enumerate(source.directions)) for bit in range(width))
             shift = Signal.like(state, name="shift")
-            with m.If(~self.running):
+            with m.If(self.idle):
                 m.d.sync += shift.eq(start)
             following = shift ^ Cat(_parity(self.ticks, mask) for mask in masks)
-        m.d.sync += state.eq(Mux(self.running, following, start))
-        m.d.comb += self.draw.eq(state)
+        coming = Mux(self.idle, start, following)
+        m.d.sync += state.eq(coming)
+        m.d.comb += [self.draw.eq(state), self.coming.eq(coming)]
         return m
 
 
 class Masks(wiring.Component):
-    """Says which neurons a pass drops, from its first clock of `running` until the clock after its last.
+    """Says which neurons a pass drops, from its first tick until the clock after its last.
 
     The next mask is shifted in during the pass, which costs flip-flops but almost no logic. Every row starts from
     the same first mask, so that an answer depends on its row alone.
     """
 
-    running: Signal
+    idle: Signal
     begins: Signal
     final: Signal
     dropped: Signal
 
     def __init__(self, dropout: Dropout, neurons: int) -> None:
         self._dropout = dropout
-        super().__init__({"running": In(1), "begins": In(1), "final": In(1), "dropped": Out(neurons)})
+        super().__init__({"idle": In(1), "begins": In(1), "final": In(1), "dropped": Out(neurons)})
 
     def elaborate(self, platform: object) -> Module:
         m, dropout = Module(), self._dropout
@@ -107,7 +109,7 @@ class Masks(wiring.Component):
             m.d.sync += [state.eq(after_first), upcoming.eq(first)]
 
         held = Signal.like(self.dropped, reset_less=True)
-        with m.If(~self.running):
+        with m.If(self.idle):
             m.d.sync += held.eq(upcoming)
         m.d.comb += self.dropped.eq(held)
         return m

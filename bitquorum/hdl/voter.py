@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl import pipeline
-from bitquorum.hdl.pipeline import Delayed, register
+from bitquorum.hdl.pipeline import Delayed, less, register
 from bitquorum.hdl.scan import best, during, position, scan
 from bitquorum.spec import clocks
 from bitquorum.spec.ensemble import RANGE_FRACTION_BITS, Ensemble, Vote
@@ -98,7 +98,10 @@ class Voter(wiring.Component):
         )
         if voter.review_range is not None:
             extremes = []
-            for name, pick in (("high", lambda a, b: Mux(a > b, a, b)), ("low", lambda a, b: Mux(a < b, a, b))):
+            for name, pick in (
+                ("high", lambda a, b: Mux(less(b, a), a, b)),
+                ("low", lambda a, b: Mux(less(a, b), a, b)),
+            ):
                 extreme = pipeline.tree(
                     scores,
                     lambda a, b, pick=pick: register(m, pick(a, b), "extreme"),

@@ -23,23 +23,28 @@ def lane_table(layer: Layer, streams: int) -> NDArray[np.intp]:
 class Neurons:
     """The states of hidden neurons.
 
-    Each tick a state takes the neuron's count and floor, gives up 1 if the neuron fired on the last tick, and saturates.
-    The neuron fires while its state is not negative, so its density is the mean input, clipped to [0, 1].
+    Each tick a state takes the neuron's count and floor, and gives up 1 if the neuron fired on the last tick. The
+    neuron fires while its state is not negative, so its density is the mean input, clipped to [0, 1]. Only the state's
+    top two bits saturate, which takes much less logic than saturating them all.
     """
 
     def __init__(self, shape: tuple[int, ...], state_bits: int, lanes: int) -> None:
-        half = 1 << (state_bits - 1)
-        kind = np.int8 if half + lanes < 127 else np.int16
-        self._state = np.full(shape, -1, kind)
+        quarter = 1 << (state_bits - 2)
+        kind = np.int8 if 2 * quarter + lanes < 127 else np.int16
+        self._state, self._wrapping, self._low_bits = np.full(shape, -1, kind), np.zeros(shape, kind), quarter - 1
         # Whole arrays, because numpy's vector loops for minimum and maximum do not take a scalar.
-        self._low, self._high = np.full(shape, -half, kind), np.full(shape, half - 1, kind)
+        self._least, self._most = np.full(shape, -2 * quarter, kind), np.full(shape, quarter, kind)
         self._fired = np.zeros(shape, np.int8)
 
     def tick(self, drive: NDArray[np.int8]) -> NDArray[np.int8]:
         """Take each neuron's count plus its floor, and return which ones fire."""
-        self._state += drive
-        self._state -= self._fired
-        np.maximum(self._state, self._low, out=self._state)
-        np.minimum(self._state, self._high, out=self._state)
-        np.greater_equal(self._state, 0, out=self._fired.view(np.bool_))
+        state = self._state
+        state += drive
+        state -= self._fired
+        np.bitwise_and(state, self._low_bits, out=self._wrapping)
+        state -= self._wrapping
+        np.maximum(state, self._least, out=state)
+        np.minimum(state, self._most, out=state)
+        state += self._wrapping
+        np.greater_equal(state, 0, out=self._fired.view(np.bool_))
         return self._fired

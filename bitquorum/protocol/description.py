@@ -4,6 +4,7 @@ from typing import Any
 
 from bitquorum.protocol.words import answer_word, row_word
 from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.schema import MISSING
 from bitquorum.spec.trained import Trained
 
 
@@ -37,7 +38,7 @@ def describe(trained: Trained) -> dict[str, Any]:
             "rows_in_flight": clocks.depth,
         },
         "target": table.target,
-        "missing": table.missing_marks,
+        "missing": MISSING if table.missing is None else ("", *table.missing),
         "inputs": inputs,
         "outputs": _outputs(trained),
     }

@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from bitquorum.spec.record import Record
 
 Task = Literal["classify", "regress"]
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+"""What a missing cell usually holds."""
 
 
 class Input(Record):

@@ -15,6 +15,10 @@ from bitquorum.toolchain import yowasp
 NETLIST = "netlist.json"
 SYNTH_OPTIONS = "-nowidelut -nodsp -nobram -nolutram"
 """Wide LUTs cost up to 39% more cells here for no more speed, and the counts should show all of the logic."""
+_CONTROL_SETS = "scratchpad -set dfflegalize.mince 4; scratchpad -set dfflegalize.minsrst 2"
+"""An enable of its own costs each neuron a LUT, and keeps it from sharing a slice."""
+_PLACE_AND_ROUTE = ("--placer", "static", "--tmg-ripup")
+"""Together these route the reference about a quarter faster than nextpnr's defaults."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ def tools(part: Part, seed: int) -> Tools:
 
 def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
     """Map Verilog files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
-    script = f"read_verilog {' '.join(sources)}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}; {then}"
+    script = f"read_verilog {' '.join(sources)}; {_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}; {then}"
     with progress.task("Synthesising with Yosys"):
         yowasp.run("yosys", ["-p", script], folder, log)
 
@@ -83,7 +87,7 @@ def _route(
 ) -> tuple[Resources, Timing]:
     """Place and route a design that has one clock, apart from a PLL's reference."""
     with progress.task("Placing and routing with nextpnr"):
-        options = ["--freq", str(clock_mhz), "--seed", str(seed), "--timing-allow-fail", *arguments]
+        options = ["--freq", str(clock_mhz), "--seed", str(seed), "--timing-allow-fail", *_PLACE_AND_ROUTE, *arguments]
         report = _nextpnr(folder, log, part, options)
     if len(report["fmax"]) != 1:
         raise ToolError(f"nextpnr timed {len(report['fmax'])} clocks, and the design should have one")
