@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bitquorum.data.cells import MISSING, is_word, sample, to_number
+from bitquorum.data.cells import is_word, sample, to_number
 from bitquorum.data.table import Cells, Grid, name_key
 from bitquorum.errors import InputError
-from bitquorum.spec.schema import Schema
+from bitquorum.spec.schema import MISSING, Schema
 
 _TITLE_ROWS = 50
 

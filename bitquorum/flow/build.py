@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,15 +65,14 @@ class Build:
         folder = Folder(path)
         content = folder.read(ENSEMBLE)
         if content is None:
-            hint = f"Did you mean {Path('build') / path}?" if (Path("build") / path / ENSEMBLE).is_file() else ""
-            raise InputError(
-                f"{path} is not a build folder: it has no {ENSEMBLE}. {hint or '`bitquorum train` makes one'}"
-            )
+            near = Path("build") / path
+            hint = f"Did you mean {near}?" if (near / ENSEMBLE).is_file() else "`bitquorum train` makes one"
+            raise InputError(f"{path} is not a build folder: it has no {ENSEMBLE}. {hint}")
         try:
             document = json.loads(content)
             if (written := document["format"]) > FORMAT:
                 raise InputError(
-                    f"{path} has format {written}, from a newer bitquorum. This one reads format {FORMAT}, so upgrade it"
+                    f"{path} has format {written}, from a newer bitquorum. This one reads {FORMAT}, so upgrade it"
                 )
             build = cls(folder, Trained.model_validate(document))
         except InputError:
@@ -86,18 +85,13 @@ class Build:
     def create(cls, path: Path, trained: Trained, held_out: HeldOut, report: Report) -> Self:
         """Write a newly trained design. Later steps' results stay only if the ensemble came out the same."""
         build = cls(Folder(path), trained)
-        try:
-            earlier = cls.open(path)
-            same = earlier.digest == build.digest and np.array_equal(
-                earlier.held_out.codes, held_out.codes[: limits.HELD_OUT_ROWS]
-            )
-            if same:
-                report = earlier.report.model_copy(
-                    update={part: getattr(report, part) for part in ("name", *_TRAINING_PARTS)}
-                )
-        except InputError:
-            same = False
         kept = np.sort(np.random.default_rng(0).permutation(len(held_out.codes))[: limits.HELD_OUT_ROWS])
+        same = False
+        with suppress(InputError):
+            earlier = cls.open(path)
+            if earlier.digest == build.digest and np.array_equal(earlier.held_out.codes, held_out.codes[kept]):
+                trained_parts = {part: getattr(report, part) for part in ("name", *_TRAINING_PARTS)}
+                same, report = True, earlier.report.model_copy(update=trained_parts)
         rows = io.BytesIO()
         np.savez_compressed(rows, codes=held_out.codes[kept], targets=held_out.targets[kept], ensemble=build.digest)
         build.folder.write(build._design_files() | {HELD_OUT: rows.getvalue(), REPORT: report.to_json()})

@@ -57,7 +57,7 @@ class Folder:
         for name in names:
             if name not in ledger and os.path.lexists(self.path / name):
                 raise InputError(
-                    f"{self.path / name} exists and bitquorum did not write it. Move it, or choose another folder with --out"
+                    f"{self.path / name} exists and bitquorum did not write it. Move it, or choose another --out"
                 )
 
     def _keep_edits(self, name: str, hashes: tuple[str, ...]) -> None:

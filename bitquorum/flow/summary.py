@@ -67,7 +67,7 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         wanted = trained.design.ensemble.coverage
         yield (
             "Band",
-            f"holds {error.coverage:.1%} of held-out rows (set to {wanted:.0%}); {error.mean_width:.4g} wide on average",
+            f"holds {error.coverage:.1%} of held-out rows (set to {wanted:.0%}); {error.mean_width:.4g} wide",
         )
     if stop := report.early_stop:
         rule = f"at a lead of {stop.lead}" if stop.lead else "never"
@@ -105,7 +105,7 @@ def _hardware(report: Report) -> Iterator[Line]:
         checked = "the netlist" if cosim.netlist else "core.v"
         yield (
             "Cosim",
-            f"{verdict} in {cosim.answers} answers to {cosim.samples} rows and corner cases ({checked}, {cosim.simulator})",
+            f"{verdict} in {cosim.answers} answers to {cosim.samples} rows and corners ({checked}, {cosim.simulator})",
         )
     if report.resources:
         yield "Area", _cells(report.resources)

@@ -30,8 +30,8 @@ def refuse_clear_misfit(build: Build) -> None:
     guess = estimate(build.trained.ensemble)
     if guess.luts > _CLEARLY * CHIP_LUTS or guess.ffs > _CLEARLY * CHIP_FFS:
         raise CheckError(
-            f"the design cannot fit: an estimated {guess.luts:,} LUTs and {guess.ffs:,} flip-flops, where the {CHIP} has "
-            f"{CHIP_LUTS:,} of each. {_advice(build)}"
+            f"the design cannot fit: an estimated {guess.luts:,} LUTs and {guess.ffs:,} flip-flops, "
+            f"where the {CHIP} has {CHIP_LUTS:,} of each. {_advice(build)}"
         )
 
 

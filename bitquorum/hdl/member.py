@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl.encoder import Encoders
 from bitquorum.hdl.neuron import Neurons
-from bitquorum.hdl.pipeline import Delayed, register
+from bitquorum.hdl.pipeline import Delayed
 from bitquorum.hdl.source import Draws, Masks
 from bitquorum.spec import clocks
 from bitquorum.spec.ensemble import Ensemble

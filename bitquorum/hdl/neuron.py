@@ -51,11 +51,16 @@ def _tabled_state(state: Value, count: Value, floor: int) -> Value:
     return Cat(low[0], top)
 
 
-def _added_state(state: Value, count: Value, floor: int) -> Value:
-    if len(count) <= 4:
-        drive = pipeline.table(count, (2 * max(1 - floor, 1 << len(count)) - 1).bit_length(), lambda n: n + floor - 1)
-    else:
-        drive = Value.cast(count + (floor - 1))
+def _drive(m: Module, lanes: list[Value], floor: int, name: str) -> Value:
+    """The count plus the floor less 1, as a signed number, `clocks.count` after the lanes."""
+    bits = 1 + max(-floor, len(lanes) + floor - 1).bit_length()
+    if len(lanes) <= 4:
+        return pipeline.register(m, pipeline.table(Cat(lanes), bits, lambda n: n.bit_count() + floor - 1), name)
+    count = pipeline.count(m, lanes, name)
+    return pipeline.table(count, bits, lambda n: n + floor - 1) if len(count) <= 4 else (count + (floor - 1))[:bits]
+
+
+def _added_state(state: Value, drive: Value) -> Value:
     # The sign bit goes in as the carry.
     total = (Cat(1, state).as_signed() + Cat(state[-1], drive).as_signed())[1:]
     low, high = total[: len(state) - 2], total[len(state) - 1 :]
@@ -92,7 +97,7 @@ class Neurons(wiring.Component):
         if clocks.is_tabled(layer):
             following = _tabled_state(state, pipeline.compress(lanes), neuron.floor)
         else:
-            following = _added_state(state, pipeline.count(m, lanes, f"count{n}"), neuron.floor)
+            following = _added_state(state, _drive(m, lanes, neuron.floor, f"count{n}"))
         m.d.sync += state.eq(Mux(self.clear[n], (1 << len(state)) - 1, following))
         return ~state[-1]
 

@@ -8,7 +8,8 @@ from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, Register, Source
 
 
 def _parity(value: Value, mask: int) -> Value:
-    return (value & mask).xor()
+    bits = [bit for place, bit in enumerate(value) if mask >> place & 1]
+    return bits[0] if len(bits) == 1 else Cat(bits).xor()
 
 
 def leap(register: Register, state: Value) -> Value:
@@ -19,7 +20,7 @@ def leap(register: Register, state: Value) -> Value:
         for bit, mask in enumerate(masks):
             feedback ^= mask * (register.taps >> bit & 1)
         masks = [*masks[1:], feedback]
-    return Cat(state[mask.bit_length() - 1] if mask.bit_count() == 1 else _parity(state, mask) for mask in masks)
+    return Cat(_parity(state, mask) for mask in masks)
 
 
 class Draws(wiring.Component):
@@ -59,7 +60,8 @@ class Draws(wiring.Component):
             with m.If(self.idle):
                 m.d.sync += shift.eq(start)
             following = shift ^ Cat(_parity(self.ticks, mask) for mask in masks)
-        coming = Mux(self.idle, start, following)
+        coming = Signal.like(state)
+        m.d.comb += coming.eq(Mux(self.idle, start, following))
         m.d.sync += state.eq(coming)
         m.d.comb += [self.draw.eq(state), self.coming.eq(coming)]
         return m

@@ -19,6 +19,18 @@ def _times(value: Value, factor: int) -> Value:
     return sum(terms[1:], terms[0]) if terms else Const(0, 1)
 
 
+def _higher(a: Value, b: Value) -> Value:
+    return Mux(less(a, b), b, a)
+
+
+def _lower(a: Value, b: Value) -> Value:
+    return Mux(less(a, b), a, b)
+
+
+def _extreme(m: Module, values: list[Value], pick: Callable[[Value, Value], Value]) -> Value:
+    return pipeline.tree(values, lambda a, b: register(m, pick(a, b), "extreme"), lambda a: register(m, a, "extreme"))
+
+
 class Voter(wiring.Component):
     """Goes through the classes twice after each pulse on `start`: to find each member's choice, then to tally them.
 
@@ -97,20 +109,13 @@ class Voter(wiring.Component):
             else votes < voter.review_votes
         )
         if voter.review_range is not None:
-            extremes = []
-            for name, pick in (
-                ("high", lambda a, b: Mux(less(b, a), a, b)),
-                ("low", lambda a, b: Mux(less(a, b), a, b)),
-            ):
-                extreme = pipeline.tree(
-                    scores,
-                    lambda a, b, pick=pick: register(m, pick(a, b), "extreme"),
-                    lambda a: register(m, a, "extreme"),
-                )
-                extremes.append(tally(extreme, summed_at - 1, ensemble.score_bits, name, pick))
+            high, low = (
+                tally(_extreme(m, scores, pick), summed_at - 1, ensemble.score_bits, name, pick)
+                for name, pick in (("high", _higher), ("low", _lower))
+            )
             ticks = self.ticks if ensemble.early_stop else Const(ensemble.length)
             limit = register(m, _times(ticks, voter.review_range) >> RANGE_FRACTION_BITS, "limit")
-            review |= extremes[0] - extremes[1] > Delayed(m, limit, "limit")[tally_at - 1]
+            review |= high - low > Delayed(m, limit, "limit")[tally_at - 1]
 
         # A lone vote needs no sum to settle it. Otherwise the first class must win even with a total of 0.
         key = votes if ensemble.votes == 1 else Cat(total, votes if voter.majority else 1)

@@ -66,7 +66,7 @@ def _episodes(
     yield everything, _back_to_back("back to back", rows)
 
     def some(count: int) -> list[int]:
-        return rng.integers(len(rows), size=count).tolist()
+        return [int(row) for row in rng.integers(len(rows), size=count)]
 
     def pauses(count: int, longest: int) -> NDArray[np.int64]:
         return rng.integers(rng.choice([1, 4, longest], count))

@@ -55,4 +55,4 @@ def tied_rows(model: Model, codes: NDArray[np.uint16], each: int, rng: np.random
         corners = _corners(ensemble.voter, answers)
     else:
         corners = [(np.diff(np.sort(answers["score"].reshape(count, -1)), axis=1) == 0).any(axis=1)]
-    return rows[np.unique(np.concatenate([np.flatnonzero(corner)[:each] for corner in corners]))]
+    return rows[sorted({int(row) for corner in corners for row in np.flatnonzero(corner)[:each]})]

@@ -1,6 +1,7 @@
 """A design: every setting, with its limits. A setting that is None is chosen from the data."""
 
-from typing import Annotated, Literal, Self, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -9,15 +10,15 @@ from bitquorum.spec.data import DataSettings
 from bitquorum.spec.names import check_module_name
 from bitquorum.spec.record import Record
 
-T = TypeVar("T")
 FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
 Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.NEURONS)], ...], Field(max_length=limits.LAYERS)]
 
 
-def per_layer(value: T | tuple[T, ...], layers: int) -> tuple[T, ...]:
-    """A setting that is one value, or one for each layer, as one for each layer."""
-    return value if isinstance(value, tuple) else (value,) * layers
+def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]) -> list[int]:
+    """A setting that is one value, or one for each layer, as a number for each. "all" takes what is available."""
+    values = value if isinstance(value, tuple) else (value,) * len(available)
+    return [each if isinstance(each, int) else most for each, most in zip(values, available, strict=True)]
 
 
 class NetworkSettings(Record):
@@ -34,7 +35,7 @@ class NetworkSettings(Record):
         None, description="Bits a neuron adds each tick, which bounds its weights' sum. One value, or one per layer."
     )
     phases: Literal[2, 4, 8, 16, 32, 64] | None = Field(
-        None, description="Steps in a weight of 1. Default: 16 for classes, 32 for regression."
+        None, description="Steps in a weight of 1. Default: 16 for classes, 64 for regression."
     )
     state_bits: int | None = Field(None, ge=2, le=10, description="Bits in a hidden neuron's state.")
     dropout: float = Field(
@@ -81,7 +82,7 @@ class StreamSettings(Record):
     """The bit streams."""
 
     length: int | None = Field(
-        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 1024 for regression."
+        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 2048 for regression."
     )
     source: Literal["lfsr", "sobol"] = Field("lfsr", description='"lfsr", or "sobol" for less noise in short runs.')
     seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries on validation rows.")
@@ -96,6 +97,12 @@ class TrainSettings(Record):
     steps: int | None = Field(None, ge=20, le=1_000_000, description="Steps of 64 rows each.")
     input_noise: float | None = Field(
         None, ge=0, le=2, description="Noise added to the inputs, as a share of each one's spread."
+    )
+    margin: float | None = Field(
+        None,
+        ge=0.25,
+        le=4,
+        description="How far apart training pushes the classes' scores. Default: 1, or 1.7 with early stop.",
     )
     validation: float | None = Field(
         None, gt=0, le=0.5, description="Share of the training rows set aside for seeds, weights and calibration."

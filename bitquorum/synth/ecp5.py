@@ -39,7 +39,8 @@ def tools(part: Part, seed: int) -> Tools:
 
 def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
     """Map Verilog files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
-    script = f"read_verilog {' '.join(sources)}; {_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}; {then}"
+    mapping = f"{_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}"
+    script = f"read_verilog {' '.join(sources)}; {mapping}; {then}"
     with progress.task("Synthesising with Yosys"):
         yowasp.run("yosys", ["-p", script], folder, log)
 

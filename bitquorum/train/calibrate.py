@@ -48,8 +48,8 @@ def early_stop(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> t
     lag, allowed = least_lag(ensemble), floor(share * (len(codes) + 1) + 1e-9) - 1
     if allowed < 0:
         return None, [
-            f"stream.early_stop = {share:g} needs {ceil(1 / share) - 1:,} validation rows. These {len(codes):,} are too "
-            f"few: they support {1 / (len(codes) + 1):.2g} or more. Every row runs the full length. "
+            f"stream.early_stop = {share:g} needs {ceil(1 / share) - 1:,} validation rows. These {len(codes):,} "
+            f"are too few: they support {1 / (len(codes) + 1):.2g} or more. Every row runs the full length. "
             "Raise stream.early_stop or train.validation"
         ]
     if lag + 1 >= ensemble.length:
@@ -76,8 +76,8 @@ def band(
     rank = ceil(coverage * (len(targets) + 1) - 1e-9)
     if rank > len(targets):
         raise InputError(
-            f"a band with ensemble.coverage = {coverage:g} needs {ceil(coverage / (1 - coverage) - 1e-9)} validation rows, "
-            f"and there are {len(targets)}. Give more rows, raise train.validation or lower the coverage"
+            f"a band with ensemble.coverage = {coverage:g} needs {ceil(coverage / (1 - coverage) - 1e-9)} validation "
+            f"rows, and there are {len(targets)}. Give more rows, or lower the coverage"
         )
     scale = units.scale / length
     least = scale * (1 + float(np.mean(fitted["p90"] - fitted["p10"])))

@@ -49,7 +49,8 @@ def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
 def _gradients(
     stages: Sequence[Stage],
     streams: Floats,
-    score_gradient: Callable[[Floats], Floats],
+    rows: NDArray[np.intp],
+    loss: Loss,
     schedule: Schedule,
     quantise: bool,
     rng: np.random.Generator,
@@ -73,7 +74,7 @@ def _gradients(
 
     upstream, gradients = np.zeros_like(streams), []
     for stage, weights, centred, slope, span in reversed(tape):
-        local = upstream[:, :, span] * slope if stage.hidden else score_gradient(value)
+        local = upstream[:, :, span] * slope if stage.hidden else loss(value, rows)
         gradients.append((local.transpose(0, 2, 1) @ centred, local.sum(axis=1)))
         if stage is not stages[0]:
             upstream[:, :, stage.reads] += local @ weights
@@ -102,9 +103,7 @@ def descend(
             done = step / schedule.steps
             rows = np.take_along_axis(draws, rng.integers(draws.shape[1], size=(members, BATCH)), axis=1)
             streams[:, :, :inputs] = codes[rows] * np.float32(2.0**-bits) + jitter * _noise(rng, (BATCH, inputs))
-            gradients = _gradients(
-                stages, streams, lambda scores, rows=rows: loss(scores, rows), schedule, done >= _QUANTISE_FROM, rng
-            )
+            gradients = _gradients(stages, streams, rows, loss, schedule, done >= _QUANTISE_FROM, rng)
             rewire = step % 8 == 0 and done < _SETTLE_AT
             if rewire:
                 spreads += 0.2 * (streams.std(axis=1) - spreads)

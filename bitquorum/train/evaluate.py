@@ -1,6 +1,7 @@
 """Scoring a trained ensemble with the bit-exact model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class Scores:
     early_stop: EarlyStopping | None = None
 
 
-def _facts(trained: Trained, rows: Rows, answers: Answers) -> dict[str, NDArray[np.float64]]:
+def _facts(trained: Trained, rows: Rows, answers: Answers) -> dict[str, NDArray[Any]]:
     """For each row of a batch, the numbers whose means go into the report."""
     ensemble, targets = trained.ensemble, rows.targets
     assert targets is not None
@@ -39,7 +40,9 @@ def _facts(trained: Trained, rows: Rows, answers: Answers) -> dict[str, NDArray[
     if isinstance(ensemble.voter, Vote):
         right = answers["class"] == targets
         rates = (answers["score"] / answers["ticks"][:, :, None, None]).mean(axis=(1, 2))
-        logs = log_softmax(sharpness(ensemble.members[0].layers[-1].lanes) * rates, axis=1)
+        logs = log_softmax(
+            sharpness(ensemble.members[0].layers[-1].lanes, trained.design.train.margin or 1) * rates, axis=1
+        )
         return facts | {
             "right": right,
             "members": (answers["choice"] == targets[:, None, None]).mean(axis=1),

@@ -80,7 +80,8 @@ def learn(design: Design, schema: Schema, rows: Rows) -> Weights:
     stages = wiring.stages(design.network, design.ensemble.members, means, len(schema.labels) or 1, rng)
     lanes, units = stages[-1].lanes, None
     if schema.task == "classify":
-        loss = objective.cross_entropy(objective.class_shares(rows.targets.astype(np.int64), len(schema.labels)), lanes)
+        shares = objective.class_shares(rows.targets.astype(np.int64), len(schema.labels))
+        loss = objective.cross_entropy(shares, objective.sharpness(lanes, design.train.margin or 1))
     else:
         units = Units.of(rows.targets.astype(np.float64), lanes)
         scores = units.scores(rows.targets.astype(np.float64))

@@ -83,8 +83,8 @@ class Stage:
             rounded_up = np.where(sizes[over] > 0, sizes[over] - np.abs(exact[over]), -np.inf)
             sizes[(*over, rounded_up.argmax(axis=1))] -= 1
             excess[over] -= 1
-        weights = np.copysign(sizes, exact)
-        ones = np.round((self.offsets(weights / self.phases) * self.phases - excess) / 2).clip(0, -excess)
+        weights: Floats = np.copysign(sizes, exact)
+        ones = np.round((self.offsets(weights / np.float32(self.phases)) * self.phases - excess) / 2).clip(0, -excess)
         return weights, ones
 
     def affine(self, quantise: bool) -> tuple[Floats, Floats]:
@@ -93,7 +93,7 @@ class Stage:
             return self.kept, self.centres
         weights, ones = self.quantised()
         centres = self.floors + (ones + np.maximum(-weights, 0).sum(axis=2) + weights @ self.means) / self.phases
-        return weights / self.phases, centres
+        return weights / np.float32(self.phases), centres
 
     def follow_limit(self, weights_gradient: Floats, centres_gradient: Floats) -> None:
         """Where a full neuron wants to grow, turn its gradient along the limit, so that its weights compete."""

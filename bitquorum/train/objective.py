@@ -13,11 +13,13 @@ from bitquorum.train.network import Floats
 _SMOOTHING = 0.05
 _OUTPUT_HEADROOM = 0.75
 """Room on each side of the targets' range, as a share of it. A score cannot leave its lanes' range."""
+_OUTPUT_SPREAD = 0.3
+"""The most lanes that the targets' standard deviation may span. With more, the output neuron runs out of weight."""
 
 
-def sharpness(lanes: int) -> float:
-    """Logits per unit of score. Lower values ask for wider margins, which need more lanes to make."""
-    return float(15 / np.sqrt(lanes))
+def sharpness(lanes: int, margin: float) -> float:
+    """Logits per unit of score. A lower value asks for wider gaps between scores, which more lanes can make."""
+    return float(15 / np.sqrt(lanes) / margin)
 
 
 def class_shares(classes: NDArray[np.int64], count: int) -> Floats:
@@ -25,9 +27,8 @@ def class_shares(classes: NDArray[np.int64], count: int) -> Floats:
     return np.eye(count, dtype=np.float32)[classes] * (1 - _SMOOTHING) + _SMOOTHING / count
 
 
-def cross_entropy(shares: Floats, lanes: int) -> Loss:
+def cross_entropy(shares: Floats, gain: float) -> Loss:
     """Against target shares of shape (rows, classes), or (members, rows, classes) to give each member its own."""
-    gain = sharpness(lanes)
 
     def gradient(scores: Floats, rows: NDArray[np.intp]) -> Floats:
         error: Floats = softmax(gain * scores, axis=2) - _targets(shares, rows)
@@ -55,7 +56,8 @@ class Units:
     @classmethod
     def of(cls, targets: NDArray[np.float64], lanes: int) -> Self:
         span = float(np.ptp(targets)) or 1.0
-        return cls(float(targets.min()) - _OUTPUT_HEADROOM * span, (1 + 2 * _OUTPUT_HEADROOM) * span / lanes)
+        scale = max((1 + 2 * _OUTPUT_HEADROOM) * span / lanes, float(targets.std()) / _OUTPUT_SPREAD)
+        return cls(float(targets.min()) + (span - scale * lanes) / 2, scale)
 
     def scores(self, targets: NDArray[np.float64]) -> Floats:
         return ((targets - self.offset) / self.scale).astype(np.float32)[..., None]

@@ -13,33 +13,33 @@ from bitquorum.spec.source import MASK_BITS
 _MOST_VALIDATION_ROWS = 5000
 
 
-def _lanes_for(fan_in: int, regress: bool) -> int:
-    """Enough for an average weight of a quarter. Regression inputs use half their range, and need larger weights."""
-    return min(limits.LANES, max(3 if regress else 2, ceil(fan_in / (2 if regress else 4)) + 1))
+def _lanes_for(fan_in: int, strong: bool) -> int:
+    """Enough for an average weight of a quarter. A regression's inputs leave headroom, so its neurons need more."""
+    return min(limits.LANES, max(2, ceil(fan_in / 4) + 1, strong * min(7, 2 + fan_in)))
 
 
-def _sizes(design: Design, schema: Schema, hidden: tuple[int, ...]) -> tuple[list[FanIn], list[int], int]:
+def _sizes(design: Design, schema: Schema, hidden: tuple[int, ...]) -> tuple[FanIn | tuple[FanIn, ...], list[int], int]:
     """Each layer's fan-in and lanes, and roughly the LUTs of all members."""
-    network, regress, layers = design.network, schema.task == "regress", len(hidden) + 1
-    usual: tuple[FanIn, ...] = (12 if len(schema.inputs) <= 100 else 24,) * len(hidden) + (24,)
+    network, regress = design.network, schema.task == "regress"
+    usual: tuple[FanIn, ...] = (12 if len(schema.inputs) <= 100 else 24,) * len(hidden) + (52 if regress else 24,)
     if network.wiring == "random":
         usual = (3 if len(schema.inputs) <= 2 else 8,) * len(hidden) + (16 if len(schema.inputs) > 2 else 6,)
-    fan_in = per_layer(network.fan_in or usual, layers)
+    fan_in = network.fan_in or usual
     widths = [len(schema.inputs), *hidden]
-    available = [sum(widths)] * layers if network.wiring == "random" else widths
-    kept = [width if each == "all" else min(each, width) for each, width in zip(fan_in, available, strict=True)]
-    lanes = per_layer(network.lanes or tuple(_lanes_for(each, regress) for each in kept), layers)
+    available = [sum(widths)] * len(widths) if network.wiring == "random" else widths
+    kept = list(map(min, per_layer(fan_in, available), available))
+    lanes = per_layer(network.lanes or tuple(_lanes_for(each, regress) for each in kept), kept)
     neurons = [*hidden, len(schema.labels) or 1]
     member = sum(count * (each + 2 * lane + 12) for count, each, lane in zip(neurons, kept, lanes, strict=True))
     encoders = min(widths[0], neurons[0] * kept[0]) * schema.bits * 0.7
-    return list(fan_in), list(lanes), round(design.ensemble.members * (member + encoders + 100))
+    return fan_in, lanes, round(design.ensemble.members * (member + encoders + 100))
 
 
 def _hidden(design: Design, schema: Schema) -> tuple[int, ...]:
     """One layer, as wide as the task is likely to need and the chip has room for."""
     if design.network.hidden is not None:
         return design.network.hidden
-    width = 32 if len(schema.inputs) * max(2, len(schema.labels)) <= 64 else 64 if len(schema.inputs) <= 100 else 128
+    width = 32 if len(schema.inputs) * (len(schema.labels) or 16) <= 64 else 64 if len(schema.inputs) <= 100 else 128
     while width > 4 and _sizes(design, schema, (width,))[2] > 0.6 * CHIP_LUTS:
         width = width * 3 // 4
     return (width,)
@@ -83,7 +83,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
             f"this design needs roughly {luts:,} LUTs (an estimate), and the {CHIP} has {CHIP_LUTS:,}. "
             "Lower ensemble.members, network.hidden or network.fan_in"
         )
-    length = design.stream.length or (1024 if regress else 256)
+    length = design.stream.length or (2048 if regress else 256)
     scores = design.ensemble.members * design.ensemble.passes * (len(schema.labels) or 1)
     if (bits := scores * (lanes[-1] * length).bit_length()) > limits.ANSWER_BITS:
         raise InputError(
@@ -93,11 +93,12 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
     widest = max(lanes[:-1], default=1)
     chosen: dict[str, Any] = {
         "data.target": schema.target,
-        "network.phases": 32 if regress else 16,
+        "network.phases": 64 if regress else 16,
         # The state must hold the count's swing from tick to tick, which grows with the lanes.
-        "network.state_bits": (5 if regress else 3) + (widest > 3) + (widest > 10),
+        "network.state_bits": (6 if regress else 3) + (widest > 3) + (widest > 10),
         "ensemble.combine": None if regress else "vote",
-        "train.steps": min(20_000, max(4000 if regress else 3000, rows)),
+        "train.steps": min(20_000, max(12_000 if regress else 3000, rows)),
+        "train.margin": None if regress else 1.7 if design.stream.early_stop else 1,
         # Few rows with many inputs need the most smoothing, and have the redundancy to bear it.
         "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * (0.3 if regress else 1), 2),
         "train.validation": _validation(design, regress, rows),

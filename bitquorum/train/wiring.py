@@ -33,8 +33,8 @@ def stages(
     """The layers of a resolved design, for inputs with these mean densities."""
     assert network.hidden is not None and network.fan_in and network.lanes and network.phases
     widths, layers = [len(means), *network.hidden, outputs], len(network.hidden) + 1
-    fan_in = [sum(widths) if each == "all" else each for each in per_layer(network.fan_in, layers)]
-    lanes, random = list(per_layer(network.lanes, layers)), network.wiring == "random"
+    fan_in = per_layer(network.fan_in, [sum(widths)] * layers)
+    lanes, random = per_layer(network.lanes, widths[1:]), network.wiring == "random"
     if random and layers == 2:
         tiers = [len(tier) for tier in np.array_split(range(widths[1]), min(_TIERS, widths[1]))]
         widths[1:2], fan_in[:1], lanes[:1] = tiers, fan_in[:1] * len(tiers), lanes[:1] * len(tiers)

@@ -1,0 +1,28 @@
+"""Whole cores against the model. The bench fails on any X or Z, which Icarus alone can show."""
+
+import pytest
+
+from bitquorum.hdl.ensemble import Core
+from bitquorum.hdl.verilog import convert
+from bitquorum.sim import cosim
+from bitquorum.sim.runner import Circuit, compiled
+from bitquorum.sim.script import PORTS
+from bitquorum.toolchain.simulators import simulator
+from tests.designs import CASES, random_codes, random_ensemble
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_random_design_is_bit_exact_and_free_of_x(case):
+    ensemble = random_ensemble(**CASES[case])
+    circuit = Circuit("core", {"core.v": convert(Core(ensemble), "core").encode()}, PORTS)
+    with compiled(circuit, simulator("icarus")) as simulation:
+        outcome = cosim.check(simulation, ensemble, random_codes(ensemble, 32), 32)
+    assert outcome.mismatches == []
+    assert outcome.answers > 40
+
+
+def test_the_same_design_gives_the_same_plain_verilog():
+    first, second = (convert(Core(random_ensemble(**CASES["early stop"])), "core") for _ in range(2))
+    assert first == second
+    assert ".py" not in first
+    assert "TRELLIS" not in first
