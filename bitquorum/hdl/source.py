@@ -56,9 +56,11 @@ class Draws(wiring.Component):
             following = leap(source.run, state)
         else:
             masks = (sum((each >> bit & 1) << j for j, each in enumerate(source.directions)) for bit in range(width))
-            shift = Signal.like(state, name="shift")
-            with m.If(self.idle):
-                m.d.sync += shift.eq(start)
+            shift = start
+            if self._passes > 1:
+                shift = Signal.like(state, name="shift")
+                with m.If(self.idle):
+                    m.d.sync += shift.eq(start)
             following = shift ^ Cat(_parity(self.ticks, mask) for mask in masks)
         coming = Signal.like(state)
         m.d.comb += coming.eq(Mux(self.idle, start, following))

@@ -1,0 +1,61 @@
+"""What the benchmarks share. Their builds stay in build/, so a second run repeats only what has changed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from bitquorum.errors import CheckError
+from bitquorum.flow.build import Build
+from bitquorum.flow.synth import synth
+from bitquorum.flow.train import train
+from bitquorum.flow.verilog import write_verilog
+from bitquorum.spec import design_file
+from bitquorum.spec.report import Report
+
+ROOT = Path(__file__).parent.parent
+BUILDS, IMAGES = ROOT / "build" / "bench", ROOT / "docs" / "images"
+SEEDS, PLACER_SEEDS = range(5), (1, 2, 3)
+OUT_OF_REACH_MHZ = 220
+"""Speed is measured against a clock just out of reach, since the router stops trying once timing is met."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure beside its target. `met` is None where there is no target."""
+
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+def built(name: str, source: str | Path, changes: Mapping[str, Any] | None = None) -> Build:
+    return train(*design_file.load(str(source), changes or {}), BUILDS / name)
+
+
+def over_seeds(
+    name: str, source: str | Path, changes: Mapping[str, Any] | None = None, seeds: Iterable[int] = SEEDS
+) -> list[Build]:
+    return [built(f"{name}-{seed}", source, {**(changes or {}), "seed": seed}) for seed in seeds]
+
+
+def routed(build: Build) -> Report:
+    """The report after routing, whether or not timing was met."""
+    write_verilog(build)
+    with suppress(CheckError):
+        synth(build)
+    return build.report
+
+
+def placements(name: str, source: str) -> list[Report]:
+    changes = ({"fpga.seed": seed, "fpga.clock_mhz": OUT_OF_REACH_MHZ} for seed in PLACER_SEEDS)
+    return [routed(built(f"{name}-placed-{each['fpga.seed']}", source, each)) for each in changes]
+
+
+def spread(values: Sequence[float], style: str, centre: Any = median) -> str:
+    if min(values) == max(values):
+        return f"{values[0]:{style}}"
+    return f"{centre(values):{style}} ({min(values):{style}} to {max(values):{style}})"

@@ -1,0 +1,19 @@
+"""The reference network with no pruning."""
+
+from collections.abc import Iterator
+from statistics import mean
+
+from benchmarks.common import Row, over_seeds, routed, spread
+
+DENSE = {"network.fan_in": "all", "fpga.clock_mhz": 100}
+
+
+def measure() -> Iterator[Row]:
+    builds = over_seeds("dense", "reference", DENSE)
+    right = [build.report.accuracy.test for build in builds]
+    pruned = mean(build.report.accuracy.test for build in over_seeds("reference", "reference"))
+    yield Row("Accuracy, bit-exact", spread(right, ".2%", mean), "the pruned one's or more", mean(right) >= pruned)
+    yield Row("Lanes", " and ".join(map(str, builds[0].design.network.lanes)))
+    report = routed(builds[0])
+    yield Row("LUTs", f"{report.resources.luts:,}", "40,000 or fewer", report.resources.luts <= 40_000)
+    yield Row("Fmax, MHz", f"{report.timing.fmax_mhz:.1f}")

@@ -1,0 +1,37 @@
+"""MNIST, pooled to 14 x 14."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import BUILDS, Row, built, routed
+from bitquorum.flow.cosim import cosim
+
+SETTINGS = {
+    "data.bits": 4,
+    "network.hidden": [96],
+    "network.fan_in": [20, 40],
+    "ensemble.members": 3,
+    "train.input_noise": 0.2,
+}
+
+
+def pooled_build(data: Path):
+    BUILDS.mkdir(parents=True, exist_ok=True)
+    for part in ("train", "test"):
+        with np.load(data / "mnist" / f"{part}.npz") as rows:
+            pixels = rows["x"].reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).round().astype(np.uint8)
+            np.savez(BUILDS / f"pooled-{part}.npz", x=pixels.reshape(-1, 196), y=rows["y"])
+    return built("mnist", BUILDS / "pooled-train.npz", SETTINGS | {"data.test": str(BUILDS / "pooled-test.npz")})
+
+
+def measure(data: Path) -> Iterator[Row]:
+    build = pooled_build(data)
+    report = routed(build)
+    right, checked = report.accuracy.test, cosim(build)
+    yield Row(f"Accuracy on {report.data.held_out_rows:,} images", f"{right:.2%}", "97.0% or more", right >= 0.97)
+    yield Row("LUTs and flip-flops", f"{report.resources.luts:,} and {report.resources.ffs:,}")
+    yield Row("Fmax, MHz", f"{report.timing.fmax_mhz:.1f}", "100 or more", report.timing.met)
+    yield Row("Clocks between answers", f"{report.latency.mean_interval_clocks:.0f}")
+    yield Row(f"Mismatches in {checked.samples:,} images", str(checked.mismatches), "0", not checked.mismatches)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from bitquorum.errors import InputError
+from bitquorum.model import exact
+from bitquorum.model.ensemble import Model
+from bitquorum.train import calibrate
+from bitquorum.train.objective import Units
+from bitquorum.train.seeds import choose_seeds
+from tests.conftest import SMALL, trained_build
+from tests.designs import random_codes, random_ensemble
+
+NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
+
+
+@pytest.mark.parametrize(("share", "passes"), [(0.02, 1), (0.05, 1), (0.05, 2)])
+def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share, passes):
+    ensemble = random_ensemble(**NOISY, passes=passes)
+    fresh = random_codes(ensemble, 1500, seed=99)
+    full, changed, ticks = Model(ensemble).answer(fresh)["class"], [], []
+    for seed in range(12):
+        stop, notes = calibrate.early_stop(ensemble, random_codes(ensemble, 199, seed), share)
+        answers = Model(ensemble.model_copy(update={"early_stop": stop})).answer(fresh)
+        changed.append(np.mean(answers["class"] != full))
+        ticks.append(answers["ticks"].mean())
+    assert notes == []
+    assert 0.5 * share < np.mean(changed) < 1.25 * share
+    assert np.mean(ticks) < 55
+
+
+def test_n_rows_support_one_in_n_plus_one_and_fewer_run_in_full():
+    ensemble = random_ensemble(**NOISY)
+    assert calibrate.early_stop(ensemble, random_codes(ensemble, 99), 0.01)[0] is not None
+    stop, (note,) = calibrate.early_stop(ensemble, random_codes(ensemble, 98), 0.01)
+    assert stop is None
+    assert "needs 99 validation rows" in note
+
+
+def test_the_report_says_when_the_rows_are_too_few(wine_csv, tmp_path):
+    report = trained_build(wine_csv, tmp_path, SMALL | {"stream.early_stop": 0.001}).report
+    assert "too few" in report.training.notes[0]
+    assert (report.latency.mean_ticks, report.early_stop.changed) == (32, 0)
+
+
+def test_fast_stops_early_and_stays_accurate(tmp_path):
+    report = trained_build("fast", tmp_path, {}).report
+    assert report.latency.mean_interval_clocks < 28
+    assert report.accuracy.test > 0.96
+    assert report.early_stop.changed < 0.03
+
+
+@pytest.mark.parametrize("source", ["lfsr", "sobol"])
+def test_chosen_seeds_are_quieter_on_new_rows(source):
+    ensemble = random_ensemble(**NOISY | {"members": 6, "source": source})
+    chosen = choose_seeds(ensemble, random_codes(ensemble, 64), 24, 64, np.random.default_rng(0))
+    fresh = random_codes(ensemble, 200, seed=1)
+    before, after = (
+        (Model(each).answer(fresh)["score"][:, 0] / 64 - exact.scores(each.members, fresh)).var(axis=2).mean()
+        for each in (ensemble, chosen)
+    )
+    assert after < 0.7 * before
+
+
+def test_a_better_member_gets_a_larger_weight():
+    classes = np.zeros(100, int)
+    choices = (np.arange(100)[:, None] >= [99, 90, 50]).astype(int)
+    assert calibrate.voting_weights({"choice": choices[:, None], "score": np.zeros((100, 1, 3, 2))}, classes) == (
+        15,
+        8,
+        1,
+    )
+
+
+def test_the_band_takes_the_conformal_rank():
+    answers = {"median": np.zeros(9), "p10": np.zeros(9), "p90": np.zeros(9)}
+    band = calibrate.band(Units(0, 1), 1, answers, answers, np.arange(1.0, 10), 0.8)
+    assert band.floor * band.factor == 8  # The ceiling of 0.8 x (9 + 1).
+    with pytest.raises(InputError, match="needs 19 validation rows"):
+        calibrate.band(Units(0, 1), 1, answers, answers, np.arange(1.0, 10), 0.95)
