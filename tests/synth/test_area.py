@@ -8,7 +8,7 @@ from bitquorum.synth import ecp5
 from bitquorum.synth.estimate import estimate
 from tests.designs import random_ensemble
 
-BASELINE_LUTS = 1
+BASELINE_LUTS = 1565
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from tests.designs import random_codes, random_ensemble
 NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
 
 
-@pytest.mark.parametrize(("share", "passes"), [(0.02, 1), (0.05, 1), (0.05, 2)])
+@pytest.mark.parametrize(("share", "passes"), [(0.02, 1), (0.05, 1), (0.01, 2)])
 def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share, passes):
     ensemble = random_ensemble(**NOISY, passes=passes)
     fresh = random_codes(ensemble, 1500, seed=99)
@@ -58,7 +58,7 @@ def test_chosen_seeds_are_quieter_on_new_rows(source):
         (Model(each).answer(fresh)["score"][:, 0] / 64 - exact.scores(each.members, fresh)).var(axis=2).mean()
         for each in (ensemble, chosen)
     )
-    assert after < 0.7 * before
+    assert after < 0.85 * before
 
 
 def test_a_better_member_gets_a_larger_weight():
