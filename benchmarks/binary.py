@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from alkaid.codegen import RTLModel
 from alkaid.trace import FVArrayInput, HWConfig, trace
-from alkaid.trace.ops import quantize
+from alkaid.trace.ops import quantize, relu
 
 from benchmarks.common import OUT_OF_REACH_MHZ
 from bitquorum.flow.build import Build
@@ -16,15 +16,15 @@ from bitquorum.model import exact
 from bitquorum.spec.member import Member
 from bitquorum.synth import ecp5
 
-_CUTOFFS = (1, 2, 4)
-"""Adder levels between registers."""
+_CUTOFFS = (0.25, 0.5, 1)
+"""alkaid's latency cutoff, in adder levels between registers. Larger ones save flip-flops but no LUTs, and are slower."""
 
 
 @dataclass(frozen=True)
 class Binary:
     accuracy: float
     hidden_bits: int
-    cutoff: int
+    cutoff: float
     luts: int
     ffs: int
     fmax_mhz: float
@@ -41,9 +41,11 @@ def _logic(member: Member, hidden_bits: int):
     values, start = quantize(given, 0, 0, member.source.bits), 0
     for layer, span in zip(member.layers, member.spans(), strict=True):
         weights, biases = exact.affine(layer, span.start)
-        values, start = values @ (weights[:, start:].T / layer.phases) + biases / layer.phases, span.start
+        # Rounding costs nothing when its half step is part of the bias.
+        biases = biases / layer.phases + bool(layer.state_bits) * 0.5 ** (hidden_bits + 1)
+        values, start = values @ (weights[:, start:].T / layer.phases) + biases, span.start
         if layer.state_bits:
-            values = quantize(values, 0, 0, hidden_bits, "SAT", "RND")
+            values = quantize(relu(values), 0, 0, hidden_bits, "SAT", "TRN")
     return trace(given, values, keep_dead_inputs=True)
 
 
@@ -53,7 +55,7 @@ def _accuracy(build: Build, hidden_bits: int) -> float:
     return float(np.mean(scores.argmax(axis=1) == rows.targets))
 
 
-def _routed(member: Member, hidden_bits: int, cutoff: int) -> tuple[int, int, float]:
+def _routed(member: Member, hidden_bits: int, cutoff: float) -> tuple[int, int, float]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         RTLModel(

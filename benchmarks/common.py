@@ -18,7 +18,7 @@ from bitquorum.spec.report import Report
 ROOT = Path(__file__).parent.parent
 BUILDS, IMAGES = ROOT / "build" / "bench", ROOT / "docs" / "images"
 SEEDS, PLACER_SEEDS = range(5), (1, 2, 3)
-OUT_OF_REACH_MHZ = 220
+OUT_OF_REACH_MHZ = 250
 """Speed is measured against a clock just out of reach, since the router stops trying once timing is met."""
 
 

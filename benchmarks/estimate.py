@@ -18,7 +18,8 @@ DESIGNS = {
     ),
     "`digits`, three hidden layers, 8-bit inputs, early stop": (
         "digits",
-        {"network.hidden": [32, 24, 16], "network.fan_in": 12, "network.lanes": 5, "data.bits": 8, "stream.early_stop": 0.02},
+        {"network.hidden": [32, 24, 16], "network.fan_in": 12, "network.lanes": 5, "data.bits": 8,
+         "stream.early_stop": 0.02},
     ),
     "`parabola`, 20 members": ("parabola", {"ensemble.members": 20, "stream.source": "lfsr"}),
     "`reference`, dense, seven members": ("reference", DENSE | {"ensemble.members": 7}),

@@ -1,5 +1,6 @@
 """Progress on stderr. The library is silent until the command line turns it on."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,3 +26,15 @@ def task(title: str, total: int | None = None) -> Iterator[Callable[..., None]]:
         job = bar.add_task(title, total=total)
         yield lambda units=1: bar.advance(job, units)
     say(f"{title}: {time.monotonic() - started:.1f} s")
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """For other programs that we cannot redirect ourselves. Their chatter must not mix with results on stdout."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -50,16 +50,16 @@ def trained_build(source, out, changes):
 
 
 @pytest.fixture(scope="session")
-def _small_build(wine_csv, tmp_path_factory):
+def small_build(wine_csv, tmp_path_factory):
     build = trained_build(wine_csv, tmp_path_factory.mktemp("build") / "wine", SMALL)
     write_verilog(build)
     return build
 
 
 @pytest.fixture
-def build(_small_build, tmp_path):
+def build(small_build, tmp_path):
     """A small trained build with its Verilog. It is a copy in a folder with a space, far from its data file."""
-    return Build.open(shutil.copytree(_small_build.path, tmp_path / "my builds" / "wine"))
+    return Build.open(shutil.copytree(small_build.path, tmp_path / "my builds" / "wine"))
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@
 import signal
 import sys
 
-from bitquorum.cli import building, inspecting, predicting
+from bitquorum.cli import building, inspecting, predicting, studying
 from bitquorum.cli.options import app
 from bitquorum.errors import BitquorumError, CheckError
 
-__all__ = ["app", "building", "inspecting", "main", "predicting"]
+__all__ = ["app", "building", "inspecting", "main", "predicting", "studying"]
 
 
 def main() -> None:

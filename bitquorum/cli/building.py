@@ -8,6 +8,8 @@ import typer
 from bitquorum.cli import options
 from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Out, Set, Sim, Target, app
 
+_BOARD = typer.Option(metavar="NAME", help="ulx3s-85f, ecpix5-85, ecp5-5g-evn, or your own platform as file.py:Class.")
+
 
 @app.command()
 def run(
@@ -96,13 +98,33 @@ def cosim(
 
 
 @app.command()
-def synth(folder: BuildArgument, set_: Set = None, as_json: Json = False) -> None:
-    """Synthesise, place and route with Yosys and nextpnr."""
+def synth(
+    folder: BuildArgument, board: Annotated[str | None, _BOARD] = None, set_: Set = None, as_json: Json = False
+) -> None:
+    """Synthesise, place and route with Yosys and nextpnr. With a board, also write its bitstream."""
     from bitquorum.cli import output
     from bitquorum.flow import synth
+    from bitquorum.flow.board import synth_board
     from bitquorum.flow.build import Build
 
     build = Build.open(folder)
-    build.configure(options.changes(set_))
     with output.reporting(build, as_json):
-        synth.synth(build)
+        if board:
+            synth_board(build, board, options.changes(set_))
+        else:
+            build.configure(options.changes(set_))
+            synth.synth(build)
+
+
+@app.command()
+def program(folder: BuildArgument, board: Annotated[str, _BOARD], as_json: Json = False) -> None:
+    """Load the bitstream with the board's own programmer."""
+    from bitquorum.cli import output
+    from bitquorum.flow.board import program
+    from bitquorum.flow.build import Build
+
+    path = program(Build.open(folder), board)
+    if as_json:
+        output.document({"bitstream": str(path)})
+    else:
+        print(f"Loaded {path}")

@@ -14,6 +14,8 @@ from bitquorum.errors import InputError
 class Place(StrEnum):
     model = "model"
     rtl = "rtl"
+    virtual_board = "virtual-board"
+    board = "board"
 
 
 @app.command()
@@ -21,6 +23,11 @@ def predict(
     folder: BuildArgument,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with the columns that training used.")],
     on: Annotated[Place, typer.Option(help="What answers.")] = Place.model,
+    port: Annotated[str | None, typer.Option(help="The board's serial port, such as /dev/ttyUSB0.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Compare each answer with the model's.")] = False,
+    least_sure: Annotated[
+        int | None, typer.Option(metavar="K", min=1, help="List only the K rows most worth labelling.")
+    ] = None,
     sim: Sim = None,
     set_: Set = None,
     as_json: Json = False,
@@ -32,16 +39,24 @@ def predict(
     from bitquorum.flow.build import Build
     from bitquorum.spec import design_file
 
+    if (on is Place.board) != bool(port):
+        raise InputError("--on board and --port go together, as in --on board --port /dev/ttyUSB0")
+    if check and on is Place.model:
+        raise InputError("--check compares with the model, so it needs --on rtl, virtual-board or board")
     build, changes = Build.open(folder), options.changes(set_)
     if others := set(changes) - {f"data.{key}" for key in ("header", "delimiter", "decimal", "encoding", "sheet")}:
         raise InputError(f"{min(others)} does not say how a file is read, so it cannot change for `predict`")
     rows = read_rows(data, build.trained.table, design_file.from_values(changes).data)
-    batches = (
-        predict.on_model(build, rows.codes)
-        if on is Place.model
-        else predict.on_rtl(build, rows.codes, sim.value if sim else None)
-    )
-    frame = predict.predictions(build.trained, rows, batches)
+    if port:
+        batches = predict.on_board(build, rows.codes, port)
+    elif on is Place.model:
+        batches = predict.on_model(build, rows.codes)
+    else:
+        batches = (predict.on_rtl if on is Place.rtl else predict.on_virtual_board)(
+            build, rows.codes, sim.value if sim else None
+        )
+    batches = predict.checked(build, rows.codes, batches) if check else batches
+    frame = predict.predictions(build.trained, rows, batches, least_sure)
     if as_json:
         output.document({"predictions": frame.to_dict("records")})
     else:

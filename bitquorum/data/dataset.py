@@ -19,12 +19,11 @@ from bitquorum.data.table import Table, counted, listing
 from bitquorum.data.target import Target, check_target, decide_task, read_target, split
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings, Reading
+from bitquorum.spec.data import USUAL_HEADROOM, DataSettings, Reading
 from bitquorum.spec.schema import Schema, Task
 
 LEAST_ROWS = 8
 _BITS = {"classify": 6, "regress": 8}
-_HEADROOM = {"classify": 0.0, "regress": 0.25}
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +139,7 @@ def _fit(
     source: _Source, train: NDArray[np.intp], task: Task, settings: DataSettings, seed: int
 ) -> tuple[dict[str, Fit], dict[str, str]]:
     """The columns that become inputs, and the reason for leaving out each of the others."""
-    headroom = _HEADROOM[task] if settings.headroom is None else settings.headroom
+    headroom = USUAL_HEADROOM[task] if settings.headroom is None else settings.headroom
     results = {name: fit_column(name, column, train, headroom) for name, column in source.columns.items()}
     fits = {name: fit for name, fit in results.items() if isinstance(fit, Fit)}
     unused = {name: reason for name, reason in results.items() if isinstance(reason, str)}

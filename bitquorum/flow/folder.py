@@ -97,6 +97,7 @@ class Folder:
                 (self.path / name).unlink(missing_ok=True)
             self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).model_dump_json(indent=1).encode()})
 
-    def is_edited(self, name: str) -> bool:
+    def is_intact(self, name: str) -> bool:
+        """Whether the file is there, as bitquorum wrote it."""
         content = self.read(name)
-        return content is not None and digest(content) not in self._ledger().get(name, ())
+        return content is not None and digest(content) in self._ledger().get(name, ())

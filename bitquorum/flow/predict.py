@@ -1,20 +1,28 @@
-"""Answers to a user's rows, from the model or the simulated core."""
+"""Answers to a user's rows, from the model, the simulated core or a board."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.boards.clocking import LEAST_CLOCKS_PER_BIT
+from bitquorum.boards.link import PORTS, Link
 from bitquorum.data import Rows
+from bitquorum.errors import CheckError
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import core_circuit
+from bitquorum.hdl.verilog import convert
+from bitquorum.host.driver import Driver
+from bitquorum.host.port import Port, serial_port
 from bitquorum.model.ensemble import Model
 from bitquorum.protocol import readout
-from bitquorum.protocol.words import Answers
+from bitquorum.protocol.words import Answers, answer_word
 from bitquorum.sim import cosim
-from bitquorum.sim.runner import compiled
+from bitquorum.sim.runner import Circuit, Simulation, compiled
+from bitquorum.sim.virtual_board import virtual_port
 from bitquorum.spec.trained import Trained
 from bitquorum.toolchain import simulators
 
@@ -31,11 +39,60 @@ def on_rtl(build: Build, codes: NDArray[np.uint16], simulator: simulators.Name |
             yield cosim.answer(simulation, build.trained.ensemble, codes[start : start + _RTL_BATCH])
 
 
-def predictions(trained: Trained, rows: Rows, batches: Iterable[Answers]) -> pd.DataFrame:
-    """One line for each row, in order. Only these columns are kept from each batch, not its scores."""
-    frames = []
+@contextmanager
+def virtual_board(build: Build, simulator: simulators.Name | None = None) -> Iterator[Simulation]:
+    """The board's link around `core.v`, compiled."""
+    link = convert(Link(build.trained.ensemble, build.design.fpga.top, LEAST_CLOCKS_PER_BIT), "bitquorum_link")
+    circuit = Circuit("bitquorum_link", {"link.v": link.encode(), **core_circuit(build).files}, PORTS)
+    with compiled(circuit, simulators.simulator(simulator)) as simulation:
+        yield simulation
+
+
+def _over_link(build: Build, codes: NDArray[np.uint16], port: Port) -> Iterator[Answers]:
+    driver = Driver(port, build.trained.ensemble)
+    yield from driver.batches(codes)
+    if driver.resent:
+        progress.say(f"{driver.resent} frames were lost on the link and sent again")
+
+
+def on_virtual_board(
+    build: Build, codes: NDArray[np.uint16], simulator: simulators.Name | None = None
+) -> Iterator[Answers]:
+    with virtual_board(build, simulator) as simulation, virtual_port(simulation) as port:
+        yield from _over_link(build, codes, port)
+
+
+def on_board(build: Build, codes: NDArray[np.uint16], device: str) -> Iterator[Answers]:
+    with serial_port(device, build.design.fpga.baud, build.design.fpga.clock_mhz * 1e6) as port:
+        yield from _over_link(build, codes, port)
+
+
+def checked(build: Build, codes: NDArray[np.uint16], batches: Iterable[Answers]) -> Iterator[Answers]:
+    """Pass answers on, and raise `CheckError` at the first that is not the model's in every bit."""
+    model, word, start = Model(build.trained.ensemble), answer_word(build.trained.ensemble), 0
+    for answers in batches:
+        expected = word.pack(model.answer(codes[start : start + len(answers["ticks"])]))
+        for row, (want, got) in enumerate(zip(expected, word.pack(answers), strict=True), start=start + 1):
+            if want != got:
+                raise CheckError(f"row {row} differs from the model: {'; '.join(word.differences(want, got)[:3])}")
+        start += len(expected)
+        yield answers
+    progress.say(f"All {start:,} answers equal the model's")
+
+
+def predictions(
+    trained: Trained, rows: Rows, batches: Iterable[Answers], least_sure: int | None = None
+) -> pd.DataFrame:
+    """One line for each row, in order. Or only the `least_sure` rows, least sure first, with their numbers from 1."""
+    frames, sureness = [], []
     with progress.task(f"Answering {len(rows):,} rows", len(rows)) as advance:
+        # The scores are dropped batch by batch, since they are many times the size of these columns.
         for answers in batches:
             frames.append(pd.DataFrame(readout.columns(trained, answers)))
+            sureness.append(readout.sureness(answers))
             advance(len(frames[-1]))
-    return pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
+    frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
+    if least_sure is None:
+        return frame
+    frame.insert(0, "row", frame.index + 1)
+    return frame.iloc[np.argsort(np.concatenate(sureness), kind="stable")[:least_sure]]

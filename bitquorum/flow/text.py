@@ -21,9 +21,13 @@ def to_csv(frame: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&~$]|\b_|_\b)", r"\\\1", printable(text))
+
+
 def to_markdown(frame: pd.DataFrame) -> str:
     def line(cells: list[object]) -> str:
-        return "| " + " | ".join(re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", printable(str(cell))) for cell in cells) + " |"
+        return "| " + " | ".join(markdown_text(str(cell)) for cell in cells) + " |"
 
     rows = [
         line(list(frame.columns)),

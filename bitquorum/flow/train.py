@@ -2,10 +2,11 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bitquorum import progress
-from bitquorum.data import Dataset, load_dataset
+from bitquorum.data import Dataset, Rows, decode, encode, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow.build import ENSEMBLE, TRAINING_FILES, VERILOG_FILES, Build, HeldOut, result_digest
 from bitquorum.flow.folder import Folder
@@ -83,3 +84,21 @@ def train(name: str, design: Design, out: Path) -> Build:
     trained, notes = fit.assemble(resolved, dataset.schema, fit.learn(resolved, dataset.schema, rows.fitting), rows)
     report = training_report(name, trained, dataset, rows, inputs, plan.notes(design, resolved) + notes)
     return save(out, trained, held_out(dataset), report)
+
+
+def held_out_rows(build: Build) -> Rows:
+    kept = build.held_out
+    return replace(encode(decode(kept.codes, build.trained.table), build.trained.table), targets=kept.targets)
+
+
+def training_rows(build: Build) -> Rows | None:
+    """The rows that the build was trained on, if its data is still where and what it was."""
+    with suppress(InputError):
+        dataset, read = (
+            load_dataset(design_file.seen_from(build.design, build.path).data, build.design.seed),
+            build.report.data,
+        )
+        if read and read.digest == dataset.reading.digest and dataset.schema == build.trained.table:
+            return dataset.train
+    progress.say("The training data is gone or has changed, so half of the held-out rows stand in for it")
+    return None

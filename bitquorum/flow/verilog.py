@@ -1,9 +1,10 @@
-"""The step that writes `core.v` and `core.json`."""
+"""The step that writes `core.v`, and the files that go with it."""
 
 import json
 
 from bitquorum import progress
-from bitquorum.flow.build import CORE, CORE_JSON, Build
+from bitquorum.flow.build import CORE, CORE_JSON, VERILOG_FILES, Build
+from bitquorum.flow.handover import datasheet, plain_bench
 from bitquorum.hdl.ensemble import Core
 from bitquorum.hdl.verilog import convert
 from bitquorum.protocol.description import describe
@@ -20,17 +21,15 @@ def write_verilog(build: Build) -> None:
     """Write the core's files, unless they are already as this would write them."""
     top = build.design.fpga.top
     part = Verilog(inputs=build.verilog_inputs(), generator=code_digest(), top=top)
-    names = (CORE, CORE_JSON)
-    if build.report.verilog == part and all(
-        build.folder.read(name) and not build.folder.is_edited(name) for name in names
-    ):
+    if build.report.verilog == part and all(map(build.folder.is_intact, VERILOG_FILES)):
         progress.say("Verilog: up to date")
         return
-    build.folder.claim(names)
+    build.folder.claim(VERILOG_FILES)
     with progress.task("Writing Verilog"):
         core = _HEADER + convert(Core(build.trained.ensemble), top)
         description = json.dumps(describe(build.trained), indent=1, ensure_ascii=False) + "\n"
-    build.folder.write({CORE: core, CORE_JSON: description})
+        extras = plain_bench(build.trained, build.held_out.codes) | {"datasheet.md": datasheet(build.trained)}
+    build.folder.write({CORE: core, CORE_JSON: description} | extras)
     build.record(verilog=part)
 
 

@@ -8,21 +8,26 @@ from numpy.typing import NDArray
 from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, Register, Source
 
 
-@lru_cache(maxsize=64)
-def _successors(register: Register) -> NDArray[np.int64]:
-    """The next state of every state. A step is linear, so the images of the single bits give them all."""
-    table = np.zeros(1, np.int64)
-    for bit in range(register.width):
-        table = np.concatenate([table, table ^ register.step(1 << bit)])
-    return table
+def _apply(tables: NDArray[np.int64], states: NDArray[np.int64]) -> NDArray[np.int64]:
+    result: NDArray[np.int64] = np.bitwise_xor.reduce([table[states >> 8 * k & 255] for k, table in enumerate(tables)])
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _jump(register: Register, doublings: int) -> NDArray[np.int64]:
+    """What each byte of a state adds to the state `2**doublings` steps on. Steps are linear, so the parts XOR."""
+    if doublings:
+        return _apply(half := _jump(register, doublings - 1), half)
+    states = np.arange(256) << np.arange(0, register.width, 8)[:, None] & (1 << register.width) - 1
+    return np.array([[register.step(state) for state in row] for row in states.tolist()])
 
 
 def _walk(register: Register, starts: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
     """The first `steps` states from each start: shape (starts, steps)."""
-    jump, states = _successors(register), starts[:, None]
-    while states.shape[1] < steps:
-        states, jump = np.concatenate([states, jump[states]], axis=1), jump[jump]
-    return states[:, :steps]
+    states = starts[:, None]
+    for doublings in range((steps - 1).bit_length()):
+        states = np.hstack([states, _apply(_jump(register, doublings), states[:, : steps - states.shape[1]])])
+    return states
 
 
 def draws(source: Source, passes: int, length: int) -> NDArray[np.int64]:
@@ -41,10 +46,7 @@ def draws(source: Source, passes: int, length: int) -> NDArray[np.int64]:
 def masks(dropout: Dropout, passes: int, neurons: int) -> NDArray[np.bool_]:
     """Which neurons each pass keeps: shape (passes, neurons)."""
     steps = -(-neurons // dropout.per_step)
-    states, state = [], dropout.seed
-    for _ in range(passes * steps):
-        states.append(state)
-        state = dropout.run.step(state)
-    values = np.array(states, np.int64)[:, None] >> MASK_BITS * np.arange(dropout.per_step) & (2**MASK_BITS - 1)
+    states = _walk(dropout.run, np.array([dropout.seed]), passes * steps)
+    values = states.T >> MASK_BITS * np.arange(dropout.per_step) & (2**MASK_BITS - 1)
     kept: NDArray[np.bool_] = values.reshape(passes, -1)[:, :neurons] >= dropout.sixteenths
     return kept

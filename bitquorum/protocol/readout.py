@@ -30,3 +30,17 @@ def columns(trained: Trained, answers: Answers) -> dict[str, NDArray[Any]]:
     value = {name: band.offset + band.scale * answers[name] for name in ("median", "p10", "p90", "min", "max")}
     median, reach = value.pop("median"), band.factor * (band.floor + value["p90"] - value["p10"])
     return {"prediction": median, "low": median - reach, "high": median + reach} | value
+
+
+def sureness(answers: Answers) -> NDArray[np.float64]:
+    """Orders rows from least to most sure. Its values mean nothing more.
+
+    Classes go by their votes, and then by how far the winner's mean score is ahead. Regression goes by the band.
+    """
+    if "class" not in answers:
+        return (answers["p10"] - answers["p90"]).astype(np.float64)
+    rates = (answers["score"] / answers["ticks"][:, :, None, None]).mean(axis=(1, 2))
+    is_winner = np.arange(rates.shape[1]) == answers["class"][:, None]
+    lead = rates[is_winner] - np.where(is_winner, -np.inf, rates).max(axis=1)
+    order: NDArray[np.float64] = answers["votes"] + np.arctan(lead) / np.pi
+    return order

@@ -8,6 +8,8 @@ from bitquorum.spec import limits
 from bitquorum.spec.record import Record
 from bitquorum.spec.schema import Task
 
+USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25}
+
 
 class DataSettings(Record):
     """Where the rows come from and how they are encoded."""

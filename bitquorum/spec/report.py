@@ -138,6 +138,8 @@ class Synthesis(Record):
 
 class BoardReport(Record):
     inputs: str
+    gateware: str
+    """Hash of the platform's files and the tools."""
     resources: Resources
     timing: Timing | None
     tools: Tools

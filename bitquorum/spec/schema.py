@@ -22,6 +22,10 @@ class Input(Record):
     category: str | None = None
     """If set, the value is 1 where the cell holds this text, and 0 where it holds another."""
 
+    @property
+    def name(self) -> str:
+        return self.column if self.category is None else f"{self.column} is {self.category}"
+
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
         if not self.low < self.high:

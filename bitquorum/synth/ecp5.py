@@ -38,9 +38,10 @@ def tools(part: Part, seed: int) -> Tools:
 
 
 def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
-    """Map Verilog files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
+    """Map Verilog and RTLIL files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
     mapping = f"{_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}"
-    script = f"read_verilog {' '.join(sources)}; {mapping}; {then}"
+    reading = "; ".join(f"read_{'rtlil' if name.endswith('.il') else 'verilog'} {name}" for name in sources)
+    script = f"{reading}; {mapping}; {then}"
     with progress.task("Synthesising with Yosys"):
         yowasp.run("yosys", ["-p", script], folder, log)
 
@@ -77,10 +78,10 @@ def _critical_path(report: Any, clock: str) -> tuple[Hop, ...]:
     return tuple(hops)
 
 
-def pack(folder: Path, log: Path, part: Part, arguments: Sequence[str] = ()) -> Resources:
+def pack(folder: Path, log: Path, part: Part) -> Resources:
     """Count the cells, which takes seconds and works even when they exceed the chip."""
     with progress.task("Packing with nextpnr"):
-        return _resources(_nextpnr(folder, log, part, [*arguments, "--pack-only"]))
+        return _resources(_nextpnr(folder, log, part, ["--pack-only"]))
 
 
 def _route(
@@ -108,8 +109,8 @@ def _route(
 def implement(
     folder: Path, log: Path, part: Part, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
 ) -> tuple[Resources, Timing | None]:
-    """Route `NETLIST` if it fits. If it does not, there is no timing."""
-    resources = pack(folder, log, part, arguments)
+    """Route `NETLIST` if it fits. If it does not, there is no timing. `arguments` go to the router alone."""
+    resources = pack(folder, log, part)
     if not resources.fits:
         return resources, None
     try:

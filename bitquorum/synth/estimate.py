@@ -55,7 +55,8 @@ def _neuron(layer: Layer, score_bits: int) -> int:
     if clocks.is_tabled(layer):
         return _count(layer.lanes) + 2 * (layer.state_bits - 1)
     count_bits = layer.lanes.bit_length()
-    return _count(layer.lanes) + count_bits + _chain(max(layer.state_bits, count_bits) + 2) + 2
+    drive = count_bits + (layer.lanes > 4) * _count(layer.lanes)
+    return drive + _chain(max(layer.state_bits, count_bits) + 2) + 1
 
 
 def _member(member: Member, ensemble: Ensemble) -> Counter[str]:

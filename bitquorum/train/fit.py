@@ -81,7 +81,7 @@ def learn(design: Design, schema: Schema, rows: Rows) -> Weights:
     lanes, units = stages[-1].lanes, None
     if schema.task == "classify":
         shares = objective.class_shares(rows.targets.astype(np.int64), len(schema.labels))
-        loss = objective.cross_entropy(shares, objective.sharpness(lanes, design.train.margin or 1))
+        loss = objective.cross_entropy(shares, lanes, design.train.margin or 1)
     else:
         units = Units.of(rows.targets.astype(np.float64), lanes)
         scores = units.scores(rows.targets.astype(np.float64))

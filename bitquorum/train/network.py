@@ -27,6 +27,8 @@ class Stage:
     lanes: int
     phases: int
     hidden: bool
+    wired: bool = False
+    """Whether `allowed` is the member's own graph. Then every edge keeps a phase, so no neuron is cut off."""
     mask: NDArray[np.bool_] = field(init=False)
     floors: Floats = field(init=False)
 
@@ -77,10 +79,11 @@ class Stage:
     def quantised(self) -> tuple[Floats, Floats]:
         """Weights in whole phases, and how many idle phases carry 1. Together they fit the lanes."""
         exact = self.kept * self.phases
-        sizes = np.round(np.abs(exact))
+        least = self.allowed * np.float32(self.wired)
+        sizes = np.maximum(np.round(np.abs(exact)), least)
         excess = sizes.sum(axis=2) - self.lanes * self.phases
         while (over := np.nonzero(excess > 0))[0].size:
-            rounded_up = np.where(sizes[over] > 0, sizes[over] - np.abs(exact[over]), -np.inf)
+            rounded_up = np.where(sizes[over] > least[over], sizes[over] - np.abs(exact[over]), -np.inf)
             sizes[(*over, rounded_up.argmax(axis=1))] -= 1
             excess[over] -= 1
         weights: Floats = np.copysign(sizes, exact)

@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from bitquorum.train.descent import Loss
 from bitquorum.train.network import Floats
 
 _SMOOTHING = 0.05
-_OUTPUT_HEADROOM = 0.75
+_ONE_AGAINST_REST = 0.3
+"""Softmax alone lets each member shift all its scores at will. This term anchors them, so their spread means something."""
+_OUTPUT_HEADROOM = 1.5
 """Room on each side of the targets' range, as a share of it. A score cannot leave its lanes' range."""
 _OUTPUT_SPREAD = 0.3
 """The most lanes that the targets' standard deviation may span. With more, the output neuron runs out of weight."""
@@ -27,11 +29,13 @@ def class_shares(classes: NDArray[np.int64], count: int) -> Floats:
     return np.eye(count, dtype=np.float32)[classes] * (1 - _SMOOTHING) + _SMOOTHING / count
 
 
-def cross_entropy(shares: Floats, gain: float) -> Loss:
+def cross_entropy(shares: Floats, lanes: int, margin: float) -> Loss:
     """Against target shares of shape (rows, classes), or (members, rows, classes) to give each member its own."""
+    gain = sharpness(lanes, margin)
 
     def gradient(scores: Floats, rows: NDArray[np.intp]) -> Floats:
-        error: Floats = softmax(gain * scores, axis=2) - _targets(shares, rows)
+        logits, wanted = gain * (scores - lanes / 2), _targets(shares, rows)
+        error: Floats = softmax(logits, axis=2) - wanted + _ONE_AGAINST_REST * (expit(logits) - wanted)
         return error
 
     return gradient

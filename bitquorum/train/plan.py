@@ -5,10 +5,11 @@ from typing import Any
 
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file, limits
+from bitquorum.spec.data import USUAL_HEADROOM
 from bitquorum.spec.report import CHIP, CHIP_LUTS
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design, FanIn, per_layer
-from bitquorum.spec.source import MASK_BITS
+from bitquorum.train.sources import drawable_rate
 
 _MOST_VALIDATION_ROWS = 5000
 
@@ -93,6 +94,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
     widest = max(lanes[:-1], default=1)
     chosen: dict[str, Any] = {
         "data.target": schema.target,
+        "data.headroom": USUAL_HEADROOM[schema.task],
         "network.phases": 64 if regress else 16,
         # The state must hold the count's swing from tick to tick, which grows with the lanes.
         "network.state_bits": (6 if regress else 3) + (widest > 3) + (widest > 10),
@@ -103,14 +105,13 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
         "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * (0.3 if regress else 1), 2),
         "train.validation": _validation(design, regress, rows),
     }
-    sixteenths = min(2**MASK_BITS - 1, max(1, round(network.dropout * 2**MASK_BITS))) if network.dropout else 0
     settled = {
         "data.task": schema.task,
         "data.bits": schema.bits,
         "network.hidden": hidden,
         "network.fan_in": fan_in,
         "network.lanes": lanes,
-        "network.dropout": sixteenths / 2**MASK_BITS,
+        "network.dropout": drawable_rate(network.dropout),
         "stream.length": length,
     }
     return design_file.changed(design, chosen | design_file.values(design) | settled)

@@ -32,7 +32,8 @@ def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.
     dimensions = rng.permutation(len(bits)).tolist()
     sources: list[Source] = []
     for each, seed, dimension in zip(bits, seeds, dimensions, strict=True):
-        restart = Register.maximal(width, each, mirrored=True)
+        # Starts that moved in step would keep a bad pairing of sources from pass to pass, so each has its own leap.
+        restart = Register.maximal(width, sources[-1].restart.leap + 1 if sources else 2, mirrored=True)
         if kind == "lfsr":
             sources.append(Lfsr(bits=each, seed=seed, restart=restart, run=Register.maximal(width, each)))
         else:
@@ -40,6 +41,11 @@ def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.
                 Sobol(bits=each, seed=seed, restart=restart, directions=directions(dimension, each, index_bits))
             )
     return tuple(sources)
+
+
+def drawable_rate(rate: float) -> float:
+    """The nearest dropout rate that the hardware can draw. A rate above 0 stays above 0."""
+    return float(min(2**MASK_BITS - 1, max(rate > 0, round(rate * 2**MASK_BITS))) / 2**MASK_BITS)
 
 
 def draw_dropout(rate: float, neurons: int, ticks: int, rng: np.random.Generator) -> Dropout:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.errors import InputError
 from bitquorum.spec.settings import NetworkSettings, per_layer
 from bitquorum.train.network import Floats, Stage
 
@@ -52,17 +53,8 @@ def stages(
         # Spread the hidden neurons' bends over the data, which matters most when there are few inputs.
         centres = rng.uniform(-0.1, 0.6, shape[:2]) if hidden else np.full(shape[:2], lanes[k] / 2)
         most = shape[2] if random else min(fan_in[k], shape[2])
-        result.append(
-            Stage(
-                reads,
-                weights,
-                centres.astype(np.float32),
-                means[reads],
-                allowed,
-                most,
-                lanes[k],
-                network.phases,
-                hidden,
-            )
-        )
+        if random and allowed.sum(axis=2).max() > lanes[k] * network.phases:
+            raise InputError("a neuron has more edges than phases. Raise network.lanes or lower network.fan_in")
+        start = weights, centres.astype(np.float32), means[reads], allowed
+        result.append(Stage(reads, *start, most, lanes[k], network.phases, hidden, wired=random))
     return result

@@ -1,0 +1,50 @@
+"""On pendigits: finding wrong answers, and labelling the least sure rows against labelling random ones."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from benchmarks.common import SEEDS, Row, spread
+from benchmarks.tables import default_build
+from bitquorum.data import Dataset, load_dataset
+from bitquorum.flow.train import held_out_rows
+from bitquorum.model.ensemble import Model
+from bitquorum.protocol.readout import sureness
+from bitquorum.spec import design_file
+from bitquorum.studies.confidence import confidence
+from bitquorum.train import fit, plan
+
+_FIRST, _EACH_ROUND, _ROUNDS = 100, 100, 4
+
+
+def _accuracies(dataset: Dataset, seed: int, least_sure: bool) -> Iterator[float]:
+    """The public labels are revealed a round at a time."""
+    pool = np.random.default_rng(seed).permutation(len(dataset.train))
+    for labelled in range(_FIRST, _FIRST + _ROUNDS * _EACH_ROUND + 1, _EACH_ROUND):
+        design = plan.resolve(design_file.from_values({"seed": seed, "train.steps": 1500}), dataset.schema, labelled)
+        rows = fit.split(design, dataset.train.take(pool[:labelled]))
+        model = Model(
+            fit.assemble(design, dataset.schema, fit.learn(design, dataset.schema, rows.fitting), rows)[0].ensemble
+        )
+        yield float(np.mean(model.answer(dataset.test.codes)["class"] == dataset.test.targets))
+        if least_sure:
+            rest = pool[labelled:]
+            pool[labelled:] = rest[np.argsort(sureness(model.answer(dataset.train.codes[rest])))]
+
+
+def measure(data: Path) -> Iterator[Row]:
+    build = default_build(data, "pendigits")
+    dataset = load_dataset(design_file.seen_from(build.design, build.path).data, 0)
+    for signal in confidence(build.trained, held_out_rows(build), dataset.train).signals:
+        target = ("0.85 or more", signal.wrong_answers >= 0.85) if signal.signal == "sureness" else ()
+        yield Row(
+            f"AUROC of {signal.signal}: wrong answers, unseen classes",
+            f"{signal.wrong_answers:.2f}, {signal.unseen_classes:.2f}",
+            *target,
+        )
+    chosen, random = (np.array([list(_accuracies(dataset, seed, way)) for seed in SEEDS]) for way in (True, False))
+    for k in range(_ROUNDS + 1):
+        measured = f"{spread(chosen[:, k].tolist(), '.1%', mean)} against {spread(random[:, k].tolist(), '.1%', mean)}"
+        yield Row(f"{_FIRST + k * _EACH_ROUND} labels: least sure against random", measured)

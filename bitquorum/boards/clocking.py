@@ -1,0 +1,105 @@
+"""The arithmetic of the PLL and the baud rate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil, floor
+
+from bitquorum.errors import InputError
+
+INPUT_MHZ, DETECTOR_MHZ, VCO_MHZ, OUTPUT_MHZ = (8, 400), (10, 400), (400, 800), (10, 400)
+"""The ECP5's limits. `ecppll` lets the phase detector go down to 3.125 MHz; this keeps to the stricter figure."""
+_MOST_DIVIDER, _MOST_FEEDBACK = 128, 80
+LEAST_CLOCKS_PER_BIT = 16
+_BAUD_ERROR = 0.01
+"""The receiver bears about 4% in all, which leaves the host 3%."""
+_USUAL_BAUDS = (
+    300,
+    1200,
+    9600,
+    19_200,
+    38_400,
+    57_600,
+    115_200,
+    230_400,
+    460_800,
+    921_600,
+    10**6,
+    2 * 10**6,
+    3 * 10**6,
+)
+
+
+@dataclass(frozen=True)
+class Pll:
+    """CLKOP closes the loop and CLKOS drives the design, which reaches more rates than one output can."""
+
+    input_mhz: float
+    clki_div: int
+    clkfb_div: int
+    clkop_div: int
+    clkos_div: int
+
+    @property
+    def detector_mhz(self) -> float:
+        return self.input_mhz / self.clki_div
+
+    @property
+    def vco_mhz(self) -> float:
+        return self.detector_mhz * self.clkfb_div * self.clkop_div
+
+    @property
+    def output_mhz(self) -> float:
+        return self.vco_mhz / self.clkos_div
+
+
+def _candidates(input_mhz: float, wanted_mhz: float) -> Iterator[Pll]:
+    for clki in range(1, floor(input_mhz / DETECTOR_MHZ[0]) + 1):
+        detector = input_mhz / clki
+        for clkfb in range(1, min(_MOST_FEEDBACK, floor(OUTPUT_MHZ[1] / detector)) + 1):
+            for clkop in range(ceil(VCO_MHZ[0] / detector / clkfb), floor(VCO_MHZ[1] / detector / clkfb) + 1):
+                vco = detector * clkfb * clkop
+                least, most = ceil(vco / OUTPUT_MHZ[1]), min(_MOST_DIVIDER, floor(vco / OUTPUT_MHZ[0]))
+                for clkos in (floor(vco / wanted_mhz), ceil(vco / wanted_mhz)):
+                    yield Pll(input_mhz, clki, clkfb, clkop, min(most, max(least, clkos)))
+
+
+def pll_for(input_mhz: float, wanted_mhz: float) -> Pll:
+    """Dividers that give `wanted_mhz` to its second decimal. The VCO stays near the middle of its range."""
+    if not DETECTOR_MHZ[0] <= input_mhz <= INPUT_MHZ[1]:
+        raise InputError(
+            f"the board's clock is {input_mhz:g} MHz, and the PLL needs {DETECTOR_MHZ[0]} to {INPUT_MHZ[1]}"
+        )
+    best = min(
+        _candidates(input_mhz, wanted_mhz),
+        key=lambda pll: (
+            round(abs(pll.output_mhz - wanted_mhz), 6),
+            pll.clki_div,
+            abs(pll.vco_mhz - 600),
+            -pll.clkfb_div,
+        ),
+    )
+    if abs(best.output_mhz - wanted_mhz) > 0.006:
+        raise InputError(
+            f"the PLL cannot make {wanted_mhz:g} MHz from this board's {input_mhz:g} MHz. "
+            f"The nearest that works is --set fpga.clock_mhz={round(best.output_mhz, 2):g}"
+        )
+    return best
+
+
+def clocks_per_bit(clock_mhz: float, baud: int) -> int:
+    def divider(rate: int) -> int | None:
+        exact = clock_mhz * 1e6 / rate
+        return (
+            round(exact)
+            if round(exact) >= LEAST_CLOCKS_PER_BIT and abs(round(exact) / exact - 1) <= _BAUD_ERROR
+            else None
+        )
+
+    if found := divider(baud):
+        return found
+    nearest = round(clock_mhz * 1e6 / max(LEAST_CLOCKS_PER_BIT, round(clock_mhz * 1e6 / baud)))
+    usual = min(filter(divider, _USUAL_BAUDS), key=lambda rate: abs(rate - baud))
+    raise InputError(
+        f"{baud} baud cannot be made from {clock_mhz:g} MHz to within {_BAUD_ERROR:.0%}. The nearest that works is "
+        f"--set fpga.baud={nearest}, and the nearest usual rate is {usual}"
+    )

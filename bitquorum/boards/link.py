@@ -1,0 +1,85 @@
+"""Everything on a board but the PLL and the pins. The virtual board simulates exactly this."""
+
+from amaranth import Cat, ClockDomain, ClockSignal, Const, Instance, Module, Mux, ResetSignal, Signal
+from amaranth.lib import wiring
+from amaranth.lib.cdc import ResetSynchronizer
+from amaranth.lib.wiring import In, Out
+
+from bitquorum.boards.framing import Replies, Requests
+from bitquorum.boards.uart import Receiver, Transmitter
+from bitquorum.hdl.queue import Queue
+from bitquorum.protocol.frames import FINGERPRINT_BYTES, HEADER_BYTES, Kind, fingerprint
+from bitquorum.protocol.words import answer_word, row_word
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+
+PORTS = ("clock", "locked", "rx", "tx", "leds")
+_BLINK_BITS = 26
+
+
+class Link(wiring.Component):
+    """A serial link around the Verilog module `core`, which is held in reset until `locked` is set.
+
+    `leds` are: blinking while the clock runs; changing with each answer; and lit if a frame has been dropped since
+    the host last said hello.
+    """
+
+    clock: Signal
+    locked: Signal
+    rx: Signal
+    tx: Signal
+    leds: Signal
+
+    def __init__(self, ensemble: Ensemble, core: str, clocks_per_bit: int) -> None:
+        self._ensemble, self._core, self._period = ensemble, core, clocks_per_bit
+        super().__init__({"clock": In(1), "locked": In(1), "rx": In(1), "tx": Out(1), "leds": Out(3)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, ensemble = Module(), self._ensemble
+        m.domains.sync = ClockDomain(local=True)
+        m.d.comb += ClockSignal().eq(self.clock)
+        m.submodules.reset = ResetSynchronizer(~self.locked, stages=3)
+
+        answer_bytes = answer_word(ensemble).size
+        m.submodules.receiver = receiver = Receiver(self._period)
+        m.submodules.requests = requests = Requests(row_word(ensemble).size)
+        m.submodules.tags = tags = Queue(len(requests.tag), 1, Clocks.of(ensemble).depth)
+        m.submodules.replies = replies = Replies(HEADER_BYTES + max(answer_bytes, FINGERPRINT_BYTES))
+        m.submodules.transmitter = transmitter = Transmitter(self._period)
+        m.d.comb += [receiver.line.eq(self.rx), requests.byte.eq(receiver.data), requests.valid.eq(receiver.valid)]
+        m.d.comb += [transmitter.data.eq(replies.byte), transmitter.send.eq(replies.send)]
+        m.d.comb += [replies.busy.eq(transmitter.busy), self.tx.eq(transmitter.line)]
+
+        ready, answer, answered = Signal(), Signal(8 * answer_bytes), Signal()
+        offer, accepted, take, greet, greeting = Signal(), Signal(), Signal(), Signal(), Signal()
+        m.submodules.core = Instance(
+            self._core,
+            i_clk=ClockSignal(),
+            i_rst=ResetSignal(),
+            i_s_axis_tdata=requests.payload,
+            i_s_axis_tvalid=offer,
+            o_s_axis_tready=ready,
+            o_m_axis_tdata=answer,
+            o_m_axis_tvalid=answered,
+            i_m_axis_tready=take,
+        )
+        m.d.sync += [accepted.eq(offer & ready), offer.eq(requests.row & ~accepted & ~(offer & ready))]
+        m.d.comb += [tags.data.eq(requests.tag), tags.load.eq(accepted), tags.release.eq(accepted), tags.pop.eq(take)]
+
+        # The choice of reply is made a clock before the load, so both reach the wide register from flip-flops.
+        chosen = Signal()
+        m.d.sync += chosen.eq(replies.idle & ~chosen & ~replies.load & (requests.hello | answered))
+        with m.If(~chosen & ~replies.load):
+            m.d.sync += greeting.eq(requests.hello)
+        m.d.sync += [replies.load.eq(chosen), greet.eq(chosen & greeting), take.eq(chosen & ~greeting)]
+        identity = Const(int.from_bytes(fingerprint(ensemble), "little"), 8 * FINGERPRINT_BYTES)
+        short = Cat(Const(Kind.FINGERPRINT, 8), requests.tag, identity)
+        long = Cat(Const(Kind.ANSWER, 8), tags.out, answer)
+        m.d.comb += replies.body.eq(Cat(Mux(greeting, short, long[: len(short)]), long[len(short) :]))
+        m.d.comb += replies.length.eq(HEADER_BYTES + Mux(greeting, FINGERPRINT_BYTES, answer_bytes))
+        m.d.comb += requests.done.eq(accepted | greet)
+
+        blink, activity, trouble = Signal(_BLINK_BITS), Signal(), Signal()
+        m.d.sync += [blink.eq(blink + 1), activity.eq(activity ^ take), trouble.eq(trouble & ~greet | requests.dropped)]
+        m.d.comb += self.leds.eq(Cat(blink[-1], activity, trouble))
+        return m

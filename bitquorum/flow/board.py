@@ -1,0 +1,137 @@
+"""The steps that make a board's bitstream and load it."""
+
+import json
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from amaranth.build.run import BuildPlan, BuildProducts
+
+from bitquorum import progress
+from bitquorum.boards.clocking import Pll, clocks_per_bit, pll_for
+from bitquorum.boards.link import Link
+from bitquorum.boards.platforms import Board, find_board
+from bitquorum.boards.top import Top
+from bitquorum.errors import InputError, ToolError
+from bitquorum.flow import synth
+from bitquorum.flow.build import CORE, Build
+from bitquorum.flow.verilog import core_on_disk
+from bitquorum.spec import design_file
+from bitquorum.spec.report import BoardReport
+from bitquorum.spec.settings import FpgaSettings
+from bitquorum.synth import ecp5
+from bitquorum.toolchain import yowasp
+from bitquorum.toolchain.versions import digest
+
+_TOP = "bitquorum_board"
+_INSTALL = {
+    "openFPGALoader": "`apt install openfpgaloader` or `brew install openfpgaloader`",
+    "openocd": "`apt install openocd` or `brew install open-ocd`",
+}
+
+
+def _plan(build: Build, board: Board, fpga: FpgaSettings) -> tuple[BuildPlan, Pll]:
+    """Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
+    pll = pll_for(board.platform.default_clk_frequency / 1e6, fpga.clock_mhz)
+    period = clocks_per_bit(pll.output_mhz, fpga.baud)
+    return board.platform.prepare(Top(Link(build.trained.ensemble, fpga.top, period), pll), _TOP, emit_src=False), pll
+
+
+def _planned_options(plan: BuildPlan, tool: str) -> list[str]:
+    commands = json.loads(plan.files[f"{plan.script}.json"])["commands"]
+    return next(list(command[1:]) for command in commands if command[0] == tool)
+
+
+def _bitstream(
+    build: Build, name: str, plan: BuildPlan, part: ecp5.Part, clock_mhz: float, made_from: str
+) -> BoardReport:
+    fpga, inputs, core = build.design.fpga, build.board_inputs(), core_on_disk(build)
+    with build.workspace(f"{name}.log") as (folder, log):
+        plan.extract(folder)
+        (folder / CORE).write_bytes(core)
+        ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP)
+        resources, timing = ecp5.implement(folder, log, part, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"])
+        bitstream = f"{name}.bit" if timing and timing.met else None
+        if bitstream:
+            with progress.task("Packing the bitstream"):
+                yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)
+            build.folder.write({bitstream: (folder / f"{_TOP}.bit").read_bytes()})
+    tools = ecp5.tools(part, fpga.seed)
+    return BoardReport(
+        inputs=inputs,
+        gateware=made_from,
+        resources=resources,
+        timing=timing,
+        tools=tools,
+        baud=fpga.baud,
+        bitstream=bitstream,
+    )
+
+
+def synth_board(build: Build, name: str, changes: Mapping[str, Any]) -> None:
+    """Make `<board>.bit`. If the design does not fit or misses timing, there is none, and `CheckError` is raised."""
+    board = find_board(name)
+    synth.refuse_clear_misfit(build)
+    # Settings are saved only once the board is known to accept them.
+    plan, pll = _plan(build, board, design_file.changed(build.design, changes).fpga)
+    build.configure(changes)
+    build.folder.claim([f"{board.name}.bit"])
+    core_on_disk(build)
+    options = _planned_options(plan, "nextpnr-ecp5")
+    chip = options[options.index("--package") - 1 : options.index("--speed") + 2]
+    part = ecp5.Part(board.part, (*chip, "--lpf", f"{_TOP}.lpf"))
+    made_from, boards = digest(plan.digest(), ecp5.tools(part, build.design.fpga.seed)), build.report.boards or {}
+    result = boards.get(board.name)
+    if result and result.gateware == made_from and (not result.bitstream or build.folder.is_intact(result.bitstream)):
+        progress.say(f"Synthesis for {board.name}: up to date")
+    else:
+        result = _bitstream(build, board.name, plan, part, round(pll.output_mhz, 3), made_from)
+        build.record(boards=boards | {board.name: result})
+    synth.check(build, result.resources, result.timing)
+
+
+class _Products(BuildProducts):
+    """The files that a platform's programmer asks for."""
+
+    def __init__(self, plan: BuildPlan, bitstream: bytes) -> None:
+        self._files = {**plan.files, f"{_TOP}.bit": bitstream}
+
+    def get(self, filename: str, mode: str = "b") -> bytes | str:
+        if filename.endswith(".svf"):
+            with TemporaryDirectory(prefix="bitquorum-") as name:
+                folder = Path(name)
+                (folder / "in.bit").write_bytes(self._files[f"{_TOP}.bit"])
+                yowasp.run("ecpunpack", ["in.bit", "config"], folder, folder / "log")
+                yowasp.run("ecppack", ["config", "--svf", "out.svf"], folder, folder / "log")
+                self._files[filename] = (folder / "out.svf").read_bytes()
+        content: bytes | str = self._files[filename]
+        content = content.encode() if isinstance(content, str) else content
+        return content if mode == "b" else content.decode()
+
+
+def program(build: Build, name: str) -> Path:
+    """Load the build's current bitstream with the platform's own programmer, and return its path."""
+    board = find_board(name)
+    result = (build.report.boards or {}).get(board.name)
+    if not (result and result.bitstream and build.folder.is_intact(result.bitstream)):
+        raise InputError(
+            f"{build.path} has no current bitstream for {board.name}. Run `bitquorum synth` with --board {name}"
+        )
+    path = build.path / result.bitstream
+    try:
+        with progress.stdout_to_stderr():
+            board.platform.toolchain_program(
+                _Products(_plan(build, board, build.design.fpga)[0], path.read_bytes()), _TOP
+            )
+    except FileNotFoundError as error:
+        how = _INSTALL.get(Path(error.filename).name, "your system's package manager")
+        raise ToolError(
+            f"{board.name} is programmed with {error.filename}, which is missing. Install it with {how}"
+        ) from None
+    except subprocess.CalledProcessError as error:
+        raise ToolError(f"{error.cmd[0]} failed with status {error.returncode}. Is the board plugged in?") from None
+    except NotImplementedError:
+        raise ToolError(f"{board.name} has no `toolchain_program`. Load {path} with your own programmer") from None
+    return path

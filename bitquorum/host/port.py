@@ -1,0 +1,54 @@
+"""What the driver needs of a serial port, and a real one."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import serial
+from serial.tools.list_ports import comports
+
+from bitquorum.errors import ToolError
+
+
+class Port(Protocol):
+    name: str
+    baud: int
+    clock_hz: float
+    """Of the board behind it."""
+    delay: float
+    """Seconds for which bytes may be held up on the way, as USB does."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self) -> bytes:
+        """What has arrived, after a short wait if that is nothing."""
+
+    def now(self) -> float:
+        """In seconds."""
+
+
+class SerialPort:
+    delay = 0.5
+
+    def __init__(self, device: serial.Serial, clock_hz: float) -> None:
+        self._device, self.name, self.baud, self.clock_hz = device, device.name, device.baudrate, clock_hz
+
+    def write(self, data: bytes) -> None:
+        self._device.write(data)
+
+    def read(self) -> bytes:
+        return bytes(self._device.read(max(1, self._device.in_waiting)))
+
+    def now(self) -> float:
+        return time.monotonic()
+
+
+@contextmanager
+def serial_port(name: str, baud: int, clock_hz: float) -> Iterator[SerialPort]:
+    try:
+        with serial.Serial(name, baud, timeout=0.02, write_timeout=60, exclusive=True) as device:
+            yield SerialPort(device, clock_hz)
+    except serial.SerialException as error:
+        others = ", ".join(port.device for port in comports()) or "none"
+        raise ToolError(f"{name}: {error.strerror or error}. Serial ports on this machine: {others}") from None

@@ -1,0 +1,67 @@
+"""The serial link's frames.
+
+On the wire a frame is FLAG, then its kind, tag, payload and CRC-32, then FLAG. A FLAG or ESCAPE inside is sent as
+ESCAPE and the byte XOR FLIP. So the next FLAG always starts a frame, whatever came before it.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+
+FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
+TAG_BYTES, CHECK_BYTES, FINGERPRINT_BYTES = 4, 4, 8
+HEADER_BYTES = 1 + TAG_BYTES
+BITS_PER_BYTE = 10
+"""With the start and stop bits."""
+
+
+class Kind(IntEnum):
+    """A reply carries its request's tag."""
+
+    HELLO = 0x01
+    ROW = 0x02
+    FINGERPRINT = 0x81
+    ANSWER = 0x82
+
+
+def fingerprint(ensemble: Ensemble) -> bytes:
+    return bytes.fromhex(ensemble.digest())[:FINGERPRINT_BYTES]
+
+
+def window(ensemble: Ensemble) -> int:
+    """Rows that a host may have unanswered: those in the core, one waiting for it and one being sent back."""
+    return Clocks.of(ensemble).depth + 2
+
+
+@dataclass(frozen=True)
+class Frame:
+    kind: int
+    tag: int
+    payload: bytes = b""
+
+    def encode(self) -> bytes:
+        body = bytes([self.kind]) + self.tag.to_bytes(TAG_BYTES, "little") + self.payload
+        body += zlib.crc32(body).to_bytes(CHECK_BYTES, "little")
+        for special in (ESCAPE, FLAG):
+            body = body.replace(bytes([special]), bytes([ESCAPE, special ^ FLIP]))
+        return bytes([FLAG]) + body + bytes([FLAG])
+
+
+class Decoder:
+    """Finds the intact frames in a stream of bytes."""
+
+    def __init__(self) -> None:
+        self._partial = b""
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        *bodies, self._partial = (self._partial + data).split(bytes([FLAG]))
+        for body in filter(None, bodies):
+            body = re.sub(rb"(?s)%c(.)" % ESCAPE, lambda escaped: bytes([escaped[1][0] ^ FLIP]), body)
+            body, check = body[:-CHECK_BYTES], body[-CHECK_BYTES:]
+            if len(body) >= HEADER_BYTES and zlib.crc32(body) == int.from_bytes(check, "little"):
+                yield Frame(body[0], int.from_bytes(body[1:HEADER_BYTES], "little"), body[HEADER_BYTES:])

@@ -1,0 +1,105 @@
+"""A regression's members and bands along one input, inside the training range and beyond it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.data import decode
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.protocol import readout
+from bitquorum.spec.record import Record
+from bitquorum.spec.schema import Schema
+from bitquorum.spec.trained import Trained
+from bitquorum.studies.study import Study
+
+_POINTS = 128
+Curve = tuple[float, ...]
+
+
+class Widths(Record):
+    """Means over a region, in the target's units."""
+
+    region: str
+    p10_to_p90: float
+    min_to_max: float
+    calibrated_band: float
+
+
+class Bands(Study):
+    along: str
+    target: str
+    others: dict[str, float]
+    """Where the other inputs are held."""
+    trained_range: tuple[float, float]
+    coverage: float
+    widths: tuple[Widths, ...]
+    x: Curve
+    curves: dict[str, Curve]
+    members: tuple[Curve, ...]
+    data_x: Curve
+    data_y: Curve
+
+    def tables(self) -> dict[str, Sequence[Record]]:
+        return {f"Mean widths along {self.along}": self.widths}
+
+    def findings(self) -> list[str]:
+        held = (
+            ["The other inputs are held at their medians, so the rows need not lie on the curve."]
+            if self.others
+            else []
+        )
+        return [
+            f"Only the calibrated band is an interval for {self.target}, and its {self.coverage:.0%} holds for rows "
+            "like the training rows. The others show how far the members disagree.",
+            *held,
+        ]
+
+
+def _input(table: Schema, along: str | None) -> int:
+    numbers = {each.column: k for k, each in enumerate(table.inputs) if each.category is None}
+    matches = [k for name, k in numbers.items() if along is None or name.casefold() == along.strip().casefold()]
+    if not matches:
+        raise InputError(f"--along takes an input that is a number: {', '.join(numbers) or 'this build has none'}")
+    return matches[0]
+
+
+def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], along: str | None) -> Bands:
+    """Sweep one input over all its codes. `codes` and `targets` are rows to draw beside the curves."""
+    table, band, headroom = trained.table, trained.band, trained.design.data.headroom or 0
+    if band is None:
+        raise InputError("`study bands` is for regression. For classes, use `study confidence`")
+    k, top = _input(table, along), 2**table.bits - 1
+    steps = np.unique(np.linspace(0, top, _POINTS).round())
+    middle = np.quantile(codes, 0.5, axis=0, method="lower") if len(codes) else np.full(len(table.inputs), top // 2)
+    swept = np.tile(middle, (len(steps), 1)).astype(np.uint16)
+    swept[:, k] = steps
+    answers, values = Model(trained.ensemble).answer(swept), decode(swept, table)
+    curves, x, entry = readout.columns(trained, answers), values[:, k], table.inputs[k]
+    margin = (entry.high - entry.low) * headroom / (1 + 2 * headroom)
+    inside = (x >= entry.low + margin) & (x <= entry.high - margin)
+    widths = tuple(
+        Widths(
+            region=region,
+            p10_to_p90=(curves["p90"] - curves["p10"])[where].mean(),
+            min_to_max=(curves["max"] - curves["min"])[where].mean(),
+            calibrated_band=(curves["high"] - curves["low"])[where].mean(),
+        )
+        for region, where in (("interpolation", inside), ("extrapolation", ~inside))
+        if where.any()
+    )
+    return Bands(
+        along=entry.column,
+        target=table.target,
+        others={each.name: values[0, j] for j, each in enumerate(table.inputs) if j != k},
+        trained_range=(entry.low + margin, entry.high - margin),
+        coverage=trained.design.ensemble.coverage,
+        widths=widths,
+        x=x.tolist(),
+        curves={name: curve.tolist() for name, curve in curves.items()},
+        members=(band.offset + band.scale * answers["score"].mean(axis=1)).T.tolist(),
+        data_x=decode(codes, table)[:, k].tolist(),
+        data_y=targets.tolist(),
+    )

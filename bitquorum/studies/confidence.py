@@ -1,0 +1,139 @@
+"""How well agreement and spread find wrong answers, and classes that training never saw."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
+
+from bitquorum.data import Rows
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.protocol import readout
+from bitquorum.protocol.words import Answers
+from bitquorum.spec import design_file
+from bitquorum.spec.record import Record
+from bitquorum.spec.trained import Trained
+from bitquorum.studies.study import Study, affordable_rows
+from bitquorum.train import fit
+
+_LEFT_OUT, _RETRAINING_STEPS, _RANGE_SHARE = 3, 3000, 0.05
+
+
+class Signal(Record):
+    """AUROC: the chance that the signal doubts such a row more than another. None if there is no such row."""
+
+    signal: str
+    wrong_answers: float | None
+    unseen_classes: float | None
+
+
+class Flagging(Record):
+    rule: str
+    flagged: float
+    rest_right: float | None
+    wrong_caught: float | None
+
+
+class Confidence(Study):
+    rows: int
+    auroc: float | None
+    """Of sureness, for wrong answers."""
+    suggested_review_range: float | None
+    left_out: tuple[str, ...]
+    signals: tuple[Signal, ...]
+    rules: tuple[Flagging, ...]
+    least_sure_first: tuple[Flagging, ...]
+
+    def findings(self) -> list[str]:
+        found = [f"{self.rows:,} held-out rows. Sureness is agreement, then the winner's lead, as in `--least-sure`."]
+        if self.left_out:
+            found.append(f"Unseen classes: the design was trained again without each of {', '.join(self.left_out)}.")
+        if self.suggested_review_range is not None:
+            found.append(
+                f"Suggested: --set ensemble.review_range={self.suggested_review_range:g}, which flags about "
+                f"{_RANGE_SHARE:.0%} of rows. It is chosen on half of the rows, and scored on the other half."
+            )
+        return found
+
+
+def _doubts(answers: Answers) -> dict[str, NDArray[np.float64]]:
+    rates = readout.winning_rates(answers)
+    return {
+        "agreement": -answers["votes"].astype(np.float64),
+        "spread": rates.std(axis=1),
+        "range": np.ptp(rates, axis=1),
+        "sureness": -readout.sureness(answers),
+    }
+
+
+def _auroc(is_case: NDArray[np.bool_], doubt: NDArray[np.float64]) -> float | None:
+    return float(roc_auc_score(is_case, doubt)) if 0 < is_case.sum() < len(is_case) else None
+
+
+def _flagging(rule: str, flagged: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> Flagging:
+    return Flagging(
+        rule=rule,
+        flagged=flagged.mean(),
+        rest_right=None if flagged.all() else 1 - wrong[~flagged].mean(),
+        wrong_caught=flagged[wrong].mean() if wrong.any() else None,
+    )
+
+
+def _without(trained: Trained, label: int, rows: Rows) -> Model:
+    """The design trained again, briefly, with one class missing."""
+    assert rows.targets is not None and trained.design.train.steps
+    table = trained.table.model_copy(
+        update={"labels": trained.table.labels[:label] + trained.table.labels[label + 1 :]}
+    )
+    rows = replace(rows, targets=rows.targets - (rows.targets > label)).take(
+        (rows.targets != label) & (rows.targets >= 0)
+    )
+    design = design_file.changed(trained.design, {"train.steps": min(trained.design.train.steps, _RETRAINING_STEPS)})
+    parts = fit.split(design, rows)
+    return Model(fit.assemble(design, table, fit.learn(design, table, parts.fitting), parts)[0].ensemble)
+
+
+def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confidence:
+    """Without the `training` rows, the test for unseen classes learns from half of `held_out` and tests on the rest."""
+    if trained.band:
+        raise InputError("`study confidence` is for classes. For a regression, use `study bands`")
+    rows = held_out.take(slice(affordable_rows(trained, len(held_out))))
+    answers = Model(trained.ensemble).answer(rows.codes)
+    wrong, doubts, votes = answers["class"] != rows.targets, _doubts(answers), trained.ensemble.votes
+
+    learning, testing = (training, rows) if training else (rows.take(slice(0, None, 2)), rows.take(slice(1, None, 2)))
+    assert testing.targets is not None and learning.targets is not None
+    known = np.intersect1d(testing.targets, learning.targets[learning.targets >= 0])
+    labels = np.random.default_rng(0).permutation(known)[: _LEFT_OUT if len(known) > 2 else 0].tolist()
+    unseen = [(testing.targets == k, _doubts(_without(trained, k, learning).answer(testing.codes))) for k in labels]
+    signals = tuple(
+        Signal(
+            signal=name,
+            wrong_answers=_auroc(wrong, doubt),
+            unseen_classes=np.mean([roc_auc_score(is_new, each[name]) for is_new, each in unseen]) if unseen else None,
+        )
+        for name, doubt in doubts.items()
+    )
+
+    rules = [_flagging("as built", answers["review"] == 1, wrong)]
+    for least in np.unique(np.linspace(votes // 2 + 1, votes, 4).round()):
+        rules.append(_flagging(f"agreement below {least / votes:.3g}", answers["votes"] < least, wrong))
+    suggested = None
+    if votes > 1 and len(rows) > 1:
+        suggested = round(float(np.quantile(doubts["range"][::2], 1 - _RANGE_SHARE)), 2)
+        wide = doubts["range"][1::2] > suggested
+        rules.append(_flagging(f"range above {suggested:g}", wide, wrong[1::2]))
+        rules.append(_flagging("that, or as built", wide | (answers["review"][1::2] == 1), wrong[1::2]))
+    rank = np.argsort(np.argsort(-doubts["sureness"], kind="stable")) / len(rows)
+    return Confidence(
+        rows=len(rows),
+        auroc=signals[-1].wrong_answers,
+        suggested_review_range=suggested,
+        left_out=tuple(trained.table.labels[k] for k in labels),
+        signals=signals,
+        rules=tuple(rules),
+        least_sure_first=tuple(
+            _flagging(f"{share:.0%}", rank < share, wrong) for share in (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
+        ),
+    )

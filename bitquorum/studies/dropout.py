@@ -1,0 +1,134 @@
+"""Checks the hardware's mask generator, and how means converge over passes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum import progress
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.model.source import masks
+from bitquorum.spec import limits
+from bitquorum.spec.record import Record
+from bitquorum.spec.source import Dropout
+from bitquorum.spec.trained import Trained
+from bitquorum.stats.hoeffding import epsilon_after, samples
+from bitquorum.stats.independence import Verdict, check_bits
+from bitquorum.studies.study import Study, affordable_rows, losses, metric, quality
+from bitquorum.train.sources import draw_dropout, drawable_rate
+
+_TESTED_PASSES, _MOST_DRAWS, _MOST_IN_A_TRIAL = 20_000, 3e9, 5e7
+
+
+class Convergence(Record):
+    """The largest error in the tensor's mean, over trials."""
+
+    passes: int
+    median_error: float
+    worst_error: float
+    bound: float
+
+
+class Passes(Record):
+    passes: int
+    score_error: float
+    """RMS distance of a member's mean scores per tick from their long-run values."""
+    quality: float
+
+
+class DropoutStudy(Study):
+    rate: float
+    asked_rate: float
+    epsilon: float
+    delta: float
+    samples: int
+    trials: int
+    missed: float
+    """Share of trials in which any value's mean is more than epsilon out after `samples` passes."""
+    tensor: tuple[Convergence, ...]
+    mask_tests: tuple[Verdict, ...]
+    metric: str | None
+    network: tuple[Passes, ...]
+
+    def findings(self) -> list[str]:
+        rounded = f" ({self.asked_rate:g} is rounded to sixteenths)" if self.rate != self.asked_rate else ""
+        return [
+            f"At rate {self.rate:g}{rounded}, the bound needs {self.samples:,} passes to be within {self.epsilon:g}. "
+            f"{self.missed:.1%} of {self.trials} trials missed that, and delta allows {self.delta:.1%}.",
+            *([f"The network's quality is its {self.metric}."] if self.metric else []),
+        ]
+
+
+def check_masks(dropout: Dropout, neurons: int, rate: float) -> tuple[Verdict, ...]:
+    return check_bits(~masks(dropout, _TESTED_PASSES, neurons), rate)
+
+
+def _network(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> tuple[Passes, ...]:
+    """Runs more passes than the build has. The first ones are the build's own."""
+    most = max(8, limits.PASSES // len(trained.ensemble.members))
+    model = Model(trained.ensemble.model_copy(update={"passes": most, "early_stop": None}))
+    rows = affordable_rows(trained, len(codes), -(-most // trained.ensemble.passes))
+    with progress.task(f"Running {most} passes"):
+        scores = np.concatenate([list(model.running_scores(batch))[-1] for batch in model.split(codes[:rows])], axis=3)
+    points = []
+    for passes in (2**k for k in range(most.bit_length() - 1)):
+        groups = scores[: most // passes * passes].reshape(-1, passes, *scores.shape[1:])
+        error = groups.mean(axis=1).var(axis=0, ddof=1).mean() ** 0.5 / trained.ensemble.length
+        mean = np.mean(
+            [losses(trained, model.decide(group, trained.ensemble.length), targets[:rows]) for group in groups]
+        )
+        points.append(Passes(passes=passes, score_error=error, quality=quality(trained, float(mean))))
+    return tuple(points)
+
+
+def dropout(
+    values: Sequence[float],
+    rate: float,
+    epsilon: float,
+    delta: float,
+    trials: int,
+    build: tuple[Trained, NDArray[np.uint16], NDArray[Any]] | None = None,
+) -> DropoutStudy:
+    """Mask `values` pass after pass with the hardware's generator, from a new seed in each trial."""
+    if not 0 < rate < 1 or not 0 < len(values) <= limits.NEURONS:
+        raise InputError(f"the rate must be above 0 and below 1, and the tensor must hold 1 to {limits.NEURONS} values")
+    clean, real, rng = np.abs(values), drawable_rate(rate), np.random.default_rng(0)
+    value_range = float(clean.max()) / (1 - real)
+    count = samples(epsilon, delta, value_range, len(clean))
+    if count * len(clean) > min(_MOST_IN_A_TRIAL, _MOST_DRAWS / trials):
+        raise InputError(
+            f"that is {trials} trials of {count:,} passes, which is too many. Raise --epsilon or lower --trials"
+        )
+    marks = np.unique(np.geomspace(1, count, 12).round().astype(int))
+    generators, errors = [draw_dropout(real, len(clean), limits.LENGTH, rng) for _ in range(trials)], []
+    with progress.task("Drawing masks", trials) as advance:
+        for generator in generators:
+            kept = np.add.reduceat(masks(generator, count, len(clean)), [0, *marks[:-1]], dtype=np.int64).cumsum(axis=0)
+            errors.append(np.abs(kept / marks[:, None] * clean / (1 - real) - clean).max(axis=1))
+            advance()
+    tensor = tuple(
+        Convergence(
+            passes=n,
+            median_error=np.median(each),
+            worst_error=max(each),
+            bound=epsilon_after(n, delta, value_range, len(clean)),
+        )
+        for n, each in zip(marks.tolist(), np.transpose(errors), strict=True)
+    )
+    member = build[0].ensemble.members[0] if build else None
+    tested = (member.dropout, member.hidden) if member and member.dropout else (generators[0], len(clean))
+    return DropoutStudy(
+        rate=real,
+        asked_rate=rate,
+        epsilon=epsilon,
+        delta=delta,
+        samples=count,
+        trials=trials,
+        missed=float(np.mean([each[-1] > epsilon for each in errors])),
+        tensor=tensor,
+        mask_tests=check_masks(*tested, tested[0].rate),
+        metric=metric(build[0]) if build else None,
+        network=_network(*build) if build else (),
+    )

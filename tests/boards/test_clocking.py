@@ -1,0 +1,54 @@
+import re
+
+import pytest
+
+from bitquorum.boards.clocking import Pll, clocks_per_bit, pll_for
+from bitquorum.errors import InputError
+from bitquorum.toolchain import yowasp
+
+
+def nearest(input_mhz, wanted):
+    try:
+        return pll_for(input_mhz, wanted)
+    except InputError as error:
+        return pll_for(input_mhz, float(str(error).rpartition("=")[2]))
+
+
+@pytest.mark.parametrize("input_mhz", [12, 25, 100])
+def test_every_setting_keeps_to_the_chips_limits_and_every_suggestion_works(input_mhz):
+    for wanted in [1, *range(10, 401, 13), 400]:
+        pll = nearest(input_mhz, wanted)
+        assert 10 <= pll.detector_mhz <= 400
+        assert 400 <= pll.vco_mhz <= 800
+        assert 10 <= pll.vco_mhz / pll.clkop_div <= 400
+        assert pll.output_mhz == pytest.approx(max(10, wanted), rel=0.02)
+        assert max(pll.clki_div, pll.clkop_div, pll.clkos_div) <= 128
+        assert pll.clkfb_div <= 80
+
+
+@pytest.mark.parametrize(("input_mhz", "wanted"), [(25, 100), (25, 150), (100, 100), (100, 175), (12, 96), (12, 100)])
+def test_ecppll_computes_the_same_rates_and_comes_no_closer(input_mhz, wanted, tmp_path):
+    yowasp.run("ecppll", ["-i", str(input_mhz), "-o", str(wanted)], tmp_path, tmp_path / "log")
+    shown = {name: float(value) for name, value in re.findall(r"^(.+): ([\d.]+)", (tmp_path / "log").read_text(), re.M)}
+    dividers = [
+        int(shown[name]) for name in ("Refclk divisor", "Feedback divisor", "clkout0 divisor", "clkout0 divisor")
+    ]
+    theirs = Pll(input_mhz, *dividers)
+    assert (theirs.vco_mhz, theirs.output_mhz) == pytest.approx(
+        (shown["VCO frequency"], shown["clkout0 frequency"]), rel=1e-4
+    )
+    assert pll_for(input_mhz, wanted).output_mhz == pytest.approx(wanted)
+
+
+def test_an_unreachable_clock_is_refused_with_the_nearest():
+    with pytest.raises(InputError, match=r"cannot make 99.7 MHz.*fpga.clock_mhz=100$"):
+        pll_for(25, 99.7)
+
+
+def test_an_unreachable_baud_rate_is_refused_with_the_nearest():
+    assert clocks_per_bit(100, 115_200) == 868
+    with pytest.raises(InputError, match=r"fpga.baud=6250000, and the nearest usual rate is 2000000"):
+        clocks_per_bit(100, 12_000_000)
+    with pytest.raises(InputError, match=r"fpga.baud=3030303"):
+        clocks_per_bit(100, 3_000_000 - 5000)
+    assert clocks_per_bit(100, 3_030_303) == 33

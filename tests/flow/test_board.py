@@ -1,0 +1,98 @@
+import json
+import subprocess
+
+import pytest
+
+from bitquorum.flow.cosim import cosim
+from bitquorum.toolchain import simulators, yowasp
+
+OWN_BOARD = """
+from amaranth_boards.ecp5_5g_evn import ECP55GEVNPlatform
+
+class Mine(ECP55GEVNPlatform):
+    pass
+
+class Mute(ECP55GEVNPlatform):
+    resources = [each for each in ECP55GEVNPlatform.resources if each.name != "uart"]
+"""
+
+
+def test_a_bitstream_is_made_read_back_and_loaded_and_none_outlives_missed_timing(cli, build, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(OWN_BOARD)
+    board = ["--board", "mine.py:Mine"]
+    assert "no current bitstream" in cli("program", build.path, *board)[2]
+    status, out, _ = cli("synth", build.path, *board, "--json")
+    report = json.loads(out)
+    assert status == 0
+    assert "resources" not in report
+    assert report["boards"]["Mine"]["timing"]["target_mhz"] == 100
+    assert report["boards"]["Mine"]["tools"]["part"] == "LFE5UM5G-85F, grade 8"
+    yowasp.run("ecpunpack", ["Mine.bit", "unpacked"], build.path, tmp_path / "log")
+    assert "PLL" in (build.path / "unpacked").read_text()
+    assert "up to date" in cli("synth", build.path, *board)[2]
+
+    monkeypatch.setenv("OPENOCD", str(tmp_path / "openocd"))
+    status, _, err = cli("program", build.path, *board)
+    assert status == 2
+    assert "apt install openocd" in err
+    (tmp_path / "openocd").write_text(
+        '#!/bin/sh\nfor w in $4; do case $w in *.svf\\;) cp "${w%;}" loaded.svf;; esac; done\n'
+    )
+    (tmp_path / "openocd").chmod(0o755)
+    assert cli("program", build.path, *board)[0] == 0
+    assert "SDR" in (tmp_path / "loaded.svf").read_text()
+
+    status, out, err = cli("synth", build.path, *board, "--set", "fpga.clock_mhz=396", "--json")
+    assert (status, json.loads(out)["boards"]["Mine"]["bitstream"]) == (1, None)
+    assert not list(build.path.glob("*.bit"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--board", "ulx4"], "ulx3s-85f, ecpix5-85, ecp5-5g-evn"),
+        (["--board", "mine.py:Other"], "could not be loaded"),
+        (["--board", "mine.py:Mute"], '"uart"'),
+        (["--board", "amaranth_boards.icestick:ICEStickPlatform"], "not an Amaranth platform for the ECP5"),
+        (["--board", "ulx3s-85f", "--set", "fpga.clock_mhz=99.7"], "fpga.clock_mhz=100"),
+        (["--board", "ecpix5-85", "--set", "fpga.baud=12000000"], "fpga.baud=6250000"),
+    ],
+)
+def test_a_board_that_cannot_work_is_refused_and_changes_nothing(arguments, message, cli, build, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_BOARD)
+    before = {path.name: path.read_bytes() for path in build.path.iterdir()}
+    status, _, err = cli("synth", build.path, *arguments)
+    assert status == 2
+    assert message in err
+    assert {path.name: path.read_bytes() for path in build.path.iterdir()} == before
+
+
+def test_the_netlist_matches_the_model(build):
+    result = cosim(build, 20, "verilator", netlist=True)
+    assert (result.netlist, result.mismatches) == (True, 0)
+    assert "TRELLIS_FF" in (build.path / "netlist.log").read_text()
+
+
+def test_the_plain_bench_passes_under_icarus_alone_and_fails_on_a_changed_or_missing_vector(build):
+    prefix = simulators.simulator("icarus").prefix
+    iverilog, vvp = (prefix / "bin" / name if prefix else name for name in ("iverilog", "vvp"))
+    subprocess.run([iverilog, "-g2005", "-o", "bench", "bench.v", "core.v"], cwd=build.path, check=True)
+
+    def run():
+        done = subprocess.run([vvp, "-n", "bench"], cwd=build.path, capture_output=True, text=True)
+        return done.returncode, next(line for line in done.stdout.splitlines() if line[:4] in ("PASS", "FAIL"))
+
+    assert run() == (0, "PASS: 16 rows")
+    lines = (build.path / "vectors.hex").read_text().splitlines()
+    lines[5] = lines[5][:-1] + f"{int(lines[5][-1], 16) ^ 1:x}"
+    (build.path / "vectors.hex").write_text("\n".join(lines))
+    assert run() == (1, "FAIL: 1 wrong and 0 missing of 16 rows")
+    (build.path / "vectors.hex").unlink()
+    assert run()[0] == 1
+
+
+def test_the_datasheet_gives_the_cores_own_widths_and_labels(build):
+    sheet, core = (build.path / "datasheet.md").read_text(), json.loads((build.path / "core.json").read_text())
+    assert f"| `m_axis_tdata` | out | {core['output_bits']} |" in sheet
+    assert "| 7:4 | malic_acid |" in sheet
+    assert "0 is barbera" in sheet
