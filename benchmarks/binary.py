@@ -17,7 +17,7 @@ from bitquorum.spec.member import Member
 from bitquorum.synth import ecp5
 
 _CUTOFFS = (0.25, 0.5, 1)
-"""alkaid's latency cutoff, in adder levels between registers. Larger ones save flip-flops but no LUTs, and are slower."""
+"""alkaid's latency cutoff, in adder levels between registers. Larger ones are slower and save no LUTs."""
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,32 @@ def train(
     output.report(train.train(name, settings, options.output_folder(out, name)), as_json)
 
 
+@app.command("import")
+def import_(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL.onnx...", help="Trained multilayer perceptrons.")],
+    data: Annotated[
+        str, typer.Option(metavar="DATA", help="Rows in the networks' column order: a data file or a design.")
+    ],
+    output: Annotated[
+        int | None, typer.Option(metavar="K", min=0, help="Which of a regressor's outputs, from 0.")
+    ] = None,
+    target: Target = None,
+    out: Out = None,
+    set_: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Make a build from trained ONNX networks, pruned and fine-tuned to fit."""
+    from bitquorum.cli.output import report
+    from bitquorum.flow import importing
+    from bitquorum.networks.onnx_file import read_onnx
+    from bitquorum.spec import design_file
+
+    networks, name = [read_onnx(path) for path in models], models[0].stem
+    design, given = design_file.load_for_import(data, options.changes(set_, target))
+    design = importing.with_networks(design, networks, given)
+    report(importing.import_networks(name, design, networks, output, options.output_folder(out, name)), as_json)
+
+
 @app.command()
 def verilog(folder: BuildArgument, set_: Set = None, as_json: Json = False) -> None:
     """Write core.v and core.json, a plain Verilog bench and a datasheet."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.builtin import builtin_table
@@ -34,6 +35,8 @@ class Dataset:
     train: Rows
     test: Rows
     reading: Reading
+    numbers: tuple[pd.DataFrame, pd.DataFrame] | None = None
+    """With `plain`: every number column of the training and the held-out rows, used or not, with gaps filled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +49,24 @@ class _Source:
     def encode(self, rows: NDArray[np.intp], schema: Schema) -> Rows:
         return replace(encode_columns(self.columns, rows, schema), targets=self.target.values(rows, schema.labels))
 
+    def numbers(self, rows: NDArray[np.intp]) -> pd.DataFrame:
+        return pd.DataFrame(
+            {name: each[rows] for name, each in self.columns.items() if not isinstance(each, Categories)}
+        )
+
     def missing(self, name: str) -> int:
         column = self.columns[name]
         absent = column.index == ABSENT if isinstance(column, Categories) else np.isnan(column)
         return int(absent[self.target.rows].sum())
 
 
-def load_dataset(settings: DataSettings, seed: int) -> Dataset:
+def load_dataset(settings: DataSettings, seed: int, *, plain: bool = False) -> Dataset:
     """Read, split and encode the table that the settings name."""
     if settings.builtin and settings.path is None:
-        return make_dataset(builtin_table(settings.builtin), settings, seed)
+        return make_dataset(builtin_table(settings.builtin), settings, seed, plain=plain)
     if settings.builtin or settings.path is None:
         raise InputError("Set either data.path or data.builtin.")
-    return make_dataset(read_table(Path(settings.path), settings), settings, seed)
+    return make_dataset(read_table(Path(settings.path), settings), settings, seed, plain=plain)
 
 
 def make_dataset(
@@ -118,7 +126,13 @@ def make_dataset(
         notes=tuple(notes),
         digest=digest([*parts, [(each.target.column, each.target.rows) for each in sources]]),
     )
-    return Dataset(schema, source.encode(train, schema), test, reading)
+    numbers = None
+    if plain:
+        known = source.numbers(train)
+        later = sources[-1].numbers(held).reindex(columns=known.columns)
+        medians = known.loc[:, known.isna().any() | later.isna().any()].median().fillna(0)
+        numbers = known.fillna(medians), later.fillna(medians)
+    return Dataset(schema, source.encode(train, schema), test, reading, numbers)
 
 
 def _target_index(table: Table, settings: DataSettings) -> int:

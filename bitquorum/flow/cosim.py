@@ -39,7 +39,7 @@ def cosim(
 ) -> Cosim:
     """Check `core.v`, or the netlist that Yosys makes of it, against the model. A mismatch raises `CheckError`."""
     codes, circuit, found = build.held_out.codes, core_circuit(build), simulators.simulator(simulator)
-    samples = samples or min(len(codes) or 64, _SAMPLES_WITH_WAVES if waves else _USUAL_SAMPLES[found.name])
+    samples = samples or min(len(codes) or 100, _SAMPLES_WITH_WAVES if waves else _USUAL_SAMPLES[found.name])
     done = build.report.cosim
     if (
         done

@@ -21,7 +21,9 @@ from bitquorum.train import evaluate, fit, plan
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     """A hash of the rows, the settings that training reads, and the code."""
-    settings = {key: value for key, value in design_file.values(design).items() if not key.startswith("fpga.")}
+    # The rows' own hash stands for the file, and for the settings that find the target in it.
+    unread = ("fpga.", "data.path", "data.test", "data.target", "data.task")
+    settings = {key: value for key, value in design_file.values(design).items() if not key.startswith(unread)}
     return digest(settings, dataset.reading.digest, dataset.schema.digest(), code_digest(), *more)
 
 
@@ -50,6 +52,8 @@ def training_report(
     name: str, trained: Trained, dataset: Dataset, rows: fit.Split, inputs: str, notes: list[str]
 ) -> Report:
     scores = evaluate.held_out(trained, dataset.test)
+    if not len(dataset.test):
+        scores = evaluate.Scores(evaluate.held_out(trained, rows.validation).latency)
     return Report(
         name=name,
         data=dataset.reading,
@@ -71,18 +75,25 @@ def save(out: Path, trained: Trained, rows: HeldOut, report: Report) -> Build:
     return Build.create(out, moved, rows, report)
 
 
+def fitted(name: str, design: Design, dataset: Dataset, weights: fit.Weights | None = None) -> tuple[Trained, Report]:
+    """Train and score a design. `weights` come from another with the same `fit.learning_settings`."""
+    resolved = plan.resolve(design, dataset.schema, len(dataset.train))
+    rows = fit.split(resolved, dataset.train)
+    trained, notes = fit.assemble(
+        resolved, dataset.schema, weights or fit.learn(resolved, dataset.schema, rows.fitting), rows
+    )
+    notes = plan.notes(design, resolved) + notes
+    return trained, training_report(name, trained, dataset, rows, training_inputs(design, dataset), notes)
+
+
 def train(name: str, design: Design, out: Path) -> Build:
     """Train `design` into the folder `out`, unless that already holds the result."""
     claim(out)
     with progress.task("Reading the data"):
         dataset = load_dataset(design.data, design.seed)
-    resolved = plan.resolve(design, dataset.schema, len(dataset.train))
-    inputs = training_inputs(resolved, dataset, design.network.dropout)
-    if build := up_to_date(out, inputs, design):
+    if build := up_to_date(out, training_inputs(design, dataset), design):
         return build
-    rows = fit.split(resolved, dataset.train)
-    trained, notes = fit.assemble(resolved, dataset.schema, fit.learn(resolved, dataset.schema, rows.fitting), rows)
-    report = training_report(name, trained, dataset, rows, inputs, plan.notes(design, resolved) + notes)
+    trained, report = fitted(name, design, dataset)
     return save(out, trained, held_out(dataset), report)
 
 

@@ -1,5 +1,6 @@
 """The `[data]` settings, and the account of what was read."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
@@ -30,6 +31,9 @@ class DataSettings(Record):
         description="Room on each side of an input's training range, as a share of that range. "
         "Default: 0 for classes, 0.25 for regression.",
     )
+    scale: float = Field(
+        1.0, gt=0, description="For `import`: what the network's inputs were multiplied by, such as 1/255."
+    )
     header: bool | None = Field(None, description="Whether the table has a header. Default: decided from the file.")
     delimiter: Literal[",", ";", "\t", "|", " "] | None = Field(
         None, description='What separates cells; " " is any run of spaces and tabs. Default: decided from the file.'
@@ -45,6 +49,12 @@ class DataSettings(Record):
     ignore: tuple[str, ...] = Field((), description="Columns to leave out.")
     categories: tuple[str, ...] = Field((), description="Columns to read as categories, whatever they hold.")
     numbers: tuple[str, ...] = Field((), description="Columns to read as numbers, even if they look like row numbers.")
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _a_fraction_is_a_number(cls, value: object) -> object:
+        match = re.fullmatch(r"\s*(\d+\.?\d*)\s*/\s*(\d+\.?\d*)\s*", value) if isinstance(value, str) else None
+        return float(match[1]) / float(match[2]) if match and float(match[2]) else value
 
     @field_validator("target", "sheet", mode="before")
     @classmethod

@@ -131,6 +131,15 @@ def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
     return path.stem.strip(". ") or "design", changed(design, absolute)
 
 
+def load_for_import(source: str, changes: Mapping[str, Any]) -> tuple[Design, set[str]]:
+    """A design for imported networks, and the settings that the user chose. An example lends its data alone."""
+    if source in examples():
+        builtin = {"data.builtin": load(source, {})[1].data.builtin}
+        return from_values(builtin | dict(changes)), set(changes)
+    design, usual = load(source, changes)[1], values(Design())
+    return design, {key for key, value in values(design).items() if value != usual.get(key)} | set(changes)
+
+
 def relative_to(design: Design, folder: Path) -> Design:
     """The design with its data files named as seen from `folder`."""
     named = {name: file for name in _PATHS if (file := getattr(design.data, name))}

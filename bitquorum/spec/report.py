@@ -74,7 +74,7 @@ class Stage(Record):
 class Conversion(Record):
     stages: tuple[Stage, ...]
     layer_losses: tuple[float, ...]
-    """How much each layer's conversion adds to the difference from the source's outputs."""
+    """Accuracy lost, or RMSE gained, when each layer alone is pruned and rounded, before fine-tuning."""
     worst_layer: int
 
 

@@ -44,6 +44,8 @@ class Schema(Record):
     target: str
     labels: tuple[str, ...] = ()
     """The user's own text for each class. Empty for regression."""
+    label_kind: Literal["text", "int", "float", "bool"] | None = None
+    """What the labels were, if they came from Python and not from a file."""
     named: bool = True
     """False if the training table had no header, so that the column names are made up."""
     missing: tuple[str, ...] | None = None

@@ -44,7 +44,9 @@ class NetworkSettings(Record):
 
     @model_validator(mode="after")
     def _one_per_layer(self) -> Self:
-        layers = 2 if self.hidden is None else len(self.hidden) + 1
+        if self.hidden is None:
+            return self
+        layers = len(self.hidden) + 1
         for name, value in (("fan_in", self.fan_in), ("lanes", self.lanes)):
             if isinstance(value, tuple) and len(value) != layers:
                 raise ValueError(

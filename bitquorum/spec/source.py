@@ -7,10 +7,11 @@ from pydantic import Field, model_validator
 
 from bitquorum.spec.record import Record
 
-# Exponents of one primitive polynomial for each width, without the first and the last.
+# Exponents of one primitive polynomial for each width, without the first and the last. The masks' register, of 31
+# bits, has its taps in three different draws: with two in one draw, pairs of masks would be correlated.
 _POLYNOMIALS = {
     5: (2,), 6: (1,), 7: (1,), 8: (2, 3, 4), 9: (4,), 10: (3,), 11: (2,), 12: (1, 4, 6), 13: (1, 3, 4),
-    14: (1, 6, 10), 15: (1,), 16: (1, 3, 12), 31: (3,),
+    14: (1, 6, 10), 15: (1,), 16: (1, 3, 12), 31: (13,),
 }  # fmt: skip
 MIN_WIDTH = min(_POLYNOMIALS)
 

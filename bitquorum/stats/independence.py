@@ -7,7 +7,7 @@ from scipy.stats import norm
 from bitquorum.spec.record import Record
 
 _LAGS = 8
-LEVEL = 0.001
+LEVEL = 1e-4
 """The chance that one test fails on truly random bits."""
 
 

@@ -27,7 +27,8 @@ class Schedule:
     stream_noise: float
     """Of one lane's mean over a pass."""
     dropout: float
-    decay: float = 0.0
+    eased: bool = False
+    """Whether the networks start out trained and overloaded. The limit on their loads then falls as they are pruned."""
 
 
 class _Adam:
@@ -97,6 +98,7 @@ def descend(
     jitter = (schedule.input_noise * codes[:20_000].std(axis=0) / 2**bits).astype(np.float32)
     spreads = np.zeros((members, streams.shape[2]), np.float32)
     optimisers = [(_Adam(stage.weights), _Adam(stage.centres)) for stage in stages]
+    overloads = [schedule.eased * max(0.0, float(stage.loads().max()) - stage.lanes) for stage in stages]
     # One thread is faster on matrices this small, and gives the same sums on every run.
     with threadpool_limits(1):
         for step in range(schedule.steps):
@@ -108,15 +110,19 @@ def descend(
             if rewire:
                 spreads += 0.2 * (streams.std(axis=1) - spreads)
             rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
-            for stage, (on_weights, on_centres), (weights, centres) in zip(stages, gradients, optimisers, strict=True):
+            for stage, (on_weights, on_centres), (weights, centres), overload in zip(
+                stages, gradients, optimisers, overloads, strict=True
+            ):
                 stage.follow_limit(on_weights, on_centres)
                 weights.step(on_weights * stage.allowed, rate, step)
                 centres.step(on_centres, rate, step)
-                stage.weights *= 1 - rate * np.where(stage.mask, np.float32(schedule.decay), np.float32(1.0))
+                # Pruned weights fade, so that only a steady gradient brings one back.
+                stage.weights *= 1 - np.float32(rate) * ~stage.mask
                 if rewire:
                     left = float(np.clip((_PRUNE_UNTIL - done) / (_PRUNE_UNTIL - _PRUNE_FROM), 0, 1)) ** 3
                     fan_in = round(stage.fan_in + left * (stage.weights.shape[2] - stage.fan_in))
                     stage.prune(fan_in, spreads[:, stage.reads])
                     stage.choose_floors()
+                    stage.limit = stage.lanes + left * overload
                 stage.shrink()
             advance()

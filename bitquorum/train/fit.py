@@ -21,7 +21,7 @@ from bitquorum.spec.trained import Trained
 from bitquorum.train import calibrate, objective, wiring
 from bitquorum.train.descent import Schedule, descend
 from bitquorum.train.freeze import freeze
-from bitquorum.train.network import Stage
+from bitquorum.train.network import Floats, Stage
 from bitquorum.train.objective import Units
 from bitquorum.train.seeds import choose_seeds
 
@@ -32,6 +32,8 @@ class Split:
 
     fitting: Rows
     validation: Rows
+    fitted: NDArray[np.intp]
+    """Which of the training rows `fitting` holds."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def split(design: Design, rows: Rows) -> Split:
         spare[len(rows) - 1 - np.unique(rows.targets[order[::-1]], return_index=True)[1]] = False
         order = np.concatenate([order[spare], order[~spare]])
     count = max(1, round(design.train.validation * len(rows)))
-    return Split(rows.take(order[count:]), rows.take(order[:count]))
+    return Split(rows.take(order[count:]), rows.take(order[:count]), order[count:])
 
 
 def bootstrap(settings: EnsembleSettings, rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
@@ -73,14 +75,19 @@ def schedule(design: Design) -> Schedule:
     return Schedule(design.train.steps, 0.02, design.train.input_noise, stream_noise, design.network.dropout)
 
 
+def mean_densities(rows: Rows, schema: Schema) -> Floats:
+    return np.asarray(rows.codes.mean(axis=0) / 2**schema.bits, np.float32)
+
+
 def learn(design: Design, schema: Schema, rows: Rows) -> Weights:
     assert rows.targets is not None
     rng = np.random.default_rng([design.seed, 2])
-    means = (rows.codes.mean(axis=0) / 2**schema.bits).astype(np.float32)
-    stages = wiring.stages(design.network, design.ensemble.members, means, len(schema.labels) or 1, rng)
+    stages = wiring.stages(
+        design.network, design.ensemble.members, mean_densities(rows, schema), len(schema.labels) or 1, rng
+    )
     lanes, units = stages[-1].lanes, None
     if schema.task == "classify":
-        shares = objective.class_shares(rows.targets.astype(np.int64), len(schema.labels))
+        shares = objective.smoothed(np.eye(len(schema.labels), dtype=np.float32)[rows.targets])
         loss = objective.cross_entropy(shares, lanes, design.train.margin or 1)
     else:
         units = Units.of(rows.targets.astype(np.float64), lanes)

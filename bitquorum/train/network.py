@@ -31,9 +31,11 @@ class Stage:
     """Whether `allowed` is the member's own graph. Then every edge keeps a phase, so no neuron is cut off."""
     mask: NDArray[np.bool_] = field(init=False)
     floors: Floats = field(init=False)
+    limit: float = field(init=False)
+    """The load allowed. It is `lanes`, except while an imported network is being eased into them."""
 
     def __post_init__(self) -> None:
-        self.weights = self.weights * self.allowed
+        self.weights, self.limit = self.weights * self.allowed, self.lanes
         self.mask = self.allowed.copy()
         self.floors = np.zeros_like(self.centres)
         self.choose_floors()
@@ -62,7 +64,7 @@ class Stage:
 
     def shrink(self) -> None:
         """Scale each overloaded neuron down until it fits."""
-        scale = self.lanes / np.maximum(self.loads(), self.lanes)
+        scale = self.limit / np.maximum(self.loads(), self.limit)
         middles = self.floors + self.lanes / 2
         self.weights *= scale[:, :, None]
         self.centres[:] = middles + scale * (self.centres - middles)
@@ -103,7 +105,7 @@ class Stage:
         kept = self.kept
         outward = (weights_gradient * kept).sum(axis=2)
         outward += centres_gradient * (self.centres - self.floors - self.lanes / 2)
-        pull = np.where(self.loads() > 0.97 * self.lanes, np.maximum(-outward, 0) / self.lanes, 0)
+        pull = np.where(self.loads() > 0.97 * self.limit, np.maximum(-outward, 0) / self.limit, 0)
         on_offset = 2 * pull * np.sign(self.offsets(kept))
         weights_gradient += pull[:, :, None] * np.sign(self.weights) + on_offset[:, :, None] * (0.5 - self.means)
         centres_gradient += on_offset

@@ -12,7 +12,7 @@ from bitquorum.train.network import Floats
 
 _SMOOTHING = 0.05
 _ONE_AGAINST_REST = 0.3
-"""Softmax alone lets each member shift all its scores at will. This term anchors them, so their spread means something."""
+"""Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
 _OUTPUT_HEADROOM = 1.5
 """Room on each side of the targets' range, as a share of it. A score cannot leave its lanes' range."""
 _OUTPUT_SPREAD = 0.3
@@ -24,9 +24,9 @@ def sharpness(lanes: int, margin: float) -> float:
     return float(15 / np.sqrt(lanes) / margin)
 
 
-def class_shares(classes: NDArray[np.int64], count: int) -> Floats:
-    """Smoothed one-hot targets. Smoothing stops the easy rows from using up the lanes."""
-    return np.eye(count, dtype=np.float32)[classes] * (1 - _SMOOTHING) + _SMOOTHING / count
+def smoothed(shares: NDArray[np.floating]) -> Floats:
+    """Target shares with classes on the last axis. Smoothing stops the easy rows from using up the lanes."""
+    return np.asarray(shares * (1 - _SMOOTHING) + _SMOOTHING / shares.shape[-1], np.float32)
 
 
 def cross_entropy(shares: Floats, lanes: int, margin: float) -> Loss:

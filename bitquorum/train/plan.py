@@ -41,6 +41,7 @@ def _hidden(design: Design, schema: Schema) -> tuple[int, ...]:
     if design.network.hidden is not None:
         return design.network.hidden
     width = 32 if len(schema.inputs) * (len(schema.labels) or 16) <= 64 else 64 if len(schema.inputs) <= 100 else 128
+    design = design_file.changed(design, {"network.hidden": [width]})  # Refuses lists meant for more layers.
     while width > 4 and _sizes(design, schema, (width,))[2] > 0.6 * CHIP_LUTS:
         width = width * 3 // 4
     return (width,)
@@ -50,7 +51,9 @@ def _validation(design: Design, regress: bool, rows: int) -> float:
     """A tenth for classes and more for a band, or what the calibration's own setting needs, up to a quarter."""
     needed = 2 / (1 - design.ensemble.coverage) if regress else 1 / (design.stream.early_stop or 1)
     usual = min(0.15 if regress else 0.1, _MOST_VALIDATION_ROWS / rows)
-    return ceil(1e4 * min(0.25, max(usual, (needed + 1) / rows))) / 1e4
+    # A regression cannot do without its band, so a tiny table gives up more.
+    most = min(0.5, max(0.25, regress * (needed / 2 - 1) / rows))
+    return ceil(1e4 * min(most, max(usual, (needed + 1) / rows))) / 1e4
 
 
 def _refuse_misfits(design: Design, regress: bool) -> None:
@@ -99,7 +102,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
         # The state must hold the count's swing from tick to tick, which grows with the lanes.
         "network.state_bits": (6 if regress else 3) + (widest > 3) + (widest > 10),
         "ensemble.combine": None if regress else "vote",
-        "train.steps": min(20_000, max(12_000 if regress else 3000, rows)),
+        "train.steps": max(200, min(12_000, 50 * rows) if regress else min(3000, 25 * rows), min(20_000, rows)),
         "train.margin": None if regress else 1.7 if design.stream.early_stop else 1,
         # Few rows with many inputs need the most smoothing, and have the redundancy to bear it.
         "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * (0.3 if regress else 1), 2),

@@ -13,7 +13,7 @@ def failed(generator, rate):
 
 
 @pytest.mark.parametrize("ticks", [256, 4], ids=["one draw a step", "five draws a step"])
-@pytest.mark.parametrize("rate", [0.125, 0.25, 0.5, 0.8125])
+@pytest.mark.parametrize("rate", [k / 16 for k in (1, 3, 4, 5, 8, 13, 15)])
 def test_the_hardwares_masks_pass(rate, ticks):
     assert failed(draw_dropout(rate, 10, ticks, np.random.default_rng(0)), rate) == []
 

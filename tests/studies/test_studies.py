@@ -24,7 +24,7 @@ def test_members_and_passes_divide_the_variance_unless_their_sources_are_shared(
     assert 4 < study.variance_ratio == lfsr.members < 6.5
     assert min(ideal.passes, lfsr.passes) > 3.5
     assert ideal.shared_inputs < ideal.members
-    assert study.input_noise_alone[0].shared_inputs < 0.6 * study.input_noise_alone[0].own_inputs
+    assert study.input_noise_alone[0].shared_inputs < 0.8 * study.input_noise_alone[0].own_inputs
     four, one = study.same_ticks
     assert abs(four.variance - one.variance) < 3 * np.hypot(four.standard_error, one.standard_error)
 

@@ -1,0 +1,225 @@
+"""What the two estimators share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from bitquorum.data import Dataset, Rows, encode_table, make_dataset, table_from_arrays
+from bitquorum.errors import InputError
+from bitquorum.flow import importing, predict, train
+from bitquorum.flow.board import synth_board
+from bitquorum.flow.build import CORE, Build, HeldOut
+from bitquorum.flow.cosim import cosim
+from bitquorum.flow.synth import synth
+from bitquorum.flow.verilog import write_verilog
+from bitquorum.model.ensemble import Model
+from bitquorum.networks.sklearn_mlp import read_sklearn
+from bitquorum.protocol.words import Answers
+from bitquorum.spec import design_file
+from bitquorum.spec.report import Cosim, Report
+from bitquorum.spec.schema import Schema, Task
+from bitquorum.spec.settings import Design
+from bitquorum.spec.trained import Trained
+from bitquorum.toolchain.simulators import Name
+from bitquorum.train import evaluate
+
+FolderName = str | PathLike[str]
+_SETTINGS = {
+    "hidden": "network.hidden",
+    "fan_in": "network.fan_in",
+    "members": "ensemble.members",
+    "passes": "ensemble.passes",
+    "length": "stream.length",
+    "source": "stream.source",
+}
+
+
+def _plain(value: Any) -> Any:
+    """A grid search passes numpy's numbers."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+class EnsembleEstimator(BaseEstimator):
+    """The parameters are the design's settings of the same names, and None leaves one at its default.
+
+    `settings` takes any others by dotted name, as in `{"stream.early_stop": 0.01}`.
+    """
+
+    _task: ClassVar[Task]
+
+    def __init__(
+        self,
+        *,
+        hidden: Sequence[int] | None = None,
+        fan_in: int | str | Sequence[int | str] | None = None,
+        members: int | None = None,
+        passes: int | None = None,
+        length: int | None = None,
+        source: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden, self.fan_in, self.members, self.passes = hidden, fan_in, members, passes
+        self.length, self.source, self.settings, self.random_state = length, source, settings, random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _given(self) -> dict[str, Any]:
+        named = {key: getattr(self, name) for name, key in _SETTINGS.items() if getattr(self, name) is not None}
+        seed = (
+            self.random_state
+            if isinstance(self.random_state, Integral)
+            else check_random_state(self.random_state).randint(2**31)
+        )
+        given = {"seed": seed, **(self.settings or {}), **named, "data.task": self._task}
+        return {
+            key: _plain(value)
+            for key, value in given.items()
+            if key not in ("data.path", "data.builtin", "data.test", "data.target")
+        }
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        """`y` as numbers, for fitting."""
+        return np.asarray(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
+
+    def _labelled(self, schema: Schema) -> Schema:
+        return schema
+
+    def _checked(self, x: Any, least_rows: int = 1) -> Any:
+        if isinstance(x, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, x.dtypes)):
+            return x
+        numbers = check_array(
+            x, ensure_all_finite="allow-nan", ensure_min_samples=least_rows, estimator=self, input_name="X"
+        )
+        numbers = numbers.astype(np.uint8) if numbers.dtype == np.bool_ else numbers
+        return pd.DataFrame(numbers, columns=x.columns) if isinstance(x, pd.DataFrame) else numbers
+
+    def _dataset(self, x: Any, y: Any, design: Design) -> Dataset:
+        checked = self._checked(x, least_rows=2)
+        validate_data(self, checked, y, skip_check_array=True)
+        targets = pd.Series(self._targets(column_or_1d(y, warn=True)), name=getattr(y, "name", None))
+        check_consistent_length(checked, targets)
+        dataset = make_dataset(
+            table_from_arrays(checked, targets), design.data, design.seed, hold_out=False, plain=True
+        )
+        return replace(dataset, schema=self._labelled(dataset.schema))
+
+    def _adopt(self, trained: Trained, report: Report, build: Build | None = None) -> Self:
+        self.trained_, self.report_, self.folder_ = trained, report, build.path if build else None
+        self._kept = (
+            build.held_out if build else HeldOut(np.zeros((0, trained.ensemble.inputs), np.uint16), np.zeros(0))
+        )
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train on all of the rows, but for the share that `train.validation` sets aside."""
+        design = design_file.from_values(self._given())
+        return self._adopt(*train.fitted(type(self).__name__, design, self._dataset(X, y, design)))
+
+    @classmethod
+    def from_mlp(cls, network: Any, X: Any, y: Any, *, output: int | None = None, **parameters: Any) -> Self:
+        """Convert a fitted `MLPClassifier` or `MLPRegressor`, alone or after scalers in a `Pipeline`, on its rows."""
+        self, networks = cls(**parameters), [read_sklearn(network)]
+        given = self._given()
+        design = importing.with_networks(design_file.from_values(given), networks, set(given))
+        return self._adopt(
+            *importing.converted(cls.__name__, design, self._dataset(X, y, design), networks, output, "")
+        )
+
+    @classmethod
+    def from_build(cls, build: Build) -> Self:
+        values, table = design_file.values(build.design), build.trained.table
+        self = cls(
+            **{name: values.pop(key) for name, key in _SETTINGS.items()},
+            random_state=values.pop("seed"),
+            settings=values,
+        )
+        columns = [column for column in table.columns if column != table.target]
+        self.n_features_in_ = len(columns)
+        if table.named:
+            self.feature_names_in_ = np.array(columns, object)
+        return self._adopt(build.trained, build.report, build)
+
+    def _rows(self, x: Any) -> Rows:
+        """Columns are matched by name where both sides have names, and otherwise by position."""
+        check_is_fitted(self)
+        checked = self._checked(x)
+        if not (isinstance(x, pd.DataFrame) and hasattr(self, "feature_names_in_") and isinstance(x.columns[0], str)):
+            validate_data(self, checked, reset=False, skip_check_array=True)
+            checked = (
+                checked.set_axis(range(checked.shape[1]), axis=1) if isinstance(checked, pd.DataFrame) else checked
+            )
+        return encode_table(table_from_arrays(checked), self.trained_.table)
+
+    def _each(self, x: Any, read: Callable[[Answers], NDArray[Any]]) -> NDArray[Any]:
+        codes = self._rows(x).codes
+        return np.concatenate([read(answers) for answers in Model(self.trained_.ensemble).batches(codes)])
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """The columns of `bitquorum predict`, which say how sure each answer is."""
+        rows = self._rows(X)
+        frame = predict.predictions(self.trained_, rows, Model(self.trained_.ensemble).batches(rows.codes))
+        return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
+
+    def _held_out_targets(self, y: Any) -> NDArray[Any]:
+        return self._targets(column_or_1d(y))
+
+    def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None) -> Path:
+        """Write a build folder. Given rows that `fit` never saw, it keeps them and reports their accuracy."""
+        check_is_fitted(self)
+        if (X_test is None) != (y_test is None):
+            raise InputError("give both X_test and y_test, or neither")
+        train.claim(out := Path(folder))
+        report, kept = self.report_.model_copy(update={"name": out.resolve().name}), self._kept
+        if X_test is not None:
+            check_consistent_length(X_test, y_test)
+            rows = replace(self._rows(X_test), targets=(targets := self._held_out_targets(y_test)))
+            data = report.data and report.data.model_copy(
+                update={"held_out_rows": len(rows), "rows": report.data.rows - report.data.held_out_rows + len(rows)}
+            )
+            kept = HeldOut(rows.codes, targets)
+            report = report.model_copy(update=vars(evaluate.held_out(self.trained_, rows)) | {"data": data})
+        build = Build.create(out, self.trained_, kept, report)
+        self.report_, self.folder_, self._kept = build.report, out, kept
+        return out
+
+    def _step(self, step: Callable[[Build], object]) -> Report:
+        check_is_fitted(self)
+        if self.folder_ is None:
+            raise InputError("call save(folder) first: the hardware steps work in a build folder")
+        build = Build.open(self.folder_)
+        if build.trained.ensemble != self.trained_.ensemble:
+            raise InputError(f"{self.folder_} now holds another ensemble. Call save(folder) again")
+        try:
+            step(build)
+        finally:
+            self.report_ = build.report
+        return self.report_
+
+    def verilog(self) -> Path:
+        """Write the Verilog into the saved build, and return the path of `core.v`."""
+        self._step(write_verilog)
+        return Path(self.folder_ or "") / CORE
+
+    def cosim(self, samples: int | None = None, simulator: Name | None = None, *, netlist: bool = False) -> Cosim:
+        """Check the saved build's Verilog against the model. A mismatch raises `CheckError`."""
+        result = self._step(lambda build: cosim(build, samples, simulator, netlist=netlist)).cosim
+        assert result
+        return result
+
+    def synth(self, board: str | None = None) -> Report:
+        """Route the saved build, alone or for a board. No fit or missed timing raises `CheckError`."""
+        return self._step(lambda build: synth_board(build, board, {}) if board else synth(build))

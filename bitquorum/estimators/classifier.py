@@ -1,0 +1,82 @@
+"""The estimator for classes."""
+
+import re
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from bitquorum.errors import InputError
+from bitquorum.estimators.base import EnsembleEstimator
+from bitquorum.flow.build import Build
+from bitquorum.protocol.words import Answers
+from bitquorum.spec.schema import Schema
+from bitquorum.train.objective import sharpness
+
+_KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float"}
+
+
+def _typed(schema: Schema) -> NDArray[Any]:
+    """The labels as `fit` was given them. From a file, whole numbers are numbers and the rest is text."""
+    whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in schema.labels)
+    kind = schema.label_kind or ("int" if whole else "text")
+    labels = np.array(schema.labels)
+    return (
+        labels == "True"
+        if kind == "bool"
+        else labels.astype({"int": np.int64, "float": np.float64, "text": object}[kind])
+    )
+
+
+class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
+    """An ensemble of stochastic networks that predicts exactly what its hardware does."""
+
+    _task = "classify"
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        check_classification_targets(y)
+        self.classes_, numbers = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y holds one class only, and a classifier needs two or more")
+        return np.asarray(numbers)
+
+    def _labelled(self, schema: Schema) -> Schema:
+        kind = _KINDS.get(np.array(self.classes_.tolist()).dtype.kind, "text")
+        return schema.model_copy(update={"labels": tuple(map(str, self.classes_)), "label_kind": kind})
+
+    def _held_out_targets(self, y: Any) -> NDArray[Any]:
+        return pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y)))
+
+    @classmethod
+    def from_build(cls, build: Build) -> Self:
+        self = super().from_build(build)
+        self.classes_ = _typed(build.trained.table)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        numbers = self._each(X, lambda answers: answers["class"])
+        return np.asarray(self.classes_[numbers])
+
+    def _probabilities(self, answers: Answers) -> NDArray[np.float64]:
+        lanes = self.trained_.ensemble.members[0].layers[-1].lanes
+        gain = sharpness(lanes, self.trained_.design.train.margin or 1)
+        shares = softmax(gain * answers["score"] / answers["ticks"][:, :, None, None], axis=3).mean(axis=(1, 2))
+        is_winner = np.arange(shares.shape[1]) == answers["class"][:, None]
+        behind = np.maximum(0, np.where(is_winner, 0, shares).max(axis=1) - shares[is_winner] + 1e-6)[:, None]
+        lifted: NDArray[np.float64] = (shares + behind * is_winner) / (1 + behind)
+        return lifted
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The members' mean softmax. Where the vote went to another class, that class is lifted just to the top."""
+        return self._each(X, self._probabilities)
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        frame = super().predict_table(X)
+        return frame.assign(
+            prediction=self.classes_[pd.Index(self.trained_.table.labels).get_indexer(pd.Index(frame["prediction"]))]
+        )
