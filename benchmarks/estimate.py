@@ -1,14 +1,10 @@
 """The LUT estimate against nextpnr's packed count, on designs other than the one that its terms were read from."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from benchmarks.common import Row, built
 from benchmarks.dense import DENSE
-from bitquorum.flow.build import Build
-from bitquorum.flow.verilog import core_on_disk
-from bitquorum.synth import ecp5
+from bitquorum.flow.synth import packed_luts
 
 DESIGNS = {
     "`fast`": ("fast", {"seed": 7}),
@@ -26,19 +22,10 @@ DESIGNS = {
 }  # fmt: skip
 
 
-def packed_luts(build: Build) -> int:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "core.v").write_bytes(core_on_disk(build))
-        ecp5.synthesise(folder, folder / "log", ["core.v"], build.design.fpga.top)
-        return ecp5.pack(folder, folder / "log", ecp5.CORE_PART).luts
-
-
 def measure() -> Iterator[Row]:
     for k, (title, (source, changes)) in enumerate(DESIGNS.items()):
         build = built(f"estimate-{k}", source, changes)
         guess, luts = build.report.estimate.luts, packed_luts(build)
-        print(title, build.report.estimate, luts, flush=True)
         yield Row(
             title, f"{guess:,} for {luts:,}: {guess / luts - 1:+.1%}", "within 15%", abs(guess / luts - 1) <= 0.15
         )

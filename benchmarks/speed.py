@@ -1,8 +1,5 @@
 """How long the tools take, and in how much memory. Run it on an idle machine."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,21 +10,10 @@ import pandas as pd
 from sc_neurocore import VectorizedSCLayer
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import Row, built
+from benchmarks.common import Row, built, command
 from bitquorum.data import decode
 from bitquorum.model.ensemble import Model
 from bitquorum.toolchain import process
-
-
-def command(folder: Path, *arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one command."""
-    started = time.perf_counter()
-    # A fresh parent, because a child's peak memory starts at its parent's.
-    meter = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
-    meter += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    line = [sys.executable, "-c", meter, sys.executable, "-m", "bitquorum", *map(str, arguments)]
-    kilobytes = subprocess.run(line, cwd=folder, env=os.environ, check=True, stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - started, int(kilobytes) / 1024
 
 
 def _rate(work, inferences: int) -> float:

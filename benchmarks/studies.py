@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.common import IMAGES, Row, built
-from benchmarks.estimate import packed_luts
 from bitquorum.data import load_dataset
+from bitquorum.flow.synth import packed_luts
 from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.plots import studies as plots
 from bitquorum.studies.confidence import confidence

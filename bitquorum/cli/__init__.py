@@ -2,12 +2,14 @@
 
 import signal
 import sys
+from importlib import import_module
 
-from bitquorum.cli import building, inspecting, predicting, studying
 from bitquorum.cli.options import app
 from bitquorum.errors import BitquorumError, CheckError
 
-__all__ = ["app", "building", "inspecting", "main", "predicting", "studying"]
+# Each module adds its commands, and `--help` lists them in this order.
+for _module in ("building", "predicting", "exploring", "studying", "doctor"):
+    import_module(f"bitquorum.cli.{_module}")
 
 
 def main() -> None:

@@ -7,25 +7,54 @@ import typer
 
 from bitquorum.cli import options
 from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Out, Set, Sim, Target, app
+from bitquorum.errors import CheckError
 
 _BOARD = typer.Option(metavar="NAME", help="ulx3s-85f, ecpix5-85, ecp5-5g-evn, or your own platform as file.py:Class.")
 
 
 @app.command()
 def run(
-    design: DesignArgument = "digits", target: Target = None, out: Out = None, set_: Set = None, as_json: Json = False
+    design: DesignArgument = "digits",
+    target: Target = None,
+    out: Out = None,
+    set_: Set = None,
+    max_luts: Annotated[
+        int | None, typer.Option(min=1, help="Search for the most accurate design within this many LUTs.")
+    ] = None,
+    max_clocks: Annotated[int | None, typer.Option(min=1, help="And within this latency, for any row.")] = None,
+    as_json: Json = False,
 ) -> None:
     """Train, write Verilog, co-simulate and synthesise, then print a summary."""
     name, settings = options.load_design(design, target, set_)
+    from bitquorum import progress
     from bitquorum.cli import output
+    from bitquorum.explore.budget import within_budget
+    from bitquorum.explore.workers import workers
     from bitquorum.flow import cosim, synth, train, verilog
+    from bitquorum.flow.build import PAGE
+    from bitquorum.pages.build import write_page
 
-    build = train.train(name, settings, options.output_folder(out, name))
+    folder, budget = options.output_folder(out, name), None
+    train.claim(folder, PAGE, "cosim.log", "synth.log")
+    if max_luts or max_clocks:
+        with workers() as pool:
+            settings, budget = within_budget(
+                settings, max_luts, max_clocks, options.changes(set_), folder / "search", pool
+            )
+    build = train.train(name, settings, folder)
+    build.record(budget=budget)
     with output.reporting(build, as_json):
-        synth.refuse_clear_misfit(build)
-        verilog.write_verilog(build)
-        cosim.cosim(build)
-        synth.synth(build)
+        try:
+            synth.refuse_clear_misfit(build)
+            verilog.write_verilog(build)
+            cosim.cosim(build)
+            synth.synth(build)
+        except CheckError:
+            write_page(build)
+            raise
+        if not build.folder.is_intact(PAGE):
+            write_page(build)
+        progress.say(f"Page: {folder / PAGE}")
 
 
 @app.command()

@@ -50,7 +50,7 @@ class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
         return schema.model_copy(update={"labels": tuple(map(str, self.classes_)), "label_kind": kind})
 
     def _held_out_targets(self, y: Any) -> NDArray[Any]:
-        return pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y)))
+        return np.asarray(pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y))))
 
     @classmethod
     def from_build(cls, build: Build) -> Self:

@@ -35,6 +35,7 @@ _TRAINING_PARTS = (
     "error",
     "validation",
     "conversion",
+    "budget",
     "early_stop",
     "latency",
     "estimate",
@@ -137,11 +138,11 @@ class Build:
     def verilog_inputs(self) -> str:
         return digest(self.digest, self.design.fpga.top)
 
-    def cosim_inputs(self) -> str:
+    def core_inputs(self) -> str:
         return digest(self.verilog_inputs(), self.folder.read(CORE))
 
     def synth_inputs(self) -> str:
-        return digest(self.cosim_inputs(), float(self.design.fpga.clock_mhz), self.design.fpga.seed)
+        return digest(self.core_inputs(), float(self.design.fpga.clock_mhz), self.design.fpga.seed)
 
     def board_inputs(self) -> str:
         return digest(self.synth_inputs(), self.design.fpga.baud)
@@ -158,8 +159,9 @@ class Build:
             stale += _TRAINING_PARTS
         if report.verilog and report.verilog.inputs != self.verilog_inputs():
             stale.append("verilog")
-        if report.cosim and report.cosim.inputs != self.cosim_inputs():
-            stale.append("cosim")
+        for name, part in (("cosim", report.cosim), ("packed", report.packed)):
+            if part and part.inputs != self.core_inputs():
+                stale.append(name)
         if not report.synthesis or report.synthesis.inputs != self.synth_inputs():
             stale += ["synthesis", "resources", "timing", "tools"]
         boards = {name: each for name, each in (report.boards or {}).items() if each.inputs == self.board_inputs()}

@@ -49,7 +49,7 @@ def cosim(
         progress.say("Co-simulation: up to date")
         return done
     build.folder.claim([WAVES] * waves)
-    inputs, circuit = build.cosim_inputs(), _netlist_circuit(build) if netlist else circuit
+    inputs, circuit = build.core_inputs(), _netlist_circuit(build) if netlist else circuit
     with build.workspace("cosim.log") as (_, log), compiled(circuit, found, log, waves) as simulation:
         with progress.task(f"Co-simulating {samples} rows with {found.name} {found.version}"):
             outcome = bench.check(simulation, build.trained.ensemble, codes, samples)

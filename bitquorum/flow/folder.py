@@ -49,6 +49,9 @@ class Folder:
     def read(self, name: str) -> bytes | None:
         return (self.path / name).read_bytes() if (self.path / name).is_file() else None
 
+    def contents(self) -> dict[str, bytes]:
+        return {name: (self.path / name).read_bytes() for name in self.names()}
+
     def claim(self, names: Iterable[str]) -> None:
         """Refuse now if one of these names is taken by someone else's file."""
         if self.path.exists() and not self.path.is_dir():

@@ -125,6 +125,7 @@ def import_networks(name: str, design: Design, networks: Sequence[Mlp], output: 
         design, dataset, output, [(each.tail, each.labels) for each in networks], *sum(layers, ())
     )
     if build := train.up_to_date(out, inputs, design):
+        progress.say("Training: up to date")
         return build
     trained, report = converted(name, design, dataset, networks, output, inputs)
     return train.save(out, trained, train.held_out(dataset), report)

@@ -56,6 +56,9 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         style = ".4g" if trained.band else ".2%"
         yield "Import", "; ".join(f"{stage.name} {stage.score:{style}}" for stage in conversion.stages)
         yield "", f"layer {conversion.worst_layer} of {len(conversion.layer_losses)} loses most in conversion"
+    if budget := report.budget:
+        chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items())
+        yield "Budget", f"{budget.max_luts:,} LUTs; {chosen} did best of {len(budget.candidates)} on validation rows"
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
         yield "Members", _each(accuracy.members, ".1%")

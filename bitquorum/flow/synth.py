@@ -6,7 +6,7 @@ from bitquorum import progress
 from bitquorum.errors import CheckError
 from bitquorum.flow.build import CORE, Build
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.spec.report import CHIP, CHIP_FFS, CHIP_LUTS, Resources, Synthesis, Timing
+from bitquorum.spec.report import CHIP, CHIP_FFS, CHIP_LUTS, Packed, Resources, Synthesis, Timing
 from bitquorum.synth import ecp5
 from bitquorum.synth.estimate import estimate
 
@@ -47,6 +47,18 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
             f"timing is missed: {timing.fmax_mhz:g} MHz routed, {timing.target_mhz:g} MHz wanted. "
             f"Use --set fpga.clock_mhz={floor(0.95 * timing.fmax_mhz)}, or try another fpga.seed"
         )
+
+
+def packed_luts(build: Build) -> int:
+    """nextpnr's count without placing or routing. Routing does not change it."""
+    core, packed = core_on_disk(build), build.report.packed
+    if packed is None:
+        inputs = build.core_inputs()
+        with build.workspace("pack.log") as (folder, log):
+            (folder / CORE).write_bytes(core)
+            ecp5.synthesise(folder, log, [CORE], build.design.fpga.top)
+            build.record(packed=(packed := Packed(inputs=inputs, luts=ecp5.pack(folder, log, ecp5.CORE_PART).luts)))
+    return packed.luts
 
 
 def synth(build: Build) -> None:

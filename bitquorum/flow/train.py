@@ -22,14 +22,14 @@ from bitquorum.train import evaluate, fit, plan
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     """A hash of the rows, the settings that training reads, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
-    unread = ("fpga.", "data.path", "data.test", "data.target", "data.task")
+    unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
     settings = {key: value for key, value in design_file.values(design).items() if not key.startswith(unread)}
     return digest(settings, dataset.reading.digest, dataset.schema.digest(), code_digest(), *more)
 
 
-def claim(out: Path) -> None:
+def claim(out: Path, *more: str) -> None:
     """Refuse a folder that cannot take a new build, before any time is spent on it."""
-    Folder(out).claim([*TRAINING_FILES, *VERILOG_FILES])
+    Folder(out).claim([*TRAINING_FILES, *VERILOG_FILES, *more])
     written = FORMAT
     with suppress(OSError, ValueError, KeyError, TypeError):
         written = int(json.loads((out / ENSEMBLE).read_bytes())["format"])
@@ -42,7 +42,6 @@ def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
     with suppress(InputError):
         build = Build.open(out)
         if (training := build.report.training) and training.inputs == inputs and build.held_out:
-            progress.say("Training: up to date")
             build.configure({f"fpga.{key}": value for key, value in design.fpga})
             return build
     return None
@@ -92,6 +91,7 @@ def train(name: str, design: Design, out: Path) -> Build:
     with progress.task("Reading the data"):
         dataset = load_dataset(design.data, design.seed)
     if build := up_to_date(out, training_inputs(design, dataset), design):
+        progress.say("Training: up to date")
         return build
     trained, report = fitted(name, design, dataset)
     return save(out, trained, held_out(dataset), report)

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
@@ -17,8 +17,8 @@ from bitquorum.errors import InputError
 from bitquorum.spec.settings import Design
 
 _EXAMPLES = files("bitquorum") / "examples"
-_PATHS = ("path", "test")
-_TEXT = {"data.path", "data.test", "data.target", "fpga.top"}
+FILES = ("data.path", "data.test")
+_TEXT = {*FILES, "data.target", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""
 
 
@@ -67,19 +67,21 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return changes
 
 
+def setting(key: str) -> FieldInfo:
+    known = dict(settings())
+    if key not in known:
+        near = [name for name in known if name.endswith("." + key)] or get_close_matches(key, known, n=1)
+        hint = f"Did you mean {' or '.join(near)}?" if near else "`bitquorum init` writes a file that lists them all"
+        raise InputError(f'"{key}" is not a setting. {hint}')
+    return known[key]
+
+
 def from_values(flat: Mapping[str, Any]) -> Design:
     """A design from settings by dotted name."""
-    known = dict(settings())
     tables: dict[str, Any] = {}
     for key, value in flat.items():
-        if key not in known:
-            near = [name for name in known if name.endswith("." + key)] or get_close_matches(key, known, n=1)
-            hint = (
-                f"Did you mean {' or '.join(near)}?" if near else "`bitquorum init` writes a file that lists them all"
-            )
-            raise InputError(f'"{key}" is not a setting. {hint}')
-        if isinstance(value, bool) and "bool" not in str(known[key].annotation):
-            raise InputError(f"{key} cannot be {str(value).lower()}. {known[key].description}")
+        if "bool" not in str(setting(key).annotation) and isinstance(value, bool):
+            raise InputError(f"{key} cannot be {str(value).lower()}. {setting(key).description}")
         table, _, name = key.rpartition(".")
         (tables.setdefault(table, {}) if table else tables)[name] = value
     try:
@@ -91,7 +93,7 @@ def from_values(flat: Mapping[str, Any]) -> Design:
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if key not in flat:
             raise InputError(reason) from None
-        raise InputError(f"{key} cannot be {flat[key]!r}: {reason}. {known[key].description}") from None
+        raise InputError(f"{key} cannot be {flat[key]!r}: {reason}. {setting(key).description}") from None
 
 
 def changed(design: Design, changes: Mapping[str, Any]) -> Design:
@@ -107,7 +109,7 @@ def _read(path: Path) -> dict[str, Any]:
         flat = _flatten(tomllib.loads(str(text)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    for key in (f"data.{name}" for name in _PATHS):
+    for key in FILES:
         if isinstance(flat.get(key), str):
             flat[key] = str(path.parent / Path(flat[key]).expanduser())
     return flat
@@ -127,8 +129,7 @@ def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
     design = from_values(flat | dict(changes))
     if (design.data.path is None) == (design.data.builtin is None):
         raise InputError(f"{source}: set either data.path or data.builtin")
-    absolute = {f"data.{name}": str(Path(file).resolve()) for name in _PATHS if (file := getattr(design.data, name))}
-    return path.stem.strip(". ") or "design", changed(design, absolute)
+    return path.stem.strip(". ") or "design", seen_from(design, Path())
 
 
 def load_for_import(source: str, changes: Mapping[str, Any]) -> tuple[Design, set[str]]:
@@ -140,16 +141,18 @@ def load_for_import(source: str, changes: Mapping[str, Any]) -> tuple[Design, se
     return design, {key for key, value in values(design).items() if value != usual.get(key)} | set(changes)
 
 
+def _moved(design: Design, move: Callable[[str], object]) -> Design:
+    return changed(design, {key: str(move(file)) for key, file in values(design).items() if key in FILES})
+
+
 def relative_to(design: Design, folder: Path) -> Design:
     """The design with its data files named as seen from `folder`."""
-    named = {name: file for name in _PATHS if (file := getattr(design.data, name))}
-    return changed(design, {f"data.{name}": os.path.relpath(file, folder.resolve()) for name, file in named.items()})
+    return _moved(design, lambda file: os.path.relpath(file, folder.resolve()))
 
 
 def seen_from(design: Design, folder: Path) -> Design:
     """The reverse of `relative_to`."""
-    named = {name: file for name in _PATHS if (file := getattr(design.data, name))}
-    return changed(design, {f"data.{name}": str((folder / file).resolve()) for name, file in named.items()})
+    return _moved(design, lambda file: (folder / Path(file).expanduser()).resolve())
 
 
 def to_toml(design: Design, heading: str) -> str:

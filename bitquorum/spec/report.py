@@ -63,6 +63,22 @@ class Validation(Record):
     """A finer measure for breaking ties: log loss of the mean scores, or the RMSE."""
 
 
+class Candidate(Record):
+    settings: dict[str, Any]
+    estimated_luts: int
+    clocks: int
+    validation: Validation
+
+
+class Budget(Record):
+    """How a search within a budget chose this design."""
+
+    max_luts: int
+    max_clocks: int | None
+    chosen: dict[str, Any]
+    candidates: tuple[Candidate, ...]
+
+
 class Stage(Record):
     """One step on the way from an imported network to the hardware."""
 
@@ -132,6 +148,11 @@ class Tools(Record):
     seed: int
 
 
+class Packed(Record):
+    inputs: str
+    luts: int
+
+
 class Synthesis(Record):
     inputs: str
 
@@ -155,11 +176,13 @@ class Report(Record):
     error: Error | None = None
     validation: Validation | None = None
     conversion: Conversion | None = None
+    budget: Budget | None = None
     early_stop: EarlyStopping | None = None
     latency: Latency | None = None
     estimate: Estimate | None = None
     verilog: Verilog | None = None
     cosim: Cosim | None = None
+    packed: Packed | None = None
     synthesis: Synthesis | None = None
     resources: Resources | None = None
     timing: Timing | None = None

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
+from bitquorum.spec import design_file
 from bitquorum.spec.report import Report
 from bitquorum.toolchain.versions import digest
 
@@ -90,6 +92,19 @@ class Comparison:
         return pd.DataFrame(
             {"build": self.names} | columns | {f"{key}_change": self.changes(key) for key in self.values}
         )
+
+    def documents(self) -> list[dict[str, Any]]:
+        return [
+            {"build": name, "changes": {key: self.changes(key)[k] for key in self.values}, "report": report.to_dict()}
+            for k, (name, report) in enumerate(zip(self.names, self.reports, strict=True))
+        ]
+
+    def settings(self) -> pd.DataFrame:
+        """Those in which the builds differ, but for the places of their files."""
+        designs = [design_file.values(build.design) for build in self.builds]
+        rows = ([key, *(str(each.get(key, "-")) for each in designs)] for key, _ in design_file.settings())
+        differing = [row for row in rows if len(set(row[1:])) > 1 and row[0] not in design_file.FILES]
+        return pd.DataFrame(differing, columns=["", *self.names])
 
     def warnings(self) -> list[str]:
         """Ways in which the builds are not like for like."""

@@ -1,0 +1,121 @@
+"""The most accurate variation of a design within a budget of LUTs and clocks. Held-out rows have no say."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bitquorum import progress
+from bitquorum.errors import CheckError, InputError
+from bitquorum.explore.points import Point, train_points
+from bitquorum.explore.workers import Workers
+from bitquorum.flow.build import Build
+from bitquorum.flow.synth import packed_luts
+from bitquorum.spec import design_file
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.report import CHIP_LUTS, Budget, Candidate
+from bitquorum.spec.settings import Design
+
+_ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 4, 6, 2
+_FULL = 0.85
+"""A candidate that uses this much of the budget is not resized again."""
+_AIM = 0.95
+"""Leaves room for the estimate's error."""
+
+
+@dataclass(frozen=True)
+class _Search:
+    luts: int
+    clocks: int | None
+    fixed: Collection[str]
+
+    def _resized(self, build: Build) -> dict[str, Any]:
+        """Hidden layers that should fill the budget, at most twice as wide as these."""
+        hidden, guess = build.design.network.hidden, build.report.estimate
+        assert hidden is not None and guess
+        if "network.hidden" in self.fixed or _FULL * self.luts <= guess.luts <= self.luts:
+            return {}
+        # About a third of a member does not shrink with its width.
+        factor = min(2, max(0.25, 1 + 1.4 * (_AIM * self.luts / guess.luts - 1)))
+        return {"network.hidden": [min(256, max(_LEAST_WIDTH, round(width * factor))) for width in hidden]}
+
+    def _shortened(self, build: Build) -> dict[str, Any]:
+        ensemble = build.trained.ensemble
+        clocks = Clocks.of(ensemble)
+        if (
+            not self.clocks
+            or "stream.length" in self.fixed
+            or clocks.latency(ensemble.passes * ensemble.length) <= self.clocks
+        ):
+            return {}
+        room = max(4, (self.clocks - clocks.latency(0)) // ensemble.passes)
+        # A source is even over a power of two, and Sobol points are much the quieter in short runs.
+        return {"stream.length": 1 << room.bit_length() - 1} | (
+            {} if "stream.source" in self.fixed else {"stream.source": "sobol"}
+        )
+
+    def following(self, point: Point) -> Iterator[dict[str, Any]]:
+        if point.build and (changes := self._resized(point.build) | self._shortened(point.build)):
+            yield {**point.settings, **changes}
+
+    def candidate(self, point: Point) -> Candidate:
+        assert point.build
+        report = point.build.report
+        assert report.estimate and report.latency and report.validation
+        return Candidate(
+            settings=dict(point.settings),
+            estimated_luts=report.estimate.luts,
+            clocks=report.latency.max_clocks,
+            validation=report.validation,
+        )
+
+    def admits(self, each: Candidate) -> bool:
+        return each.estimated_luts <= self.luts and each.clocks <= (self.clocks or each.clocks)
+
+
+def _first(design: Design, fixed: Collection[str]) -> list[dict[str, Any]]:
+    if "ensemble.members" in fixed:
+        return [{"ensemble.members": design.ensemble.members}]
+    # A lone member has no use for a bootstrap draw, which would only hide rows from it.
+    alone = {"ensemble.members": 1} | ({} if "ensemble.bootstrap" in fixed else {"ensemble.bootstrap": 0})
+    counts = {2, 3, 5, design.ensemble.members // 4, design.ensemble.members // 2, design.ensemble.members} - {0, 1}
+    return [alone, *({"ensemble.members": count} for count in sorted(counts))]
+
+
+def within_budget(
+    design: Design, luts: int | None, clocks: int | None, fixed: Collection[str], out: Path, workers: Workers
+) -> tuple[Design, Budget]:
+    """Vary members, width and length, but not the `fixed` settings. Candidates' builds stay in `out`."""
+    search, points, variations = (
+        _Search(luts or int(0.8 * CHIP_LUTS), clocks, fixed),
+        list[Point](),
+        _first(design, fixed),
+    )
+    for _ in range(_ROUNDS):
+        latest = train_points(design, variations, out, workers)
+        points += latest
+        variations = []
+        for changes in (each for point in latest for each in search.following(point)):
+            if changes not in [*variations, *(point.settings for point in points)]:
+                variations.append(changes)
+    tried = [(search.candidate(point), point.build) for point in points if point.build]
+    if not tried:
+        raise InputError(str(points[0].failure))
+
+    ranked = sorted(
+        (pair for pair in tried if search.admits(pair[0])),
+        key=lambda pair: (-pair[0].validation.score, pair[0].validation.loss),
+    )
+    for each, build in ranked[:_CONFIRMATIONS]:
+        if (packed := packed_luts(build)) <= search.luts:
+            budget = Budget(
+                max_luts=search.luts, max_clocks=clocks, chosen=each.settings, candidates=tuple(c for c, _ in tried)
+            )
+            return design_file.changed(design, each.settings), budget
+        progress.say(f"{each.settings} packs into {packed:,} LUTs, which is over the budget")
+    raise CheckError(
+        f"no design within the budget was found. The smallest of {len(tried)} takes an estimated "
+        f"{min(each.estimated_luts for each, _ in tried):,} LUTs, "
+        f"and the quickest {min(each.clocks for each, _ in tried)} clocks. "
+        "Raise the budget, or lower data.features, data.bits or network.fan_in"
+    )

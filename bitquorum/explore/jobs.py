@@ -1,0 +1,36 @@
+"""What a worker does. Everything goes in and out by value, so a worker needs none of the sweep's files."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bitquorum.data import Dataset
+from bitquorum.errors import CheckError, ToolError
+from bitquorum.flow.build import Build
+from bitquorum.flow.folder import Folder
+from bitquorum.flow.synth import synth
+from bitquorum.spec.settings import Design
+from bitquorum.toolchain.versions import code_digest
+from bitquorum.train import fit
+
+
+def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a job, unless this worker has other code than the sweep and so might give other results."""
+    if digest != code_digest():
+        raise ToolError("a worker has another version of bitquorum. Install the same one everywhere")
+    return job(*arguments)
+
+
+def learn(resolved: Design, dataset: Dataset) -> fit.Weights:
+    return fit.learn(resolved, dataset.schema, fit.split(resolved, dataset.train).fitting)
+
+
+def route(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Synthesise a build, given and returned as its files. A failed check is in the report."""
+    with TemporaryDirectory(prefix="bitquorum-") as name:
+        (folder := Folder(Path(name))).write(files)
+        with suppress(CheckError):
+            synth(Build.open(folder.path))
+        return folder.contents()

@@ -1,0 +1,130 @@
+"""Builds for many variations of one design. A finished one is saved at once, and is not made again."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bitquorum import progress
+from bitquorum.data import Dataset, load_dataset
+from bitquorum.errors import BitquorumError, CheckError
+from bitquorum.explore import jobs
+from bitquorum.explore.workers import Workers
+from bitquorum.flow import synth, train
+from bitquorum.flow.build import Build
+from bitquorum.spec import design_file
+from bitquorum.spec.settings import Design
+from bitquorum.toolchain.versions import code_digest, digest
+from bitquorum.train import fit, plan
+
+
+@dataclass
+class Point:
+    settings: Mapping[str, Any]
+    folder: Path
+    build: Build | None = None
+    failure: str | None = None
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.settings.items())
+
+
+@dataclass(frozen=True)
+class _Job:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    points: Sequence[Point]
+    """Those that fail if it does."""
+    then: Callable[[Any], Iterable["_Job"] | None]
+
+
+def _work(title: str, first: Iterable[_Job], workers: Workers) -> None:
+    """Follow-up jobs go ahead of the queue, so that points are finished in turn and an interruption loses little."""
+    queue, running = deque(first), dict[Future[Any], _Job]()
+    if not queue:
+        return
+    with progress.task(title, sum(len(job.points) for job in queue)) as advance:
+        while queue or running:
+            while queue and len(running) < workers.slots:
+                job = queue.popleft()
+                running[workers.executor.submit(jobs.same_code, code_digest(), job.function, *job.arguments)] = job
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job, error = running.pop(future), future.exception()
+                if isinstance(error, BrokenProcessPool | KeyboardInterrupt):
+                    raise error
+                following = [] if error else list(job.then(future.result()) or ())
+                queue.extendleft(reversed(following))
+                for point in () if following else job.points:
+                    point.failure = None if error is None else str(error) or type(error).__name__
+                    progress.say(f"{'Failed' if error else 'Finished'}: {point.label}")
+                    advance()
+
+
+def _folder_name(settings: Mapping[str, Any]) -> str:
+    words = "_".join(f"{key.rpartition('.')[2]}-{value}" for key, value in settings.items())
+    return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', words).strip('-.')[:80]}-{digest(sorted(settings.items()))[:6]}"
+
+
+def _save(point: Point, dataset: Dataset, result: Any) -> None:
+    point.build = train.save(point.folder, result[0], train.held_out(dataset), result[1])
+
+
+def _assembling(group: list[tuple[Point, Design]], dataset: Dataset, weights: fit.Weights) -> list[_Job]:
+    return [
+        _Job(train.fitted, (point.folder.name, design, dataset, weights), [point], partial(_save, point, dataset))
+        for point, design in group
+    ]
+
+
+def train_points(design: Design, variations: Iterable[Mapping[str, Any]], out: Path, workers: Workers) -> list[Point]:
+    """One trained build in `out` for each set of changes. Those that differ only after learning share their weights."""
+    points = [Point(settings, out / _folder_name(settings)) for settings in variations]
+    datasets: dict[str, Dataset] = {}
+    groups: dict[str, tuple[Design, Dataset, list[tuple[Point, Design]]]] = {}
+    for point in points:
+        try:
+            own = design_file.seen_from(design_file.changed(design, point.settings), Path())
+            train.claim(point.folder)
+            if (key := digest(own.data, own.seed)) not in datasets:
+                datasets[key] = load_dataset(own.data, own.seed)
+            dataset = datasets[key]
+            point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
+            if point.build is None:
+                resolved = plan.resolve(own, dataset.schema, len(dataset.train))
+                groups.setdefault(digest(fit.learning_settings(resolved)), (resolved, dataset, []))[2].append(
+                    (point, own)
+                )
+        except BitquorumError as error:
+            point.failure = str(error)
+    if kept := sum(point.build is not None for point in points):
+        progress.say(f"{kept} of {len(points)} points are up to date")
+    learning = (
+        _Job(jobs.learn, (resolved, dataset), [point for point, _ in group], partial(_assembling, group, dataset))
+        for resolved, dataset, group in groups.values()
+    )
+    _work(f"Training {len(groups)} sets of weights", learning, workers)
+    return points
+
+
+def route_points(points: Sequence[Point], workers: Workers) -> None:
+    """Route each point that has a build. One that does not fit, or misses timing, gets that as its failure."""
+    built = [(point, point.build) for point in points if point.build]
+    routing = (
+        _Job(jobs.route, (build.folder.contents(),), [point], build.folder.write)
+        for point, build in built
+        if not build.report.resources
+    )
+    _work("Routing", routing, workers)
+    for point, build in built:
+        try:
+            synth.refuse_clear_misfit(build)
+            if resources := build.report.resources:
+                synth.check(build, resources, build.report.timing)
+        except CheckError as error:
+            point.failure = str(error)

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages, for a build, a comparison and a sweep."""

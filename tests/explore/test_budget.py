@@ -1,0 +1,36 @@
+import json
+
+from tests.conftest import SMALL
+
+SETTINGS = [
+    part
+    for key in ("network.fan_in", "network.lanes", "data.bits", "train.steps")
+    for part in ("--set", f"{key}={SMALL[key]}")
+]
+
+
+def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
+    status, out, _ = cli("run", wine_csv, *SETTINGS, "--max-luts", 600, "--max-clocks", 60, "--json")
+    report = json.loads(out)
+    assert status == 0
+    assert report["resources"]["luts"] <= 600
+    assert report["latency"]["max_clocks"] <= 60
+    assert report["accuracy"]["test"] > 0.85
+    within = [each for each in report["budget"]["candidates"] if each["estimated_luts"] <= 600 and each["clocks"] <= 60]
+    assert len(within) > 1
+    assert report["validation"]["score"] == max(each["validation"]["score"] for each in within)
+
+
+def test_a_budget_that_nothing_meets_is_status_1(cli, wine_csv):
+    status, _, err = cli("run", wine_csv, *SETTINGS, "--set", "ensemble.members=2", "--max-luts", 20)
+    assert status == 1
+    assert "Raise the budget" in err
+
+
+def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_csv, tmp_path, monkeypatch):
+    monkeypatch.setattr("bitquorum.flow.synth.CHIP_LUTS", 1000)
+    status, out, err = cli("run", wine_csv, *SETTINGS, "--json")
+    assert status == 1
+    assert f"an estimated {json.loads(out)['estimate']['luts']:,} LUTs" in err
+    assert "Lower ensemble.members" in err
+    assert not (tmp_path / "build" / "wine" / "synth.log").exists()
