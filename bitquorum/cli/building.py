@@ -138,7 +138,9 @@ def cosim(
         typer.Option(min=1, max=100_000, help="Held-out rows to run. Default: up to 1,000, or 8 with Icarus."),
     ] = None,
     sim: Sim = None,
-    waves: Annotated[bool, typer.Option("--waves", help="Write waves.vcd, by default for two rows.")] = False,
+    waves: Annotated[
+        bool, typer.Option("--waves", help="Write waves.vcd: up to the first mismatch, or of two rows.")
+    ] = False,
     netlist: Annotated[bool, typer.Option("--netlist", help="Check the netlist that Yosys makes of core.v.")] = False,
     as_json: Json = False,
 ) -> None:

@@ -55,6 +55,10 @@ def result_digest(trained: Trained) -> str:
     return digest(trained.ensemble.digest(), trained.table.digest(), trained.band)
 
 
+def _checksum(document: object) -> str:
+    return digest(json.dumps(document, sort_keys=True))
+
+
 class Build:
     """An open build folder."""
 
@@ -75,6 +79,8 @@ class Build:
                 raise InputError(
                     f"{path} has format {written}, from a newer bitquorum. This one reads {FORMAT}, so upgrade it"
                 )
+            if document.pop("checksum") != _checksum(document):
+                raise _damaged(path / ENSEMBLE, "its checksum is wrong")
             build = cls(folder, Trained.model_validate(document))
         except InputError:
             raise
@@ -103,7 +109,9 @@ class Build:
 
     def _design_files(self) -> dict[str, str | bytes]:
         heading = "The design as it was built. To change it, edit a copy and give that to `bitquorum run`."
-        return {ENSEMBLE: self.trained.model_dump_json(), DESIGN: design_file.to_toml(self.trained.design, heading)}
+        document = self.trained.model_dump(mode="json")
+        text = json.dumps(document | {"checksum": _checksum(document)}, separators=(",", ":"))
+        return {ENSEMBLE: text, DESIGN: design_file.to_toml(self.trained.design, heading)}
 
     @property
     def path(self) -> Path:

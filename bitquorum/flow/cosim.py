@@ -14,7 +14,6 @@ from bitquorum.synth import ecp5
 from bitquorum.toolchain import simulators
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
-_SAMPLES_WITH_WAVES = 2
 _DETAILS = 10
 
 
@@ -39,7 +38,7 @@ def cosim(
 ) -> Cosim:
     """Check `core.v`, or the netlist that Yosys makes of it, against the model. A mismatch raises `CheckError`."""
     codes, circuit, found = build.held_out.codes, core_circuit(build), simulators.simulator(simulator)
-    samples = samples or min(len(codes) or 100, _SAMPLES_WITH_WAVES if waves else _USUAL_SAMPLES[found.name])
+    samples = samples or min(len(codes) or 100, _USUAL_SAMPLES[found.name])
     done = build.report.cosim
     if (
         done
@@ -54,6 +53,7 @@ def cosim(
         with progress.task(f"Co-simulating {samples} rows with {found.name} {found.version}"):
             outcome = bench.check(simulation, build.trained.ensemble, codes, samples)
         if waves:
+            bench.play(simulation, build.trained.ensemble, outcome.excerpt, waves=True)
             build.folder.write({WAVES: (simulation.folder / WAVES).read_bytes()})
             progress.say(f"Waveform: {build.path / WAVES}")
     result = Cosim(
@@ -67,7 +67,7 @@ def cosim(
     )
     build.record(cosim=result)
     if result.mismatches:
-        again = ["bitquorum", "cosim", str(build.path), "--waves", "--samples", str(outcome.samples_to_repeat)]
+        again = ["bitquorum", "cosim", str(build.path), "--waves", "--samples", str(samples)]
         again += ["--sim", found.name, *["--netlist"] * netlist]
         lines = [
             f"{'the netlist' if netlist else build.path / CORE} differs from the model in {result.mismatches} answers:"

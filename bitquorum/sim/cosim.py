@@ -28,8 +28,8 @@ class Outcome:
     answers: int
     mismatches: list[str]
     """One line for each answer that is wrong, late or missing."""
-    samples_to_repeat: int
-    """The fewest samples with which the first of them shows again."""
+    excerpt: tuple[Episode, ...]
+    """A short script that leads up to the first of them, or else the first two rows. A waveform of it stays small."""
 
 
 def _hex_rows(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
@@ -41,17 +41,19 @@ def _back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None
     return Episode(name=name, rows=tuple(rows), waits=still, stalls=still, reset_after=reset_after)
 
 
-def _play(simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode]) -> tuple[Seen, ...]:
+def play(
+    simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False
+) -> tuple[Seen, ...]:
     patience = 2 * Clocks.of(ensemble).latency(ensemble.passes * ensemble.length)
     script = Script(episodes=tuple(episodes), patience=patience)
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
-    simulation.run("bitquorum.sim.core_bench")
+    simulation.run("bitquorum.sim.core_bench", waves)
     return Trace.model_validate_json((simulation.folder / TRACE).read_bytes()).episodes
 
 
 def answer(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16]) -> Answers:
     """What the simulated core answers, as `Model.answer` gives it."""
-    (seen,) = _play(simulation, ensemble, [_back_to_back("rows", _hex_rows(ensemble, codes))])
+    (seen,) = play(simulation, ensemble, [_back_to_back("rows", _hex_rows(ensemble, codes))])
     if seen.fault:
         raise CheckError(f"row {len(seen.answers) + 1}: {_FAULTS[seen.fault]}. Run `bitquorum cosim` on this build")
     word = answer_word(ensemble)
@@ -85,6 +87,14 @@ def _episodes(
         yield after, _back_to_back("after a reset", [rows[k] for k in after])
 
 
+def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode, ...]:
+    """Row `at` of an episode with the row before it, after any reset that came just before."""
+    episode, start = episodes[number], 0 if number else max(0, at - 1)
+    cut = {name: getattr(episode, name)[start : at + 1] for name in ("rows", "waits", "stalls")}
+    before = [each for each in episodes[:number][-1:] if each.reset_after is not None]
+    return (*before, episode.model_copy(update=cut))
+
+
 def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16], samples: int) -> Outcome:
     """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows."""
     model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), answer_word(ensemble), np.random.default_rng(0)
@@ -100,10 +110,11 @@ def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16],
     expected, ticks = word.pack(answers), answers["ticks"].sum(axis=1)
     latency, interval = clocks.latency(ticks), clocks.interval(ticks)
     planned = list(_episodes(_hex_rows(ensemble, rows), clocks, int(np.median(latency)), rng))
-    trace = _play(simulation, ensemble, [episode for _, episode in planned])
+    episodes = [episode for _, episode in planned]
+    trace = play(simulation, ensemble, episodes)
 
-    mismatches, repeat = [], samples
-    for (numbers, episode), seen in zip(planned, trace, strict=True):
+    mismatches, first = [], None
+    for number, ((numbers, episode), seen) in enumerate(zip(planned, trace, strict=True)):
         for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
             wrong = word.differences(expected[k], int(got, 16).to_bytes(word.size, "little"))
             wrong[3:] = [f"and {len(wrong) - 3} more fields"] if len(wrong) > 3 else []
@@ -115,9 +126,10 @@ def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16],
                 if at + 1 < len(seen.accepted) and (took := seen.accepted[at + 1] - seen.accepted[at]) != interval[k]:
                     wrong.append(f"interval: expected {interval[k]} clocks, got {took}")
             if wrong:
-                repeat = min(repeat, k + 1) if episode is planned[0][1] else repeat
+                first = first or (number, at)
                 mismatches.append(f"{names[k]} ({episode.name}): {'; '.join(wrong)}")
         if seen.fault:
-            k = numbers[min(len(seen.answers), len(numbers) - 1)]
-            mismatches.append(f"{names[k]} ({episode.name}): {_FAULTS[seen.fault]}")
-    return Outcome(sum(len(seen.answers) for seen in trace), mismatches, repeat)
+            at = min(len(seen.answers), len(numbers) - 1)
+            first = first or (number, at)
+            mismatches.append(f"{names[numbers[at]]} ({episode.name}): {_FAULTS[seen.fault]}")
+    return Outcome(sum(len(seen.answers) for seen in trace), mismatches, _excerpt(episodes, *(first or (0, 1))))

@@ -51,15 +51,17 @@ class Simulation:
     log: Path
     command: list[str]
     env: dict[str, str]
+    wave_options: list[str]
 
     def bench_env(self, module: str) -> dict[str, str]:
         return self.env | {"COCOTB_TEST_MODULES": module}
 
-    def run(self, module: str) -> None:
+    def run(self, module: str, waves: bool = False) -> None:
         """Run the one cocotb test in `module`. A simulator exits with 0 even when its test fails or never loads."""
         results = self.folder / "results.xml"
         results.unlink(missing_ok=True)
-        process.run("the simulation", self.command, self.folder, self.log, self.bench_env(module))
+        command = [*self.command, *(self.wave_options if waves else ())]
+        process.run("the simulation", command, self.folder, self.log, self.bench_env(module))
         if not results.exists() or get_results(results) != (1, 0):
             raise process.failure("the simulation", self.log)
 
@@ -107,11 +109,11 @@ def _with_verilator(
             Path(shutil.copy(folder / "simulation", kept / "partial")).replace(program)
             for old in sorted(kept.iterdir(), key=lambda path: -path.stat().st_mtime)[_KEPT:]:
                 old.unlink()
-    return [str(folder / "simulation"), *(["--trace", "--trace-file", WAVES] if waves else [])]
+    return [str(folder / "simulation")]
 
 
-def _with_icarus(circuit: Circuit, folder: Path, log: Path, env: dict[str, str], waves: bool) -> list[str]:
-    dump = f'initial begin $dumpfile("{WAVES}"); $dumpvars(0, {circuit.top}); end' if waves else ""
+def _with_icarus(circuit: Circuit, folder: Path, log: Path, env: dict[str, str]) -> list[str]:
+    dump = f'initial if ($test$plusargs("waves")) begin $dumpfile("{WAVES}"); $dumpvars(0, {circuit.top}); end'
     (folder / "timescale.v").write_text(f"`timescale 1ns/1ps\nmodule \\bitquorum.waves ; {dump} endmodule\n", "utf-8")
     # Under -g2012, what Amaranth's Switch drives stays X even after reset.
     command = ["iverilog", "-g2005", "-o", "simulation", "-s", circuit.top, "-s", "bitquorum.waves", "timescale.v"]
@@ -142,7 +144,7 @@ def _cocotb_env(top: str) -> dict[str, str]:
 def compiled(
     circuit: Circuit, simulator: Simulator, log: Path | None = None, waves: bool = False
 ) -> Iterator[Simulation]:
-    """Compile `circuit`. With `waves`, a run leaves the file `WAVES` in the simulation's folder."""
+    """Compile `circuit`. With `waves`, a run can be asked to leave the file `WAVES` in the simulation's folder."""
     with TemporaryDirectory(prefix="bitquorum-") as name:
         folder = Path(name)
         log = log or folder / "log"
@@ -151,6 +153,7 @@ def compiled(
         env = _tool_env(simulator, folder)
         if simulator.name == "verilator":
             command = _with_verilator(circuit, simulator, folder, log, env, waves)
+            wave_options = ["--trace", "--trace-file", WAVES]
         else:
-            command = _with_icarus(circuit, folder, log, env, waves)
-        yield Simulation(folder, log, command, env | _cocotb_env(circuit.top))
+            command, wave_options = _with_icarus(circuit, folder, log, env), ["+waves"]
+        yield Simulation(folder, log, command, env | _cocotb_env(circuit.top), wave_options)

@@ -34,6 +34,14 @@ def test_one_changed_weight_is_caught(build):
     assert build.report.cosim.mismatches > 0
 
 
+def test_a_waveform_covers_only_the_first_mismatch(build):
+    edit(build, "verdicts", r"assign valid = .*;", "assign valid = 1'h0;")
+    with pytest.raises(CheckError):
+        cosim(build, simulator="icarus", waves=True)
+    last_time = int(re.findall(r"^#(\d+)", (build.path / "waves.vcd").read_text(), re.M)[-1])
+    assert 1 < last_time / 10_000 / build.report.latency.max_clocks < 4
+
+
 def test_one_changed_lfsr_tap_is_caught(build):
     edit(build, "member0.input_source", r"\^ \{ state\[2\], state\[0\] \}", "^ { state[3], state[0] }")
     with pytest.raises(CheckError, match="score of member 0"):
