@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, ScalarFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bitquorum.plots.canvas import panels, png
 
@@ -36,7 +36,7 @@ def by_ticks(qualities: Mapping[int, float], metric: str) -> Figure:
     figure, (axes,) = panels(1, _WIDTH, _HEIGHT)
     axes.semilogx(list(qualities), list(qualities.values()), "o-", base=2)
     axes.set_xlabel("ticks, if every pass were cut there")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
     _quality_axis(axes, metric)
     return figure
 

@@ -16,8 +16,13 @@ Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.NEURONS)], ...], F
 
 
 def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]) -> list[int]:
-    """A setting that is one value, or one for each layer, as a number for each. "all" takes what is available."""
-    values = value if isinstance(value, tuple) else (value,) * len(available)
+    """A setting as a number for each layer. Two values stand for all hidden layers and the output.
+
+    "all" takes what is available.
+    """
+    values = value if isinstance(value, tuple) else (value, value)
+    if len(values) == 2:
+        values = values[:1] * (len(available) - 1) + values[1:]
     return [each if isinstance(each, int) else most for each, most in zip(values, available, strict=True)]
 
 
@@ -29,10 +34,10 @@ class NetworkSettings(Record):
         "layers", description='"layers", or "random" to give each member its own graph with skip connections.'
     )
     fan_in: FanIn | tuple[FanIn, ...] | None = Field(
-        None, description='Weights a neuron keeps, or "all". One value, or one per layer with the output layer last.'
+        None, description='Weights a neuron keeps, or "all". One value, [hidden, output], or one per layer.'
     )
     lanes: Lanes | tuple[Lanes, ...] | None = Field(
-        None, description="Bits a neuron adds each tick, which bounds its weights' sum. One value, or one per layer."
+        None, description="Bits a neuron adds each tick, which bounds its weights' sum. Given as fan_in is."
     )
     phases: Literal[2, 4, 8, 16, 32, 64] | None = Field(
         None, description="Steps in a weight of 1. Default: 16 for classes, 64 for regression."
@@ -48,10 +53,10 @@ class NetworkSettings(Record):
             return self
         layers = len(self.hidden) + 1
         for name, value in (("fan_in", self.fan_in), ("lanes", self.lanes)):
-            if isinstance(value, tuple) and len(value) != layers:
+            if isinstance(value, tuple) and len(value) not in (2, layers):
                 raise ValueError(
                     f"network.{name} has {len(value)} values for {layers} layers (the hidden ones, then the output). "
-                    "Give one value, or one for each layer"
+                    "Give one value, two, or one for each layer"
                 )
         if self.dropout and self.hidden == ():
             raise ValueError("network.dropout needs a hidden layer")

@@ -48,12 +48,16 @@ def _hidden(design: Design, schema: Schema) -> tuple[int, ...]:
 
 
 def _validation(design: Design, regress: bool, rows: int) -> float:
-    """A tenth for classes and more for a band, or what the calibration's own setting needs, up to a quarter."""
-    needed = 2 / (1 - design.ensemble.coverage) if regress else 1 / (design.stream.early_stop or 1)
+    """A tenth for classes and more for a band, or the rows that the calibration's setting needs."""
     usual = min(0.15 if regress else 0.1, _MOST_VALIDATION_ROWS / rows)
-    # A regression cannot do without its band, so a tiny table gives up more.
-    most = min(0.5, max(0.25, regress * (needed / 2 - 1) / rows))
-    return ceil(1e4 * min(most, max(usual, (needed + 1) / rows))) / 1e4
+    if regress:
+        # There is no band with fewer than the first count, so a tiny table gives up as much as half.
+        least = 1 / (1 - design.ensemble.coverage)
+        wanted = max(min(0.5, (least - 1) / rows), min(0.25, (2 * least + 1) / rows))
+    else:
+        wanted = (1 / (design.stream.early_stop or 1) + 1) / rows
+        wanted = wanted if wanted <= 0.25 else usual
+    return ceil(1e4 * max(usual, wanted)) / 1e4
 
 
 def _refuse_misfits(design: Design, regress: bool) -> None:

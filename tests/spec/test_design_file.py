@@ -2,7 +2,7 @@ import pytest
 
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
-from bitquorum.spec.settings import Design
+from bitquorum.spec.settings import Design, per_layer
 
 
 @pytest.mark.parametrize("name", design_file.examples())
@@ -10,6 +10,11 @@ def test_an_example_survives_being_written_and_read(name, tmp_path):
     _, design = design_file.load(name, {})
     (tmp_path / "copy.toml").write_text(design_file.to_toml(design, "heading"))
     assert design_file.load(str(tmp_path / "copy.toml"), {}) == ("copy", design)
+
+
+def test_two_values_stand_for_the_hidden_layers_and_the_output_at_any_depth():
+    assert [per_layer((8, "all"), widths) for widths in ([5], [5, 6], [5, 6, 7])] == [[5], [8, 6], [8, 8, 7]]
+    assert design_file.load("reference", {"network.hidden": [32, 16]})[1].network.hidden == (32, 16)
 
 
 def test_the_published_defaults_hold():
