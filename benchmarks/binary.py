@@ -76,5 +76,4 @@ def best_binary(builds: list[Build]) -> Binary:
             break
     member = builds[0].trained.ensemble.members[0]
     tried = [Binary(accuracy, hidden_bits, cutoff, *_routed(member, hidden_bits, cutoff)) for cutoff in _CUTOFFS]
-    print(*tried, sep="\n")
     return min(tried, key=lambda each: each.cost)

@@ -89,7 +89,7 @@ class StreamSettings(Record):
     """The bit streams."""
 
     length: int | None = Field(
-        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 2048 for regression."
+        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 4096 for regression."
     )
     source: Literal["lfsr", "sobol"] = Field("lfsr", description='"lfsr", or "sobol" for less noise in short runs.')
     seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries on validation rows.")

@@ -91,7 +91,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
             f"this design needs roughly {luts:,} LUTs (an estimate), and the {CHIP} has {CHIP_LUTS:,}. "
             "Lower ensemble.members, network.hidden or network.fan_in"
         )
-    length = design.stream.length or (2048 if regress else 256)
+    length = design.stream.length or (4096 if regress else 256)
     scores = design.ensemble.members * design.ensemble.passes * (len(schema.labels) or 1)
     if (bits := scores * (lanes[-1] * length).bit_length()) > limits.ANSWER_BITS:
         raise InputError(
@@ -109,7 +109,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> Design:
         "train.steps": max(200, min(12_000, 50 * rows) if regress else min(3000, 25 * rows), min(20_000, rows)),
         "train.margin": None if regress else 1.7 if design.stream.early_stop else 1,
         # Few rows with many inputs need the most smoothing, and have the redundancy to bear it.
-        "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * (0.3 if regress else 1), 2),
+        "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * (0.25 if regress else 1), 2),
         "train.validation": _validation(design, regress, rows),
     }
     settled = {
