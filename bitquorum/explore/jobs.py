@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from bitquorum.data import Dataset
@@ -12,6 +11,7 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.synth import synth
 from bitquorum.spec.settings import Design
+from bitquorum.toolchain import process
 from bitquorum.toolchain.versions import code_digest
 from bitquorum.train import fit
 
@@ -29,7 +29,7 @@ def learn(resolved: Design, dataset: Dataset) -> fit.Weights:
 
 def route(files: dict[str, bytes]) -> dict[str, bytes]:
     """Synthesise a build, given and returned as its files. A failed check is in the report."""
-    with TemporaryDirectory(prefix="bitquorum-") as name:
+    with process.scratch() as name:
         (folder := Folder(Path(name))).write(files)
         with suppress(CheckError):
             synth(Build.open(folder.path))

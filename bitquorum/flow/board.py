@@ -4,7 +4,6 @@ import json
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from amaranth.build.run import BuildPlan, BuildProducts
@@ -22,7 +21,7 @@ from bitquorum.spec import design_file
 from bitquorum.spec.report import BoardReport
 from bitquorum.spec.settings import FpgaSettings
 from bitquorum.synth import ecp5
-from bitquorum.toolchain import yowasp
+from bitquorum.toolchain import process, yowasp
 from bitquorum.toolchain.versions import digest
 
 _TOP = "bitquorum_board"
@@ -100,7 +99,7 @@ class _Products(BuildProducts):
 
     def get(self, filename: str, mode: str = "b") -> bytes | str:
         if filename.endswith(".svf"):
-            with TemporaryDirectory(prefix="bitquorum-") as name:
+            with process.scratch() as name:
                 folder = Path(name)
                 (folder / "in.bit").write_bytes(self._files[f"{_TOP}.bit"])
                 yowasp.run("ecpunpack", ["in.bit", "config"], folder, folder / "log")

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 from zipfile import BadZipFile
 from zlib import error as ZlibError
@@ -22,6 +21,7 @@ from bitquorum.spec import design_file, limits
 from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import FORMAT, Trained
+from bitquorum.toolchain import process
 from bitquorum.toolchain.versions import digest
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
@@ -194,7 +194,7 @@ class Build:
     def workspace(self, log_name: str) -> Iterator[tuple[Path, Path]]:
         """A temporary folder for a tool, and a log that comes into the build however the tool ends."""
         self.folder.claim([log_name])
-        with TemporaryDirectory(prefix="bitquorum-") as name:
+        with process.scratch() as name:
             log = Path(name) / log_name
             log.touch()
             try:

@@ -110,6 +110,7 @@ def faults(study: FaultStudy) -> Figure:
         flips.plot(_column(study.flipped_bits, "rate"), _column(study.flipped_bits, name), "o-", label=label)
         stuck.plot(_column(study.stuck, "stuck_members"), _column(study.stuck, name), "o-")
     flips.set(xlabel="share of stream bits flipped", ylabel=study.metric)
+    flips.xaxis.set_major_formatter(PercentFormatter(1))
     stuck.set(xlabel="stuck members", xticks=_column(study.stuck, "stuck_members"))
     flips.legend()
     return figure

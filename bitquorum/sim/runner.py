@@ -1,7 +1,7 @@
 """Compiles Verilog for a simulator, and runs a cocotb module on it.
 
 cocotb's own runner makes every signal public, which slows Verilator's build sixfold, and it breaks on paths that hold
-a space. So the commands are given here, and they run in a temporary folder with short links to everything else.
+a space. So the commands are given here, and they run in a temporary folder with a link to cocotb's libraries.
 """
 
 import os
@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cocotb_tools.config
 import find_libpython
@@ -66,13 +65,12 @@ class Simulation:
             raise process.failure("the simulation", self.log)
 
 
-def _tool_env(simulator: Simulator, folder: Path) -> dict[str, str]:
+def _tool_env(simulator: Simulator) -> dict[str, str]:
     if simulator.prefix is None:
         return {}
-    prefix = folder / "prefix"
-    prefix.symlink_to(simulator.prefix)
-    env = {"PATH": os.pathsep.join([str(prefix / "bin"), os.environ.get("PATH", "")])}
-    return env | {"VERILATOR_ROOT": str(prefix / "share" / "verilator")} if simulator.name == "verilator" else env
+    env = {"PATH": os.pathsep.join([str(simulator.prefix / "bin"), os.environ.get("PATH", "")])}
+    # A VERILATOR_ROOT left over from another installation would mislead ours.
+    return env | {"VERILATOR_ROOT": str(simulator.prefix / "share" / "verilator")}
 
 
 def _verilate(circuit: Circuit, folder: Path, log: Path, env: dict[str, str], waves: bool) -> None:
@@ -145,12 +143,12 @@ def compiled(
     circuit: Circuit, simulator: Simulator, log: Path | None = None, waves: bool = False
 ) -> Iterator[Simulation]:
     """Compile `circuit`. With `waves`, a run can be asked to leave the file `WAVES` in the simulation's folder."""
-    with TemporaryDirectory(prefix="bitquorum-") as name:
+    with process.scratch() as name:
         folder = Path(name)
         log = log or folder / "log"
         for file, content in circuit.files.items():
             (folder / file).write_bytes(content)
-        env = _tool_env(simulator, folder)
+        env = _tool_env(simulator)
         if simulator.name == "verilator":
             command = _with_verilator(circuit, simulator, folder, log, env, waves)
             wave_options = ["--trace", "--trace-file", WAVES]

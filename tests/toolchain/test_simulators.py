@@ -1,7 +1,7 @@
 import pytest
 
 from bitquorum.errors import ToolError
-from bitquorum.toolchain import simulators
+from bitquorum.toolchain import process, simulators
 
 
 @pytest.fixture
@@ -38,3 +38,12 @@ def test_an_old_verilator_gives_way_to_icarus_unless_it_was_asked_for(bare_machi
 def test_with_neither_the_package_is_named(bare_machine):
     with pytest.raises(ToolError, match="the package iverilog"):
         simulators.simulator(None)
+
+
+def test_a_cache_or_temporary_folder_with_a_space_is_not_given_to_the_simulators(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "my cache"))
+    monkeypatch.setattr(process, "gettempdir", lambda: str(tmp_path / "my temp"))
+    with process.scratch() as folder:
+        assert " " not in folder
+    assert " " not in str(process.cache())
+    assert process.cache().stat().st_mode & 0o777 == 0o700
