@@ -29,6 +29,10 @@ CASES = {
     "early stop with passes": dict(lead=5, length=40, passes=2, members=2, extra_lag=2),
     "dropout": dict(dropout=0.3125, passes=4, members=1, hidden=(5, 4)),
     "dropout in short passes": dict(dropout=0.5, passes=3, members=2, hidden=(11,), length=5),
+    "a mask that takes longer to draw than the vote": dict(dropout=0.25, passes=2, members=1, hidden=(24,), length=32),
+    "dropout in passes shorter than the pipeline": dict(
+        dropout=0.5, passes=3, members=1, hidden=(2,) * 4, length=4, lanes=5
+    ),
     "review by range": dict(review_range=200, review_votes=0, passes=2),
     "review by range with early stop": dict(review_range=150, review_votes=0, lead=6, length=40),
     "regression with one member": dict(classes=0, members=1),
@@ -77,3 +81,28 @@ def random_ensemble(
 
 def random_codes(ensemble, rows, seed=0):
     return np.random.default_rng(seed).integers(1 << ensemble.bits, size=(rows, ensemble.inputs), dtype=np.uint16)
+
+
+def drawn_case(seed):
+    """Options for `random_ensemble` that mix the features at random, since faults hide where two of them meet."""
+    rng = np.random.default_rng(seed)
+
+    def one_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    case = dict(
+        seed=seed,
+        inputs=one_of(1, 3),
+        bits=one_of(1, 3, 5, 12),
+        phases=one_of(2, 8, 64),
+        lanes=one_of(1, 2, 3, 4, 5, 8),
+    )
+    case |= dict(
+        hidden=one_of((), (1,), (2, 2), (1,) * 6, (9,)), state_bits=one_of(2, 3, 4, 10), skips=one_of(True, False)
+    )
+    case |= dict(classes=one_of(0, 2, 2, 3, 17), members=one_of(1, 1, 2, 3), passes=one_of(1, 1, 2, 5))
+    case |= dict(length=one_of(4, 5, 7, 15, 33), source=one_of("lfsr", "sobol"), majority=one_of(True, False))
+    case["dropout"] = one_of(0, 0, 0.0625, 0.5) if case["hidden"] else 0
+    case["lead"] = one_of(None, None, 1, 4, 1000) if case["classes"] else None
+    case["review_range"] = one_of(None, None, 0, 100) if case["passes"] == 1 or not case["lead"] else None
+    return case

@@ -86,8 +86,8 @@ class Core(wiring.Component):
             m.d.comb += [part.data.eq(data), part.load.eq(load), part.release.eq(release), part.pop.eq(taken)]
             return part
 
-        # Scores move on at the last moment before the next pass could overwrite them.
-        read = finished[clocks.shortest_pass(ensemble) - 1]
+        # Scores move on once the voter has read them, so they reach the output ahead of its verdict.
+        read = finished[clocks.scan_period(ensemble) - 1]
         scores = queue("scores", Cat(network.scores for network in networks), ended[0], read, ensemble.passes)
         ticks = Const(ensemble.length, len(sequencer.ticks))
         parts = [ticks.replicate(ensemble.passes), scores.out]

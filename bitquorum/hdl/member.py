@@ -63,7 +63,7 @@ class Network(wiring.Component):
 
         if member.dropout:
             m.submodules.masks = masks = Masks(member.dropout, member.hidden)
-            m.d.comb += [masks.idle.eq(self.idle), masks.begins.eq(self.begins), masks.final.eq(self.final)]
+            m.d.comb += [masks.begins.eq(self.begins), masks.final.eq(self.final)]
 
         def clear(span: range, at: int) -> Value:
             if not member.dropout:

@@ -15,7 +15,7 @@ class OrderStatistics(wiring.Component):
     """Takes each score in turn and counts the scores below it, so the logic grows with their number, not its square.
 
     The statistic of rank k is the highest score that has at most k below it, ties included. `scores` must stay for
-    `clocks.shortest_pass` clocks less one after a pulse on `start`. `verdict` is valid for one clock,
+    `clocks.scan_period` clocks less one after a pulse on `start`. `verdict` is valid for one clock,
     `clocks.voter_clocks` after the pulse.
     """
 

@@ -70,20 +70,19 @@ class Draws(wiring.Component):
 
 
 class Masks(wiring.Component):
-    """Says which neurons a pass drops, from its first tick until the clock after its last.
+    """Says which neurons a pass drops, from the clock after `begins` until the next pass does.
 
     The next mask is shifted in during the pass, which costs flip-flops but almost no logic. Every row starts from
     the same first mask, so that an answer depends on its row alone.
     """
 
-    idle: Signal
     begins: Signal
     final: Signal
     dropped: Signal
 
     def __init__(self, dropout: Dropout, neurons: int) -> None:
         self._dropout = dropout
-        super().__init__({"idle": In(1), "begins": In(1), "final": In(1), "dropped": Out(neurons)})
+        super().__init__({"begins": In(1), "final": In(1), "dropped": Out(neurons)})
 
     def elaborate(self, platform: object) -> Module:
         m, dropout = Module(), self._dropout
@@ -113,7 +112,7 @@ class Masks(wiring.Component):
             m.d.sync += [state.eq(after_first), upcoming.eq(first)]
 
         held = Signal.like(self.dropped, reset_less=True)
-        with m.If(self.idle):
+        with m.If(self.begins):
             m.d.sync += held.eq(upcoming)
         m.d.comb += self.dropped.eq(held)
         return m

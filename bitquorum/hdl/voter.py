@@ -34,7 +34,7 @@ def _extreme(m: Module, values: list[Value], pick: Callable[[Value, Value], Valu
 class Voter(wiring.Component):
     """Goes through the classes twice after each pulse on `start`: to find each member's choice, then to tally them.
 
-    `scores` and `ticks` are one pass's, and must stay for `clocks.shortest_pass` clocks less two. `first` says, with
+    `scores` and `ticks` are one pass's, and must stay for `clocks.scan_period` clocks less two. `first` says, with
     `start`, that the pass is a row's first. `choices` is valid `chosen_at` clocks after `start`, and `verdict` (class,
     votes, review) `clocks.voter_clocks` after it, for the passes so far. Each is valid for one clock.
     """

@@ -44,10 +44,14 @@ def member_clocks(member: Member) -> int:
     return ENCODER + sum(map(layer_clocks, member.layers))
 
 
+def scan_period(ensemble: Ensemble) -> int:
+    """The fewest clocks between two sets of scores that the voter can follow."""
+    return (ensemble.outputs if isinstance(ensemble.voter, Vote) else ensemble.votes) + SCAN + 2
+
+
 def shortest_pass(ensemble: Ensemble) -> int:
-    """The fewest clocks from the start of one pass to the next that the voter and the mask generator can follow."""
-    member = ensemble.members[0]
-    clocks = (ensemble.outputs if isinstance(ensemble.voter, Vote) else ensemble.votes) + SCAN + 2
+    """The fewest clocks from the start of one pass to the next. Each mask must be drawn, and reach every layer."""
+    member, clocks = ensemble.members[0], scan_period(ensemble)
     if member.dropout:
         clocks = max(clocks, -(-member.hidden // member.dropout.per_step) + 3, member_clocks(member) + 1)
     return clocks

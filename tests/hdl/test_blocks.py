@@ -27,9 +27,9 @@ def test_draws(kind):
 @pytest.mark.parametrize(("rate", "neurons"), [(0.5, 9), (0.1875, 40)])
 def test_masks(rate, neurons):
     dropout, control = draw_dropout(rate, neurons, 12, np.random.default_rng(1)), passes(20, 12)
-    del control["ticks"]
+    del control["ticks"], control["idle"]
     (seen,) = simulate(Masks(dropout, neurons), 520, ["dropped"], **control)
-    assert seen[1::13] == seen[12::13] == [word(~kept) for kept in source.masks(dropout, 20, neurons)] * 2
+    assert seen[2::13] == seen[12::13] == [word(~kept) for kept in source.masks(dropout, 20, neurons)] * 2
 
 
 @pytest.mark.parametrize("bits", [1, 2, 3, 4, 7])
@@ -77,7 +77,7 @@ def test_member():
 
 def in_turn(block, ensemble, scores, verdict_at, **more):
     """Give a voter one set of scores after another as fast as it may take them, and return its verdicts."""
-    period = clocks.shortest_pass(ensemble)
+    period = clocks.scan_period(ensemble)
     held = [word(each, ensemble.score_bits) for each in scores for _ in range(period)]
     pulses = ([1] + [0] * (period - 1)) * len(scores)
     (seen,) = simulate(block, len(held) + verdict_at, ["verdict"], scores=held, start=pulses, **more)

@@ -8,17 +8,26 @@ from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.toolchain.simulators import simulator
-from tests.designs import CASES, random_codes, random_ensemble
+from tests.designs import CASES, drawn_case, random_codes, random_ensemble
+
+
+def check(case, rows):
+    ensemble = random_ensemble(**case)
+    circuit = Circuit("core", {"core.v": convert(Core(ensemble), "core").encode()}, PORTS)
+    with compiled(circuit, simulator("icarus")) as simulation:
+        outcome = cosim.check(simulation, ensemble, random_codes(ensemble, rows), rows)
+    assert outcome.mismatches == []
+    assert outcome.answers > rows + 8
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_random_design_is_bit_exact_and_free_of_x(case):
-    ensemble = random_ensemble(**CASES[case])
-    circuit = Circuit("core", {"core.v": convert(Core(ensemble), "core").encode()}, PORTS)
-    with compiled(circuit, simulator("icarus")) as simulation:
-        outcome = cosim.check(simulation, ensemble, random_codes(ensemble, 32), 32)
-    assert outcome.mismatches == []
-    assert outcome.answers > 40
+    check(CASES[case], 32)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_mix_of_features_is_bit_exact(seed):
+    check(drawn_case(seed), 4)
 
 
 def test_the_same_design_gives_the_same_plain_verilog():
