@@ -23,8 +23,8 @@ def _reads_back(bitstream: Path) -> bool:
 
 
 def measure() -> Iterator[Row]:
-    for design, board in [*(("digits", board) for board in KNOWN), ("reference", "ulx3s-85f")]:
-        build = built(f"board-{design}", design)
+    for design, board, clock in [*(("digits", board, 100) for board in KNOWN), ("reference", "ulx3s-85f", 150)]:
+        build = built(f"board-{design}", design, {"fpga.clock_mhz": clock})
         with suppress(CheckError):
             synth_board(build, board, {})
         result = build.report.boards[board]

@@ -5,7 +5,7 @@ from statistics import mean
 
 from benchmarks.common import Row, over_seeds, routed, spread
 
-DENSE = {"network.fan_in": "all", "fpga.clock_mhz": 100}
+DENSE = {"network.fan_in": "all"}
 
 
 def measure() -> Iterator[Row]:

@@ -40,7 +40,7 @@ class Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class _Source:
+class _File:
     """The columns of one file, once they have a meaning."""
 
     columns: dict[str, Column]
@@ -85,7 +85,7 @@ def make_dataset(
         raise InputError(f"{table.name} has only {counted(len(target.rows), 'row')}; training needs {least} or more.")
     check_target(table, index, target, plain)
     columns, left_out = read_columns(table, index, settings, plain)
-    source = _Source(columns, target)
+    source = _File(columns, target)
 
     test_path = settings.test if hold_out else None
     train, held = split(target, seed) if hold_out and test_path is None else (target.rows, target.rows[:0])
@@ -150,7 +150,7 @@ def _target_index(table: Table, settings: DataSettings) -> int:
 
 
 def _fit(
-    source: _Source, train: NDArray[np.intp], task: Task, settings: DataSettings, seed: int
+    source: _File, train: NDArray[np.intp], task: Task, settings: DataSettings, seed: int
 ) -> tuple[dict[str, Fit], dict[str, str]]:
     """The columns that become inputs, and the reason for leaving out each of the others."""
     headroom = USUAL_HEADROOM[task] if settings.headroom is None else settings.headroom
@@ -177,7 +177,7 @@ def _check_inputs(table: Table, fits: dict[str, Fit], left_out: dict[str, str]) 
         )
 
 
-def _read_test(path: Path, settings: DataSettings, schema: Schema, trained: dict[str, Column]) -> _Source:
+def _read_test(path: Path, settings: DataSettings, schema: Schema, trained: dict[str, Column]) -> _File:
     table = read_file(path, settings, schema, keep_empty=False)
     positions = match_columns(table, schema)
     if schema.target not in positions:
@@ -189,7 +189,7 @@ def _read_test(path: Path, settings: DataSettings, schema: Schema, trained: dict
             columns[name] = read_categories(table.cells[positions[name]], schema.missing)
         else:
             columns[name] = read_numbers(table, positions[name], schema.missing).values
-    return _Source(columns, read_target(table, positions[schema.target], schema.task, schema.missing))
+    return _File(columns, read_target(table, positions[schema.target], schema.task, schema.missing))
 
 
 def _unseen_labels(target: Target, held: NDArray[np.intp], schema: Schema) -> list[str]:

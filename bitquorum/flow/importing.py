@@ -43,7 +43,7 @@ def with_networks(design: Design, networks: Sequence[Mlp], given: set[str]) -> D
     return design_file.changed(design, {key: value for key, value in decided.items() if key not in given})
 
 
-def _resolve(design: Design, dataset: Dataset, imported: Sequence[convert.Source]) -> Design:
+def _resolve(design: Design, dataset: Dataset, imported: Sequence[convert.Imported]) -> Design:
     hidden = np.max([[len(layer.biases) for layer in each.on_streams.layers[:-1]] for each in imported], axis=0)
     resolved = plan.resolve(
         design_file.changed(design, {"network.hidden": hidden.tolist()}), dataset.schema, len(dataset.train)
@@ -60,13 +60,13 @@ def _resolve(design: Design, dataset: Dataset, imported: Sequence[convert.Source
 
 
 def _conversion(
-    report: Report, dataset: Dataset, imported: Sequence[convert.Source], weights: fit.Weights
+    report: Report, dataset: Dataset, imported: Sequence[convert.Imported], weights: fit.Weights
 ) -> Conversion | None:
     if not len(dataset.test):
         return None
     assert dataset.numbers
     source = convert.score([each.on_table.logits(dataset.numbers[1].to_numpy()) for each in imported], dataset.test)
-    layers = convert.layer_scores(imported, weights.stages, dataset.test, dataset.schema.bits)
+    layers = convert.layer_scores(imported, weights.layers, dataset.test, dataset.schema.bits)
     if report.accuracy:
         ideal, exact, losses = report.accuracy.ideal, report.accuracy.test, [source - each for each in layers]
     else:
@@ -77,7 +77,9 @@ def _conversion(
     return Conversion(stages=stages, layer_losses=tuple(losses), worst_layer=1 + int(np.argmax(losses)))
 
 
-def _notes(networks: Sequence[Mlp], imported: Sequence[convert.Source], dataset: Dataset, design: Design) -> list[str]:
+def _notes(
+    networks: Sequence[Mlp], imported: Sequence[convert.Imported], dataset: Dataset, design: Design
+) -> list[str]:
     assert dataset.numbers and dataset.train.targets is not None
     rows, targets, notes = dataset.train, dataset.train.targets, []
     for each in imported:
@@ -103,7 +105,7 @@ def converted(
             f'column "{words[0]}" holds text, and a network takes numbers. Encode it as its training did, or ignore it'
         )
     assert dataset.numbers
-    imported = convert.sources(networks, design, dataset.schema, dataset.numbers[0], output)
+    imported = convert.prepare(networks, design, dataset.schema, dataset.numbers[0], output)
     resolved = _resolve(design, dataset, imported)
     rows = fit.split(resolved, dataset.train)
     weights = convert.fine_tune(resolved, dataset.schema, imported, rows.fitting, dataset.numbers[0].iloc[rows.fitted])

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl import pipeline
 from bitquorum.hdl.lead import decisive
-from bitquorum.hdl.member import Network, accumulate
+from bitquorum.hdl.member import MemberCircuit, accumulate
 from bitquorum.hdl.order import OrderStatistics
 from bitquorum.hdl.pipeline import Delayed
 from bitquorum.hdl.queue import Queue
@@ -40,16 +40,16 @@ class Core(wiring.Component):
             }
         )
 
-    def _decisive(self, m: Module, stop: EarlyStop, networks: list[Network], idle: Delayed) -> Value:
-        ensemble, members = self._ensemble, len(networks)
+    def _decisive(self, m: Module, stop: EarlyStop, circuits: list[MemberCircuit], idle: Delayed) -> Value:
+        ensemble, members = self._ensemble, len(circuits)
         if members == 1:
-            totals = [networks[0].scores.word_select(c, ensemble.score_bits) for c in range(ensemble.outputs)]
+            totals = [circuits[0].scores.word_select(c, ensemble.score_bits) for c in range(ensemble.outputs)]
         else:
             lanes = ensemble.members[0].layers[-1].lanes
             stopped = idle[clocks.member_clocks(ensemble.members[0]) + clocks.tree(members)]
             totals = []
             for c in range(ensemble.outputs):
-                counts = [(network.counts.word_select(c, lanes.bit_length()), lanes) for network in networks]
+                counts = [(circuit.counts.word_select(c, lanes.bit_length()), lanes) for circuit in circuits]
                 bits = (members * ensemble.top_score).bit_length()
                 totals.append(accumulate(m, pipeline.add(m, counts, f"counts{c}"), stopped, bits, f"total{c}"))
         return Delayed(m, decisive(m, totals, stop.lead), "decisive")[stop.lag - clocks.lead_clocks(ensemble)]
@@ -65,15 +65,15 @@ class Core(wiring.Component):
         with m.If(sequencer.ready):
             m.d.sync += codes.eq(self.s_axis_tdata)
 
-        networks = [Network(ensemble, member) for member in ensemble.members]
-        for index, network in enumerate(networks):
-            m.submodules[f"member{index}"] = network
-            m.d.comb += [network.codes.eq(codes), network.idle.eq(sequencer.idle)]
-            m.d.comb += [network.ticks.eq(sequencer.ticks), network.begins.eq(sequencer.begins)]
-            m.d.comb += network.final.eq(sequencer.final)
+        circuits = [MemberCircuit(ensemble, member) for member in ensemble.members]
+        for index, circuit in enumerate(circuits):
+            m.submodules[f"member{index}"] = circuit
+            m.d.comb += [circuit.codes.eq(codes), circuit.idle.eq(sequencer.idle)]
+            m.d.comb += [circuit.ticks.eq(sequencer.ticks), circuit.begins.eq(sequencer.begins)]
+            m.d.comb += circuit.final.eq(sequencer.final)
         idle = Delayed(m, sequencer.idle, "idle", reset=True, init=1)
         if ensemble.early_stop:
-            m.d.comb += sequencer.decisive.eq(self._decisive(m, ensemble.early_stop, networks, idle))
+            m.d.comb += sequencer.decisive.eq(self._decisive(m, ensemble.early_stop, circuits, idle))
 
         # `ended[0]` is the clock in which a pass's scores are final, and `finished[0]` the same for a row's last pass.
         lag = clocks.member_clocks(ensemble.members[0])
@@ -88,7 +88,7 @@ class Core(wiring.Component):
 
         # Scores move on once the voter has read them, so they reach the output ahead of its verdict.
         read = finished[clocks.scan_period(ensemble) - 1]
-        scores = queue("scores", Cat(network.scores for network in networks), ended[0], read, ensemble.passes)
+        scores = queue("scores", Cat(circuit.scores for circuit in circuits), ended[0], read, ensemble.passes)
         ticks = Const(ensemble.length, len(sequencer.ticks))
         parts = [ticks.replicate(ensemble.passes), scores.out]
         if ensemble.early_stop:

@@ -21,7 +21,7 @@ def accumulate(m: Module, count: Value, idle: Value, bits: int, name: str) -> Si
     return total
 
 
-class Network(wiring.Component):
+class MemberCircuit(wiring.Component):
     """Runs one tick in each clock that is not `idle`, with the control signals of `hdl.sequencer.Sequencer`.
 
     A tick's `counts` come `clocks.member_clocks` later, and `scores` include them one clock after that. `codes` is

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.protocol.readout import winning_scores
 from bitquorum.protocol.words import Answers
 from bitquorum.spec.ensemble import RANGE_FRACTION_BITS, Order, Vote
 
@@ -15,11 +16,6 @@ def winners(voter: Vote, scores: NDArray[np.int64] | NDArray[np.float64]) -> NDA
         totals = np.where(votes == votes.max(axis=1, keepdims=True), totals, totals.min(initial=0) - 1)
     classes: NDArray[np.int64] = totals.argmax(axis=1)
     return classes
-
-
-def winning_scores(scores: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The scores of each row's own class: shape (rows, passes, members)."""
-    return np.take_along_axis(scores, classes[:, None, None, None], axis=3)[..., 0]
 
 
 def vote(voter: Vote, scores: NDArray[np.int64], ticks: NDArray[np.int64]) -> Answers:

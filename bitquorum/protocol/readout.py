@@ -9,10 +9,14 @@ from bitquorum.protocol.words import Answers
 from bitquorum.spec.trained import Trained
 
 
+def winning_scores(scores: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The scores of each row's own class: shape (rows, passes, members)."""
+    return np.take_along_axis(scores, classes[:, None, None, None], axis=3)[..., 0]
+
+
 def winning_rates(answers: Answers) -> NDArray[np.float64]:
     """Each vote's score per tick for the winning class: shape (rows, votes)."""
-    scores = np.take_along_axis(answers["score"], answers["class"][:, None, None, None], axis=3)[..., 0]
-    rates: NDArray[np.float64] = scores / answers["ticks"][:, :, None]
+    rates: NDArray[np.float64] = winning_scores(answers["score"], answers["class"]) / answers["ticks"][:, :, None]
     return rates.reshape(len(rates), rates.shape[1] * rates.shape[2])
 
 
@@ -32,6 +36,12 @@ def columns(trained: Trained, answers: Answers) -> dict[str, NDArray[Any]]:
     return {"prediction": median, "low": median - reach, "high": median + reach} | value
 
 
+def mean_rates(answers: Answers) -> NDArray[np.float64]:
+    """Each class's score per tick, averaged over the votes: shape (rows, classes)."""
+    rates: NDArray[np.float64] = (answers["score"] / answers["ticks"][:, :, None, None]).mean(axis=(1, 2))
+    return rates
+
+
 def sureness(answers: Answers) -> NDArray[np.float64]:
     """Orders rows from least to most sure. Its values mean nothing more.
 
@@ -39,7 +49,7 @@ def sureness(answers: Answers) -> NDArray[np.float64]:
     """
     if "class" not in answers:
         return (answers["p10"] - answers["p90"]).astype(np.float64)
-    rates = (answers["score"] / answers["ticks"][:, :, None, None]).mean(axis=(1, 2))
+    rates = mean_rates(answers)
     is_winner = np.arange(rates.shape[1]) == answers["class"][:, None]
     lead = rates[is_winner] - np.where(is_winner, -np.inf, rates).max(axis=1)
     order: NDArray[np.float64] = answers["votes"] + np.arctan(lead) / np.pi

@@ -49,7 +49,7 @@ class Control(Record):
     shared_inputs: float
 
 
-class Split(Record):
+class SameTicks(Record):
     """With ideal random bits, the same ticks in one pass or in several."""
 
     passes: int
@@ -66,7 +66,7 @@ class Noise(Study):
     variance: tuple[Point, ...]
     ratios: tuple[Ratio, ...]
     input_noise_alone: tuple[Control, ...]
-    same_ticks: tuple[Split, ...]
+    same_ticks: tuple[SameTicks, ...]
 
     def findings(self) -> list[str]:
         return [
@@ -160,7 +160,7 @@ def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
         for passes, each in ((4, min(length, 1024)), (1, 4 * min(length, 1024))):
             rates = trials.rates("ideal", each, built[:1], passes).mean(axis=2)
             error = ((rates - rates.mean(axis=0)) ** 2).mean(axis=(1, 2)).std() / count**0.5
-            splits.append(Split(passes=passes, length=each, variance=_variance(rates), standard_error=error))
+            splits.append(SameTicks(passes=passes, length=each, variance=_variance(rates), standard_error=error))
     return Noise(
         variance_ratio=ratios[KINDS.index(members[0].source.kind)].members,
         members=len(members),

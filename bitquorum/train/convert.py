@@ -15,7 +15,7 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.train import adapt, fit, objective, wiring
 from bitquorum.train.descent import descend
-from bitquorum.train.network import Stage
+from bitquorum.train.network import FloatLayer
 from bitquorum.train.objective import Units
 
 _SCALING_ROWS = 10_000
@@ -23,48 +23,50 @@ _RATE = 0.01
 
 
 @dataclass(frozen=True)
-class Source:
+class Imported:
     """An imported network in two forms: on the table's own numbers, and on input densities."""
 
     on_table: Mlp
     on_streams: Mlp
 
 
-def sources(
+def prepare(
     networks: Sequence[Mlp], design: Design, schema: Schema, numbers: pd.DataFrame, output: int | None
-) -> list[Source]:
+) -> list[Imported]:
     """`numbers` holds the training rows' number columns, used or not."""
     depth = max(len(network.layers) for network in networks) - 1
     matched = [adapt.for_table(each, schema, numbers.shape[1], design.data.scale, output) for each in networks]
     sample = numbers.iloc[:: len(numbers) // _SCALING_ROWS + 1]
-    return [Source(each, adapt.for_streams(each, schema, sample, depth)) for each in matched]
+    return [Imported(each, adapt.for_streams(each, schema, sample, depth)) for each in matched]
 
 
-def _start_from(stages: Sequence[Stage], member: int, network: Mlp, keep: float, scale: float, offset: float) -> None:
+def _start_from(
+    floats: Sequence[FloatLayer], member: int, network: Mlp, keep: float, scale: float, offset: float
+) -> None:
     """Copy a network into one member. Its outputs become scores of `(output - offset) / scale`."""
-    for k, (stage, layer) in enumerate(zip(stages, network.layers, strict=True)):
+    for k, (learned, layer) in enumerate(zip(floats, network.layers, strict=True)):
         weights, biases = layer.weights, layer.biases
-        if not stage.hidden:
+        if not learned.hidden:
             # What all classes have in common would only use up lanes.
             if len(biases) > 1:
                 weights, biases = weights - np.median(weights, axis=0), biases - np.median(biases)
             weights, biases = weights / scale, (biases - offset) / scale
         # Neurons that a narrower network lacks keep their small random weights, and start with no reader.
         neurons, reads = weights.shape
-        stage.weights[member, :neurons] = 0
-        stage.weights[member, :neurons, :reads] = weights / (keep if k else 1)
-        stage.centres[member, :neurons] = biases + stage.weights[member, :neurons] @ stage.means
+        learned.weights[member, :neurons] = 0
+        learned.weights[member, :neurons, :reads] = weights / (keep if k else 1)
+        learned.centres[member, :neurons] = biases + learned.weights[member, :neurons] @ learned.means
 
 
 def fine_tune(
-    design: Design, schema: Schema, imported: Sequence[Source], rows: Rows, numbers: pd.DataFrame
+    design: Design, schema: Schema, imported: Sequence[Imported], rows: Rows, numbers: pd.DataFrame
 ) -> fit.Weights:
     """The members take the sources in turn, and learn to give their outputs on `rows`, whose numbers are `numbers`."""
     assert rows.targets is not None
     rng, members = np.random.default_rng([design.seed, 2]), design.ensemble.members
-    stages = wiring.stages(design.network, members, fit.mean_densities(rows, schema), len(schema.labels) or 1, rng)
+    floats = wiring.untrained(design.network, members, fit.mean_densities(rows, schema), len(schema.labels) or 1, rng)
     outputs = np.array([each.on_table.logits(numbers.to_numpy()) for each in imported])
-    lanes, margin, units = stages[-1].lanes, design.train.margin or 1, None
+    lanes, margin, units = floats[-1].lanes, design.train.margin or 1, None
     turn = np.arange(members) % len(imported) if len(imported) > 1 else 0
     if schema.task == "classify":
         loss = objective.cross_entropy(objective.smoothed(softmax(outputs, axis=2)[turn]), lanes, margin)
@@ -75,14 +77,14 @@ def fine_tune(
         loss, scale, offset = objective.squared_error(units.scores(outputs[turn][..., 0])), units.scale, units.offset
     for member in range(members):
         _start_from(
-            stages, member, imported[member % len(imported)].on_streams, 1 - design.network.dropout, scale, offset
+            floats, member, imported[member % len(imported)].on_streams, 1 - design.network.dropout, scale, offset
         )
-    for stage in stages:
-        stage.choose_floors()
+    for learned in floats:
+        learned.choose_floors()
     schedule = replace(fit.schedule(design), rate=_RATE, eased=True)
     with progress.task("Pruning and fine-tuning", schedule.steps) as advance:
         descend(
-            stages,
+            floats,
             rows.codes,
             schema.bits,
             fit.bootstrap(design.ensemble, len(rows), rng),
@@ -91,7 +93,7 @@ def fine_tune(
             rng,
             advance,
         )
-    return fit.Weights(stages, units)
+    return fit.Weights(floats, units)
 
 
 def score(outputs: Sequence[NDArray[np.float64]], rows: Rows) -> float:
@@ -102,18 +104,18 @@ def score(outputs: Sequence[NDArray[np.float64]], rows: Rows) -> float:
     return float(np.sqrt(np.mean((mean[:, 0] - rows.targets) ** 2)))
 
 
-def layer_scores(imported: Sequence[Source], stages: Sequence[Stage], rows: Rows, bits: int) -> list[float]:
+def layer_scores(imported: Sequence[Imported], floats: Sequence[FloatLayer], rows: Rows, bits: int) -> list[float]:
     """The score with each layer alone cut to its fan-in and rounded to its lanes, before any fine-tuning."""
     densities, scores = rows.codes / 2**bits, []
-    for k, stage in enumerate(stages):
+    for k, learned in enumerate(floats):
         outputs = []
         for network in (each.on_streams for each in imported):
             layer, x = network.layers[k], densities
             for earlier in network.layers[:k]:
                 x = earlier(x)
             ranks = np.argsort(np.argsort(-np.abs(layer.weights) * x.std(axis=0), axis=1), axis=1)
-            weights = layer.weights * (ranks < stage.fan_in)
-            step = np.abs(weights).sum(axis=1, keepdims=True) / (stage.lanes * stage.phases) + 1e-300
+            weights = layer.weights * (ranks < learned.fan_in)
+            step = np.abs(weights).sum(axis=1, keepdims=True) / (learned.lanes * learned.phases) + 1e-300
             weights = np.round(weights / step) * step
             cut = replace(layer, weights=weights, biases=layer.biases + (layer.weights - weights) @ x.mean(axis=0))
             outputs.append(replace(network, layers=(cut, *network.layers[k + 1 :])).logits(x))

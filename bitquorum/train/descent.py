@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from bitquorum.train.network import Floats, Stage
+from bitquorum.train.network import FloatLayer, Floats
 
 Loss = Callable[[Floats, NDArray[np.intp]], Floats]
 """From scores per tick (members, batch, outputs) and the batch's row numbers to the gradient on those scores."""
@@ -48,7 +48,7 @@ def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
 
 
 def _gradients(
-    stages: Sequence[Stage],
+    layers: Sequence[FloatLayer],
     streams: Floats,
     rows: NDArray[np.intp],
     loss: Loss,
@@ -57,33 +57,33 @@ def _gradients(
     rng: np.random.Generator,
 ) -> list[tuple[Floats, Floats]]:
     """One pass forward and back. `streams` arrives with the inputs filled in, and leaves with the neurons too."""
-    tape, start = [], stages[0].reads.stop
-    for stage in stages:
-        weights, centres = stage.affine(quantise)
-        centred = streams[:, :, stage.reads] - stage.means
+    tape, start = [], layers[0].reads.stop
+    for layer in layers:
+        weights, centres = layer.affine(quantise)
+        centred = streams[:, :, layer.reads] - layer.means
         value = centred @ weights.transpose(0, 2, 1) + centres[:, None]
-        value += schedule.stream_noise * stage.lanes**0.5 * _noise(rng, value.shape)
+        value += schedule.stream_noise * layer.lanes**0.5 * _noise(rng, value.shape)
         span = slice(start, start := start + value.shape[2])
         slope = np.ones((), np.float32)
-        if stage.hidden:
+        if layer.hidden:
             # The small slope outside [0, 1] lets a silent or saturated neuron come back.
             slope = np.where((value > 0) & (value < 1), np.float32(1), np.float32(0.02))
             kept = rng.random(value.shape, np.float32) >= schedule.dropout if schedule.dropout else True
             streams[:, :, span] = value.clip(0, 1) * kept
             slope *= kept
-        tape.append((stage, weights, centred, slope, span))
+        tape.append((layer, weights, centred, slope, span))
 
     upstream, gradients = np.zeros_like(streams), []
-    for stage, weights, centred, slope, span in reversed(tape):
-        local = upstream[:, :, span] * slope if stage.hidden else loss(value, rows)
+    for layer, weights, centred, slope, span in reversed(tape):
+        local = upstream[:, :, span] * slope if layer.hidden else loss(value, rows)
         gradients.append((local.transpose(0, 2, 1) @ centred, local.sum(axis=1)))
-        if stage is not stages[0]:
-            upstream[:, :, stage.reads] += local @ weights
+        if layer is not layers[0]:
+            upstream[:, :, layer.reads] += local @ weights
     return gradients[::-1]
 
 
 def descend(
-    stages: Sequence[Stage],
+    layers: Sequence[FloatLayer],
     codes: NDArray[np.uint16],
     bits: int,
     draws: NDArray[np.intp],
@@ -92,37 +92,37 @@ def descend(
     rng: np.random.Generator,
     advance: Callable[[], None],
 ) -> None:
-    """Train `stages` in place. Member `m` sees the rows `draws[m]`, and `advance` is called after each step."""
+    """Train `layers` in place. Member `m` sees the rows `draws[m]`, and `advance` is called after each step."""
     members, inputs = len(draws), codes.shape[1]
-    streams = np.zeros((members, BATCH, stages[-1].reads.stop), np.float32)
+    streams = np.zeros((members, BATCH, layers[-1].reads.stop), np.float32)
     jitter = (schedule.input_noise * codes[:20_000].std(axis=0) / 2**bits).astype(np.float32)
     spreads = np.zeros((members, streams.shape[2]), np.float32)
-    optimisers = [(_Adam(stage.weights), _Adam(stage.centres)) for stage in stages]
-    overloads = [schedule.eased * max(0.0, float(stage.loads().max()) - stage.lanes) for stage in stages]
+    optimisers = [(_Adam(layer.weights), _Adam(layer.centres)) for layer in layers]
+    overloads = [schedule.eased * max(0.0, float(layer.loads().max()) - layer.lanes) for layer in layers]
     # One thread is faster on matrices this small, and gives the same sums on every run.
     with threadpool_limits(1):
         for step in range(schedule.steps):
             done = step / schedule.steps
             rows = np.take_along_axis(draws, rng.integers(draws.shape[1], size=(members, BATCH)), axis=1)
             streams[:, :, :inputs] = codes[rows] * np.float32(2.0**-bits) + jitter * _noise(rng, (BATCH, inputs))
-            gradients = _gradients(stages, streams, rows, loss, schedule, done >= _QUANTISE_FROM, rng)
+            gradients = _gradients(layers, streams, rows, loss, schedule, done >= _QUANTISE_FROM, rng)
             rewire = step % 8 == 0 and done < _SETTLE_AT
             if rewire:
                 spreads += 0.2 * (streams.std(axis=1) - spreads)
             rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
-            for stage, (on_weights, on_centres), (weights, centres), overload in zip(
-                stages, gradients, optimisers, overloads, strict=True
+            for layer, (on_weights, on_centres), (weights, centres), overload in zip(
+                layers, gradients, optimisers, overloads, strict=True
             ):
-                stage.follow_limit(on_weights, on_centres)
-                weights.step(on_weights * stage.allowed, rate, step)
+                layer.follow_limit(on_weights, on_centres)
+                weights.step(on_weights * layer.allowed, rate, step)
                 centres.step(on_centres, rate, step)
                 # Pruned weights fade, so that only a steady gradient brings one back.
-                stage.weights *= 1 - np.float32(rate) * ~stage.mask
+                layer.weights *= 1 - np.float32(rate) * ~layer.mask
                 if rewire:
                     left = float(np.clip((_PRUNE_UNTIL - done) / (_PRUNE_UNTIL - _PRUNE_FROM), 0, 1)) ** 3
-                    fan_in = round(stage.fan_in + left * (stage.weights.shape[2] - stage.fan_in))
-                    stage.prune(fan_in, spreads[:, stage.reads])
-                    stage.choose_floors()
-                    stage.limit = stage.lanes + left * overload
-                stage.shrink()
+                    fan_in = round(layer.fan_in + left * (layer.weights.shape[2] - layer.fan_in))
+                    layer.prune(fan_in, spreads[:, layer.reads])
+                    layer.choose_floors()
+                    layer.limit = layer.lanes + left * overload
+                layer.shrink()
             advance()

@@ -39,7 +39,7 @@ def _facts(trained: Trained, rows: Rows, answers: Answers) -> dict[str, NDArray[
     facts = {"ticks": answers["ticks"].sum(axis=1)}
     if isinstance(ensemble.voter, Vote):
         right = answers["class"] == targets
-        rates = (answers["score"] / answers["ticks"][:, :, None, None]).mean(axis=(1, 2))
+        rates = readout.mean_rates(answers)
         logs = log_softmax(
             sharpness(ensemble.members[0].layers[-1].lanes, trained.design.train.margin or 1) * rates, axis=1
         )

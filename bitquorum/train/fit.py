@@ -21,7 +21,7 @@ from bitquorum.spec.trained import Trained
 from bitquorum.train import calibrate, objective, wiring
 from bitquorum.train.descent import Schedule, descend
 from bitquorum.train.freeze import freeze
-from bitquorum.train.network import Floats, Stage
+from bitquorum.train.network import FloatLayer, Floats
 from bitquorum.train.objective import Units
 from bitquorum.train.seeds import choose_seeds
 
@@ -38,7 +38,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Weights:
-    stages: list[Stage]
+    layers: list[FloatLayer]
     units: Units | None
 
 
@@ -82,21 +82,21 @@ def mean_densities(rows: Rows, schema: Schema) -> Floats:
 def learn(design: Design, schema: Schema, rows: Rows) -> Weights:
     assert rows.targets is not None
     rng = np.random.default_rng([design.seed, 2])
-    stages = wiring.stages(
+    layers = wiring.untrained(
         design.network, design.ensemble.members, mean_densities(rows, schema), len(schema.labels) or 1, rng
     )
-    lanes, units = stages[-1].lanes, None
+    lanes, units = layers[-1].lanes, None
     if schema.task == "classify":
         shares = objective.smoothed(np.eye(len(schema.labels), dtype=np.float32)[rows.targets])
         loss = objective.cross_entropy(shares, lanes, design.train.margin or 1)
     else:
         units = Units.of(rows.targets.astype(np.float64), lanes)
         scores = units.scores(rows.targets.astype(np.float64))
-        loss, stages[-1].centres[:] = objective.squared_error(scores), scores.mean()
+        loss, layers[-1].centres[:] = objective.squared_error(scores), scores.mean()
     draws = bootstrap(design.ensemble, len(rows), rng)
     with progress.task("Training", design.train.steps) as advance:
-        descend(stages, rows.codes, schema.bits, draws, loss, schedule(design), rng, advance)
-    return Weights(stages, units)
+        descend(layers, rows.codes, schema.bits, draws, loss, schedule(design), rng, advance)
+    return Weights(layers, units)
 
 
 def _vote(settings: EnsembleSettings) -> Vote:
@@ -114,7 +114,7 @@ def assemble(design: Design, schema: Schema, weights: Weights, rows: Split) -> t
     stream, settings, codes, targets = design.stream, design.ensemble, rows.validation.codes, rows.validation.targets
     assert stream.length and targets is not None
     rng = np.random.default_rng([design.seed, 3])
-    members = freeze(weights.stages, design, schema.bits, rng)
+    members = freeze(weights.layers, design, schema.bits, rng)
     voter = Order() if weights.units else _vote(settings)
     ensemble = Ensemble(members=members, passes=settings.passes, length=stream.length, voter=voter)
     band, notes = None, list[str]()

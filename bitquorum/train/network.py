@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 
 
 @dataclass
-class Stage:
+class FloatLayer:
     """One layer of every member. Its value is `weights @ (x - means) + centres`, where x is the streams it `reads`."""
 
     reads: slice

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from bitquorum.errors import InputError
 from bitquorum.spec.settings import NetworkSettings, per_layer
-from bitquorum.train.network import Floats, Stage
+from bitquorum.train.network import FloatLayer, Floats
 
 _TIERS = 3
 """Random wiring cuts a lone hidden layer into this many, so that its neurons can feed each other."""
@@ -28,9 +28,9 @@ def _random_edges(widths: list[int], fan_in: list[int], rng: np.random.Generator
     return edges
 
 
-def stages(
+def untrained(
     network: NetworkSettings, members: int, means: Floats, outputs: int, rng: np.random.Generator
-) -> list[Stage]:
+) -> list[FloatLayer]:
     """The layers of a resolved design, for inputs with these mean densities."""
     assert network.hidden is not None and network.fan_in and network.lanes and network.phases
     widths, layers = [len(means), *network.hidden, outputs], len(network.hidden) + 1
@@ -56,5 +56,5 @@ def stages(
         if random and allowed.sum(axis=2).max() > lanes[k] * network.phases:
             raise InputError("a neuron has more edges than phases. Raise network.lanes or lower network.fan_in")
         start = weights, centres.astype(np.float32), means[reads], allowed
-        result.append(Stage(reads, *start, most, lanes[k], network.phases, hidden, wired=random))
+        result.append(FloatLayer(reads, *start, most, lanes[k], network.phases, hidden, wired=random))
     return result

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bitquorum.hdl.encoder import Encoders
-from bitquorum.hdl.member import Network
+from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.neuron import Neurons
 from bitquorum.hdl.order import OrderStatistics
 from bitquorum.hdl.source import Draws, Masks
@@ -69,7 +69,7 @@ def test_member():
     ensemble = random_ensemble(members=1, hidden=(3, 3), skips=True, passes=2)
     codes, late = random_codes(ensemble, 1), clocks.member_clocks(ensemble.members[0])
     (seen,) = simulate(
-        Network(ensemble, ensemble.members[0]), 60, ["scores"], codes=[word(codes, 4)] * 60, **passes(2, 16)
+        MemberCircuit(ensemble, ensemble.members[0]), 60, ["scores"], codes=[word(codes, 4)] * 60, **passes(2, 16)
     )
     scores = Model(ensemble).answer(codes)["score"][0]
     assert [seen[17 + late], seen[34 + late]] == [word(each, ensemble.score_bits) for each in scores]
