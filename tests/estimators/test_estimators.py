@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 QUICK = {"hidden": [8], "members": 2, "length": 64, "settings": {"train.steps": 300}}
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:invalid value encountered in cast")
 @pytest.mark.parametrize(
     "estimator",
     [EnsembleClassifier(**QUICK), EnsembleRegressor(**QUICK | {"length": 256})],

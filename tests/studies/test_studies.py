@@ -18,7 +18,7 @@ def five(tmp_path_factory):
     )
 
 
-def test_members_and_passes_divide_the_variance_unless_their_sources_are_shared(five):
+def test_members_and_passes_divide_the_variance_and_shared_ideal_inputs_do_so_less(five):
     study = noise(five.trained, five.held_out.codes[:8])
     ideal, lfsr, _ = study.ratios
     assert 4 < study.variance_ratio == lfsr.members < 6.5
@@ -28,14 +28,20 @@ def test_members_and_passes_divide_the_variance_unless_their_sources_are_shared(
     four, one = study.same_ticks
     assert abs(four.variance - one.variance) < 3 * np.hypot(four.standard_error, one.standard_error)
 
-    first, *others = five.trained.ensemble.members
-    shared = five.trained.ensemble.model_copy(
-        update={"members": (first, *(each.with_sources(first.sources) for each in others))}
-    )
-    assert (
-        noise(five.trained.model_copy(update={"ensemble": shared}), five.held_out.codes[:8]).variance_ratio
-        < 0.85 * lfsr.members
-    )
+
+def test_the_study_reseeds_sources_as_the_build_shares_them(five):
+    first = five.trained.ensemble.members[0]
+
+    def ratio(sources):
+        members = tuple(first.with_sources(each) for each in sources)
+        trained = five.trained.model_copy(
+            update={"ensemble": five.trained.ensemble.model_copy(update={"members": members})}
+        )
+        return noise(trained, five.held_out.codes[:4]).variance_ratio
+
+    own = [member.sources for member in five.trained.ensemble.members]
+    assert ratio([first.sources] * 5) == pytest.approx(1)
+    assert ratio(own) > 4
 
 
 def test_with_no_faults_the_study_is_the_model_and_two_stuck_members_are_outvoted(five):
