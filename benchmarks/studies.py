@@ -43,14 +43,9 @@ def measure() -> Iterator[Row]:
         f"within {margin:.5f}",
         abs(four.variance - one.variance) <= margin,
     )
-    own, shared = ideal.members, ideal.shared_inputs
-    yield Row(
-        "Ideal bits: ratio with own and with shared input streams",
-        f"{own:.2f} and {shared:.2f}",
-        "clearly smaller",
-        shared < 0.9 * own,
-    )
-    yield Row("LFSRs: the same, where sharing makes no difference", f"{lfsr.members:.2f} and {lfsr.shared_inputs:.2f}")
+    for title, each in (("Ideal bits", ideal), ("LFSRs", lfsr)):
+        what, own, shared = f"{title}: ratio with own and with shared input streams", each.members, each.shared_inputs
+        yield Row(what, f"{own:.2f} and {shared:.2f}", "clearly smaller", shared < 0.9 * own)
 
     result = run(confidence, build.trained, held_out_rows(build), training_rows(build))
     for signal in result.signals:
