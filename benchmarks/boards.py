@@ -11,7 +11,7 @@ from bitquorum.errors import CheckError
 from bitquorum.flow import predict
 from bitquorum.flow.board import synth_board
 from bitquorum.flow.cosim import cosim
-from bitquorum.toolchain import yowasp
+from bitquorum.synth import yowasp
 
 
 def _reads_back(bitstream: Path) -> bool:

@@ -11,8 +11,8 @@ from benchmarks.tables import default_build
 from bitquorum.data import Dataset, load_dataset
 from bitquorum.flow.train import held_out_rows
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.readout import sureness
 from bitquorum.spec import design_file
+from bitquorum.spec.readout import sureness
 from bitquorum.studies.confidence import confidence
 from bitquorum.train import fit, plan
 

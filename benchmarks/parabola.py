@@ -9,8 +9,8 @@ from benchmarks.common import IMAGES, Row, built, routed
 from bitquorum.data import encode, load_dataset
 from bitquorum.flow.cosim import cosim
 from bitquorum.model.ensemble import Model
-from bitquorum.plots import bands as plots
-from bitquorum.protocol.readout import columns
+from bitquorum.report.plots import bands as plots
+from bitquorum.spec.readout import columns
 from bitquorum.studies.bands import bands
 from bitquorum.train import fit
 

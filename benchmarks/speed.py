@@ -11,9 +11,9 @@ from sc_neurocore import VectorizedSCLayer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import Row, built, command
+from bitquorum import process
 from bitquorum.data import decode
 from bitquorum.model.ensemble import Model
-from bitquorum.toolchain import process
 
 
 def _rate(work, inferences: int) -> float:

@@ -9,7 +9,7 @@ from benchmarks.common import IMAGES, Row, built
 from bitquorum.data import load_dataset
 from bitquorum.flow.synth import packed_luts
 from bitquorum.flow.train import held_out_rows, training_rows
-from bitquorum.plots import studies as plots
+from bitquorum.report.plots import studies as plots
 from bitquorum.studies.confidence import confidence
 from bitquorum.studies.dropout import dropout
 from bitquorum.studies.faults import faults

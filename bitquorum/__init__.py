@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bitquorum.estimators import EnsembleClassifier, EnsembleRegressor, load
-    from bitquorum.stats.hoeffding import samples
+    from bitquorum.studies.hoeffding import samples
 
 __all__ = ["EnsembleClassifier", "EnsembleRegressor", "load", "samples"]
 
@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, because scikit-learn takes a second to load and `--help` should not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module 'bitquorum' has no attribute {name!r}")
-    return getattr(import_module("bitquorum.stats.hoeffding" if name == "samples" else "bitquorum.estimators"), name)
+    return getattr(import_module("bitquorum.studies.hoeffding" if name == "samples" else "bitquorum.estimators"), name)

@@ -1,12 +1,12 @@
-"""`protocol.frames` in gateware. Bytes are at least 160 clocks apart, so each step can take its time."""
+"""`boards.frames` in gateware. Bytes are at least 160 clocks apart, so each step can take its time."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.boards.frames import CHECK_BYTES, ESCAPE, FLAG, FLIP, HEADER_BYTES, TAG_BYTES, Kind
 from bitquorum.hdl.pipeline import register
-from bitquorum.protocol.frames import CHECK_BYTES, ESCAPE, FLAG, FLIP, HEADER_BYTES, TAG_BYTES, Kind
 
 
 class Requests(wiring.Component):

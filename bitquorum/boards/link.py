@@ -5,13 +5,13 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import ResetSynchronizer
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.boards.frames import FINGERPRINT_BYTES, HEADER_BYTES, Kind, fingerprint
 from bitquorum.boards.framing import Replies, Requests
 from bitquorum.boards.uart import Receiver, Transmitter
 from bitquorum.hdl.queue import Queue
-from bitquorum.protocol.frames import FINGERPRINT_BYTES, HEADER_BYTES, Kind, fingerprint
-from bitquorum.protocol.words import answer_word, row_word
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.words import answer_word, row_word
 
 PORTS = ("clock", "locked", "rx", "tx", "leds")
 _BLINK_BITS = 26

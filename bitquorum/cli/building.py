@@ -32,7 +32,7 @@ def run(
     from bitquorum.explore.workers import workers
     from bitquorum.flow import cosim, synth, train, verilog
     from bitquorum.flow.build import PAGE
-    from bitquorum.pages.build import write_page
+    from bitquorum.report.pages.build import write_page
 
     folder, budget = options.output_folder(out, name), None
     train.claim(folder, PAGE, "cosim.log", "synth.log")
@@ -108,8 +108,8 @@ def import_(
     """Make a build from trained ONNX networks, pruned and fine-tuned to fit."""
     from bitquorum.cli.output import report
     from bitquorum.flow import importing
-    from bitquorum.networks.onnx_file import read_onnx
     from bitquorum.spec import design_file
+    from bitquorum.train.importing.onnx_file import read_onnx
 
     networks, name = [read_onnx(path) for path in models], models[0].stem
     design, given = design_file.load_for_import(data, options.changes(set_, target))

@@ -1,15 +1,61 @@
-"""The command that looks at the machine."""
+"""The command that shows which tools this machine has. Looking installs nothing."""
+
+import platform
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from bitquorum.cli.options import Json, app
+
+if TYPE_CHECKING:
+    from bitquorum.sim.simulators import Name
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The version of one tool, or None if it is missing, and where it comes from."""
+
+    version: str | None
+    remark: str
+
+
+def _simulator(name: "Name") -> Finding:
+    from bitquorum import process
+    from bitquorum.sim import simulators
+
+    found = simulators.find(name)
+    if found is None:
+        return Finding(None, f"none new enough is on PATH; it is installed into {process.cache()} when first needed")
+    return Finding(found.version, f"in {found.prefix}" if found.prefix else "on PATH")
+
+
+def _examine() -> dict[str, Finding]:
+    import find_libpython
+
+    from bitquorum.synth import yowasp
+
+    library = (
+        "with its shared library" if find_libpython.find_libpython() else "WITHOUT the shared library that cocotb needs"
+    )
+    programmers = {name: shutil.which(name) for name in ("openFPGALoader", "openocd")}
+    return {
+        "python": Finding(platform.python_version(), library),
+        **{name: Finding(version(name), "Python package") for name in ("bitquorum", "amaranth", "cocotb")},
+        "yosys": Finding(yowasp.tool_version("yosys"), "YoWASP"),
+        "nextpnr": Finding(yowasp.tool_version("nextpnr_ecp5"), "YoWASP"),
+        "verilator": _simulator("verilator"),
+        "icarus": _simulator("icarus"),
+        **{name: Finding(path and "found", path or "only `program` needs it") for name, path in programmers.items()},
+    }
 
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Show which tools are found, and their versions."""
     from bitquorum.cli import output
-    from bitquorum.toolchain.doctor import examine
 
-    findings = examine()
+    findings = _examine()
     if as_json:
         output.document(findings)
     else:

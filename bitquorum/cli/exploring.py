@@ -44,7 +44,7 @@ def compare(
     from bitquorum.flow import text
     from bitquorum.flow.build import Build
     from bitquorum.flow.folder import Folder
-    from bitquorum.pages.tables import comparison_page
+    from bitquorum.report.pages.tables import comparison_page
 
     comparison = Comparison([Build.open(folder) for folder in folders])
     warnings, failures = comparison.warnings(), comparison.failures([Gate.parse(gate) for gate in fail_above or []])
@@ -87,7 +87,7 @@ def sweep(
     from bitquorum.explore.workers import workers
     from bitquorum.flow.folder import Folder
     from bitquorum.flow.text import to_csv
-    from bitquorum.pages.tables import sweep_page
+    from bitquorum.report.pages.tables import sweep_page
 
     axes, folder = sweep.parse_axes(vary), Folder(options.output_folder(out, f"{name}-sweep"))
     folder.claim(["sweep.csv", "sweep.html"])

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.table import Table
 
 from bitquorum.errors import CheckError
-from bitquorum.flow import summary
 from bitquorum.flow.build import Build
 from bitquorum.flow.text import printable
+from bitquorum.report import summary
 
 
 def _print(table: Table) -> None:

@@ -61,11 +61,11 @@ def samples(
     as_json: Json = False,
 ) -> None:
     """Count the passes that the Chernoff-Hoeffding bound asks for."""
-    from bitquorum.stats.hoeffding import samples
+    from bitquorum.studies.hoeffding import samples
 
     count = samples(epsilon, delta, value_range, outputs)
     from bitquorum.cli import output
-    from bitquorum.plots.samples import counts
+    from bitquorum.report.plots.samples import counts
 
     paths = _save(out or _FOLDER, {"samples.png": counts(epsilon, delta, value_range, outputs)})
     if as_json:
@@ -91,7 +91,7 @@ def samples(
 def noise(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """The variance of scores over source seeds, against members and length."""
     from bitquorum.flow.build import Build
-    from bitquorum.plots import studies as plots
+    from bitquorum.report.plots import studies as plots
     from bitquorum.studies.noise import noise
 
     build = Build.open(folder)
@@ -109,7 +109,7 @@ def length(
 ) -> None:
     """The design's ticks, spent on members, on passes or on one run."""
     from bitquorum.data import load_dataset
-    from bitquorum.plots import studies as plots
+    from bitquorum.report.plots import studies as plots
     from bitquorum.studies.length import length
 
     name, settings = options.load_design(design, target, set_)
@@ -132,7 +132,7 @@ def dropout(
 ) -> None:
     """Check the hardware's mask generator, and show means converging over passes."""
     from bitquorum.flow.build import Build
-    from bitquorum.plots import studies as plots
+    from bitquorum.report.plots import studies as plots
     from bitquorum.studies.dropout import dropout
 
     try:
@@ -159,7 +159,7 @@ def confidence(folder: BuildArgument, out: PlotFolder = None, as_json: Json = Fa
     """How well agreement and spread find wrong answers and unseen classes."""
     from bitquorum.flow.build import Build
     from bitquorum.flow.train import held_out_rows, training_rows
-    from bitquorum.plots import studies as plots
+    from bitquorum.report.plots import studies as plots
     from bitquorum.studies.confidence import confidence
 
     build = Build.open(folder)
@@ -176,7 +176,7 @@ def faults(
 ) -> None:
     """Quality as stream bits flip, and as members get stuck."""
     from bitquorum.flow.build import Build
-    from bitquorum.plots import studies as plots
+    from bitquorum.report.plots import studies as plots
     from bitquorum.studies.faults import RATES, faults
 
     build = Build.open(folder)
@@ -196,7 +196,7 @@ def bands(
 ) -> None:
     """A regression's members and bands, inside the training range and beyond it."""
     from bitquorum.flow.build import Build
-    from bitquorum.plots import bands as plots
+    from bitquorum.report.plots import bands as plots
     from bitquorum.studies.bands import bands
 
     build = Build.open(folder)

@@ -23,15 +23,15 @@ from bitquorum.flow.cosim import cosim
 from bitquorum.flow.synth import synth
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
-from bitquorum.networks.sklearn_mlp import read_sklearn
-from bitquorum.protocol.words import Answers
+from bitquorum.sim.simulators import Name
 from bitquorum.spec import design_file
 from bitquorum.spec.report import Cosim, Report
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.toolchain.simulators import Name
+from bitquorum.spec.words import Answers
 from bitquorum.train import evaluate
+from bitquorum.train.importing.sklearn_mlp import read_sklearn
 
 FolderName = str | PathLike[str]
 _SETTINGS = {

@@ -14,8 +14,8 @@ from sklearn.utils.validation import column_or_1d
 from bitquorum.errors import InputError
 from bitquorum.estimators.base import EnsembleEstimator
 from bitquorum.flow.build import Build
-from bitquorum.protocol.words import Answers
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.words import Answers
 from bitquorum.train.objective import sharpness
 
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float"}

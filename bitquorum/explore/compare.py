@@ -10,8 +10,8 @@ import pandas as pd
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
+from bitquorum.spec.digest import digest
 from bitquorum.spec.report import Report
-from bitquorum.toolchain.versions import digest
 
 
 @dataclass(frozen=True)

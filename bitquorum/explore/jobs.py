@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from bitquorum import process
 from bitquorum.data import Dataset
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.synth import synth
+from bitquorum.spec.digest import code_digest
 from bitquorum.spec.settings import Design
-from bitquorum.toolchain import process
-from bitquorum.toolchain.versions import code_digest
 from bitquorum.train import fit
 
 

@@ -18,8 +18,8 @@ from bitquorum.explore.workers import Workers
 from bitquorum.flow import synth, train
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
+from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
-from bitquorum.toolchain.versions import code_digest, digest
 from bitquorum.train import fit, plan
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from amaranth.build.run import BuildPlan, BuildProducts
 
-from bitquorum import progress
+from bitquorum import process, progress
 from bitquorum.boards.clocking import Pll, clocks_per_bit, pll_for
 from bitquorum.boards.link import Link
 from bitquorum.boards.platforms import Board, find_board
@@ -18,11 +18,10 @@ from bitquorum.flow import synth
 from bitquorum.flow.build import CORE, Build
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.spec import design_file
+from bitquorum.spec.digest import digest
 from bitquorum.spec.report import BoardReport
 from bitquorum.spec.settings import FpgaSettings
-from bitquorum.synth import ecp5
-from bitquorum.toolchain import process, yowasp
-from bitquorum.toolchain.versions import digest
+from bitquorum.synth import ecp5, yowasp
 
 _TOP = "bitquorum_board"
 _INSTALL = {

@@ -15,14 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from bitquorum import process
 from bitquorum.errors import InputError
 from bitquorum.flow.folder import Folder
 from bitquorum.spec import design_file, limits
+from bitquorum.spec.digest import digest
 from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import FORMAT, Trained
-from bitquorum.toolchain import process
-from bitquorum.toolchain.versions import digest
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
 CORE, CORE_JSON, PAGE = "core.v", "core.json", "report.html"

@@ -7,11 +7,11 @@ from bitquorum.errors import CheckError
 from bitquorum.flow.build import CORE, Build
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.sim import cosim as bench
+from bitquorum.sim import simulators
 from bitquorum.sim.runner import WAVES, Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.spec.report import Cosim
 from bitquorum.synth import ecp5
-from bitquorum.toolchain import simulators
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
 _DETAILS = 10

@@ -8,8 +8,8 @@ from pydantic import ValidationError, field_validator
 
 from bitquorum import progress
 from bitquorum.errors import InputError
+from bitquorum.spec.digest import digest
 from bitquorum.spec.record import Record
-from bitquorum.toolchain.versions import digest
 
 LEDGER = "files.json"
 

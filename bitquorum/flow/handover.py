@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from bitquorum.flow.text import markdown_text, to_markdown
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.words import answer_word, pack_rows, row_word
 from bitquorum.sim.stimulus import extreme_rows
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.trained import Trained
+from bitquorum.spec.words import answer_word, pack_rows, row_word
 
 _VECTORS, _LISTED = 12, 16
 _MEANINGS = {

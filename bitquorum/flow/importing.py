@@ -10,12 +10,13 @@ from bitquorum.data import Dataset, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow import train
 from bitquorum.flow.build import Build
-from bitquorum.networks.mlp import Mlp
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.report import Conversion, Report, Stage
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train import convert, fit, plan
+from bitquorum.train import fit, plan
+from bitquorum.train.importing import convert
+from bitquorum.train.importing.mlp import Mlp
 
 _DROPOUT_PASSES, _MOST_STEPS = 8, 8000
 

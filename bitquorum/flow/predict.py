@@ -9,22 +9,21 @@ from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.boards.clocking import LEAST_CLOCKS_PER_BIT
+from bitquorum.boards.driver import Driver
 from bitquorum.boards.link import PORTS, Link
+from bitquorum.boards.port import Port, serial_port
 from bitquorum.data import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import core_circuit
 from bitquorum.hdl.verilog import convert
-from bitquorum.host.driver import Driver
-from bitquorum.host.port import Port, serial_port
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol import readout
-from bitquorum.protocol.words import Answers, answer_word
-from bitquorum.sim import cosim
+from bitquorum.sim import cosim, simulators
 from bitquorum.sim.runner import Circuit, Simulation, compiled
 from bitquorum.sim.virtual_board import virtual_port
+from bitquorum.spec import readout
 from bitquorum.spec.trained import Trained
-from bitquorum.toolchain import simulators
+from bitquorum.spec.words import Answers, answer_word
 
 _RTL_BATCH = 2000
 

@@ -11,11 +11,11 @@ from bitquorum.errors import InputError
 from bitquorum.flow.build import ENSEMBLE, TRAINING_FILES, VERILOG_FILES, Build, HeldOut, result_digest
 from bitquorum.flow.folder import Folder
 from bitquorum.spec import design_file
+from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.report import Report, Training
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import FORMAT, Trained
 from bitquorum.synth.estimate import estimate
-from bitquorum.toolchain.versions import code_digest, digest
 from bitquorum.train import evaluate, fit, plan
 
 

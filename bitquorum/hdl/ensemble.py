@@ -12,9 +12,9 @@ from bitquorum.hdl.pipeline import Delayed
 from bitquorum.hdl.queue import Queue
 from bitquorum.hdl.sequencer import Sequencer
 from bitquorum.hdl.voter import Voter
-from bitquorum.protocol.words import answer_word, row_word
 from bitquorum.spec import clocks
 from bitquorum.spec.ensemble import EarlyStop, Ensemble, Vote
+from bitquorum.spec.words import answer_word, row_word
 
 
 class Core(wiring.Component):

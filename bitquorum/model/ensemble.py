@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from bitquorum.model import voter
 from bitquorum.model.lead import lead
 from bitquorum.model.member import Disturbance, Members, Runs
-from bitquorum.protocol.words import Answers, join
 from bitquorum.spec.ensemble import Ensemble, Vote
+from bitquorum.spec.words import Answers, join
 
 
 @dataclass(frozen=True)

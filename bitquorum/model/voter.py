@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.protocol.readout import winning_scores
-from bitquorum.protocol.words import Answers
 from bitquorum.spec.ensemble import RANGE_FRACTION_BITS, Order, Vote
+from bitquorum.spec.readout import winning_scores
+from bitquorum.spec.words import Answers
 
 
 def winners(voter: Vote, scores: NDArray[np.int64] | NDArray[np.float64]) -> NDArray[np.int64]:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.words import Answers, answer_word, pack_rows
 from bitquorum.sim import stimulus
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE, Episode, Script, Seen, Trace
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.words import Answers, answer_word, pack_rows
 
 _FAULTS = {
     "unknown": "an output is X or Z",

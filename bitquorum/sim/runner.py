@@ -18,11 +18,10 @@ import find_libpython
 from cocotb_tools.check_results import get_results
 from filelock import FileLock
 
-from bitquorum import progress
+from bitquorum import process, progress
 from bitquorum.errors import ToolError
-from bitquorum.toolchain import process
-from bitquorum.toolchain.simulators import Simulator
-from bitquorum.toolchain.versions import digest
+from bitquorum.sim.simulators import Simulator
+from bitquorum.spec.digest import digest
 
 WAVES = "waves.vcd"
 _KEPT = 16

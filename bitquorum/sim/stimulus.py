@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.words import Answers
 from bitquorum.spec.ensemble import Ensemble, Vote
+from bitquorum.spec.words import Answers
 
 _SEARCHED_TICKS = 4_000_000
 """Member ticks that the search for ties may spend."""

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
+from bitquorum import process
 from bitquorum.boards.clocking import LEAST_CLOCKS_PER_BIT
-from bitquorum.protocol.frames import BITS_PER_BYTE
+from bitquorum.boards.frames import BITS_PER_BYTE
 from bitquorum.sim.runner import Simulation
-from bitquorum.toolchain import process
 
 SETTINGS = "BITQUORUM_LINK"
 CLOCK_NS = 100

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bitquorum.data import decode
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol import readout
+from bitquorum.spec import readout
 from bitquorum.spec.record import Record
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.trained import Trained

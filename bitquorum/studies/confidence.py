@@ -9,11 +9,10 @@ from sklearn.metrics import roc_auc_score
 from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol import readout
-from bitquorum.protocol.words import Answers
-from bitquorum.spec import design_file
+from bitquorum.spec import design_file, readout
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
+from bitquorum.spec.words import Answers
 from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train import fit
 

@@ -14,8 +14,8 @@ from bitquorum.spec import limits
 from bitquorum.spec.record import Record
 from bitquorum.spec.source import Dropout
 from bitquorum.spec.trained import Trained
-from bitquorum.stats.hoeffding import epsilon_after, samples
-from bitquorum.stats.independence import Verdict, check_bits
+from bitquorum.studies.hoeffding import epsilon_after, samples
+from bitquorum.studies.independence import Verdict, check_bits
 from bitquorum.studies.study import Study, affordable_rows, losses, metric, quality
 from bitquorum.train.sources import draw_dropout, drawable_rate
 

@@ -10,9 +10,9 @@ from bitquorum import progress
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Faults, Model
 from bitquorum.model.member import Disturbance
-from bitquorum.protocol.words import Answers
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
+from bitquorum.spec.words import Answers
 from bitquorum.studies.study import Study, affordable_rows, losses, metric, quality
 
 RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)

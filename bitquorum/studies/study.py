@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.errors import InputError
-from bitquorum.protocol import readout
-from bitquorum.protocol.words import Answers
+from bitquorum.spec import readout
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
+from bitquorum.spec.words import Answers
 
 _MEMBER_TICKS = 200_000_000
 """The work of one run of the model on a study's rows, which takes some seconds."""

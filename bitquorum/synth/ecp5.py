@@ -10,7 +10,7 @@ from typing import Any
 from bitquorum import progress
 from bitquorum.errors import ToolError
 from bitquorum.spec.report import CHIP, Hop, Resources, Timing, Tools
-from bitquorum.toolchain import yowasp
+from bitquorum.synth import yowasp
 
 NETLIST = "netlist.json"
 SYNTH_OPTIONS = "-nowidelut -nodsp -nobram -nolutram"

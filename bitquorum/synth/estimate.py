@@ -6,12 +6,12 @@ Each term counts the LUT4s of one structure in `hdl`. `benchmarks/estimate.py` c
 from collections import Counter
 from math import ceil
 
-from bitquorum.protocol.words import answer_word
 from bitquorum.spec import clocks
 from bitquorum.spec.ensemble import Ensemble, Order, Vote
 from bitquorum.spec.member import Lane, Layer, Member
 from bitquorum.spec.report import Estimate
 from bitquorum.spec.source import Lfsr, Source
+from bitquorum.spec.words import answer_word
 
 _SEQUENCER = 50
 _COUNT = (0, 0, 2, 2, 3, 5, 7, 8)

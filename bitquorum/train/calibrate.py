@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lead import lead
-from bitquorum.protocol.words import Answers
 from bitquorum.spec.clocks import least_lag
 from bitquorum.spec.ensemble import EarlyStop, Ensemble
 from bitquorum.spec.trained import Band
+from bitquorum.spec.words import Answers
 from bitquorum.train.objective import Units
 
 _TOP_WEIGHT = 15

@@ -12,12 +12,12 @@ from bitquorum.data import Rows
 from bitquorum.model import exact
 from bitquorum.model.ensemble import Model
 from bitquorum.model.voter import winners
-from bitquorum.protocol import readout
-from bitquorum.protocol.words import Answers
+from bitquorum.spec import readout
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Order, Vote
 from bitquorum.spec.report import Accuracy, EarlyStopping, Error, Latency, Validation
 from bitquorum.spec.trained import Trained
+from bitquorum.spec.words import Answers
 from bitquorum.train.objective import sharpness
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from bitquorum.boards.clocking import Pll, clocks_per_bit, pll_for
 from bitquorum.errors import InputError
-from bitquorum.toolchain import yowasp
+from bitquorum.synth import yowasp
 
 
 def nearest(input_mhz, wanted):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.words import answer_word
+from bitquorum.spec.words import answer_word
 from tests.conftest import SMALL_ARGUMENTS
 
 

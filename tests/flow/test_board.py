@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from bitquorum.flow.cosim import cosim
-from bitquorum.toolchain import simulators, yowasp
+from bitquorum.sim import simulators
+from bitquorum.synth import yowasp
 
 OWN_BOARD = """
 from amaranth_boards.ecp5_5g_evn import ECP55GEVNPlatform

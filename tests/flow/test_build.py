@@ -11,7 +11,7 @@ from bitquorum.flow.cosim import cosim
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
-from bitquorum.protocol.words import answer_word
+from bitquorum.spec.words import answer_word
 from tests.conftest import SMALL, trained_build
 
 

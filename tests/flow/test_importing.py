@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from bitquorum.flow.build import Build
-from tests.networks.graphs import from_sklearn
+from tests.train.importing.graphs import from_sklearn
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 QUICK = ["--set", "train.steps=800", "--set", "data.scale=1/16", "--json"]

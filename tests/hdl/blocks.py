@@ -6,7 +6,7 @@ import numpy as np
 
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.runner import Circuit, compiled
-from bitquorum.toolchain.simulators import simulator
+from bitquorum.sim.simulators import simulator
 
 
 def simulate(block, clocks, outputs, **inputs):

@@ -7,7 +7,7 @@ from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
-from bitquorum.toolchain.simulators import simulator
+from bitquorum.sim.simulators import simulator
 from tests.designs import CASES, drawn_case, random_codes, random_ensemble
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bitquorum.model.voter import order, vote
-from bitquorum.protocol.readout import winning_rates
 from bitquorum.spec.ensemble import Order, Vote
+from bitquorum.spec.readout import winning_rates
 
 
 def decide(scores, majority=True, weights=None, review_votes=0, review_range=None):

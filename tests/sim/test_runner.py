@@ -2,7 +2,7 @@ import pytest
 
 from bitquorum.errors import ToolError
 from bitquorum.sim.runner import Circuit, compiled
-from bitquorum.toolchain.simulators import simulator
+from bitquorum.sim.simulators import simulator
 
 
 @pytest.mark.parametrize("module", ["no_such_module", "bitquorum.sim.script", "bitquorum.sim.core_bench"])

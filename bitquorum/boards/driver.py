@@ -1,0 +1,81 @@
+"""Streams rows to a board and collects its answers, sending again whatever is lost."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.boards import frames
+from bitquorum.boards.frames import Decoder, Frame, Kind
+from bitquorum.boards.port import Port
+from bitquorum.errors import CheckError, ToolError
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.words import Answers, answer_word, pack_rows, row_word
+
+_TRIES = 5
+"""Silences in a row after which the board is given up."""
+_BATCH = 64
+
+
+class Driver:
+    """Talks to a board that holds `ensemble`, and refuses one that holds another."""
+
+    def __init__(self, port: Port, ensemble: Ensemble) -> None:
+        self._port, self._ensemble, self._decoder = port, ensemble, Decoder()
+        self._window = frames.window(ensemble)
+        # Not seeded: the tags must differ from those of a host that died with answers on their way.
+        self._tag = secrets.randbits(8 * frames.TAG_BYTES)
+        self._heard = 0
+        self.resent = 0
+        # Escapes can double a frame.
+        both = row_word(ensemble).size + answer_word(ensemble).size + 2 * (frames.HEADER_BYTES + frames.CHECK_BYTES + 1)
+        computing = Clocks.of(ensemble).latency(ensemble.passes * ensemble.length) / port.clock_hz
+        self._patience = port.delay + computing + 2 * both * frames.BITS_PER_BYTE / port.baud
+        (seen,) = self._exchange(Kind.HELLO, Kind.FINGERPRINT, [b""], frames.FINGERPRINT_BYTES)
+        if seen != frames.fingerprint(ensemble):
+            raise CheckError(
+                f"the board on {port.name} holds another design: its fingerprint is {seen.hex()}, and this build's is "
+                f"{frames.fingerprint(ensemble).hex()}. Load this one with `bitquorum program`"
+            )
+
+    def _silence(self, waited: float) -> ToolError:
+        if self._heard:
+            cause = f"{self._heard} bytes came, but no reply. Check the cable and the baud rate ({self._port.baud})"
+        else:
+            cause = "nothing came. Check the port, and that the board is powered and programmed"
+        return ToolError(f"timed out after {waited:.2g} s waiting for the board on {self._port.name}: {cause}")
+
+    def _exchange(self, kind: Kind, reply: Kind, payloads: Sequence[bytes], size: int) -> list[bytes]:
+        """The reply to each payload, with up to a window of them on their way at once."""
+        port, waiting, replies = self._port, list(reversed(range(len(payloads)))), dict[int, bytes]()
+        unanswered: dict[int, int] = {}
+        silences, since = 0, port.now()
+        while len(replies) < len(payloads):
+            while waiting and len(unanswered) < self._window:
+                self._tag = (self._tag + 1) % 256**frames.TAG_BYTES
+                unanswered[self._tag] = waiting.pop()
+                port.write(Frame(kind, self._tag, payloads[unanswered[self._tag]]).encode())
+            data, lost = port.read(), []
+            self._heard += len(data)
+            for frame in self._decoder.feed(data):
+                if frame.kind == reply and frame.tag in unanswered and len(frame.payload) == size:
+                    # The board answers in order, so any earlier request or its reply was lost.
+                    lost += [unanswered.pop(tag) for tag in list(unanswered)[: list(unanswered).index(frame.tag)]]
+                    replies[unanswered.pop(frame.tag)] = frame.payload
+                    silences, since, self._heard = 0, port.now(), 0
+            if port.now() - since > (silences + 1) * self._patience:
+                if (silences := silences + 1) == _TRIES:
+                    raise self._silence(port.now() - since)
+                lost, unanswered = lost + list(unanswered.values()), {}
+            waiting += reversed(lost)
+            self.resent += len(lost)
+        return [replies[k] for k in range(len(payloads))]
+
+    def batches(self, codes: NDArray[np.uint16]) -> Iterator[Answers]:
+        """The board's answers, as `Model.batches` gives them."""
+        word = answer_word(self._ensemble)
+        for start in range(0, len(codes), _BATCH):
+            rows = pack_rows(self._ensemble, codes[start : start + _BATCH])
+            yield word.unpack(self._exchange(Kind.ROW, Kind.ANSWER, rows, word.size))

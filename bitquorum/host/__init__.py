@@ -1,1 +1,0 @@
-"""The host end of the serial link."""

@@ -1,1 +1,0 @@
-"""Layouts of words and frames, defined once for the gateware and the host."""

@@ -1,0 +1,1 @@
+"""What a user reads: summaries for the terminal, HTML pages and plots."""

@@ -1,0 +1,65 @@
+"""A build's page."""
+
+import re
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from bitquorum.flow.build import PAGE, Build
+from bitquorum.model.ensemble import Model
+from bitquorum.report import summary
+from bitquorum.report.pages.render import render
+from bitquorum.report.plots import bands as band_plots
+from bitquorum.report.plots import builds as plots
+from bitquorum.spec import design_file
+from bitquorum.spec.report import Timing
+from bitquorum.studies.bands import bands
+from bitquorum.studies.study import affordable_rows, metric
+from bitquorum.studies.ticks import by_ticks
+
+
+def _path(timing: Timing) -> pd.DataFrame:
+    """Cells in a row that Yosys named after the same signal are one line."""
+    lines = []
+    for name, group in groupby(timing.critical_path, lambda hop: re.split(r"_(?:TRELLIS|LUT4|CCU2C)", hop.cell)[0]):
+        hops = list(group)
+        delays = sum(hop.logic_ns for hop in hops), sum(hop.routing_ns for hop in hops)
+        lines.append([name, len(hops), *(f"{delay:.2f}" for delay in delays)])
+    return pd.DataFrame(lines, columns=["Near signal", "Steps", "Logic, ns", "Routing, ns"])
+
+
+def write_page(build: Build) -> None:
+    report, trained, kept = build.report, build.trained, build.held_out
+    count = affordable_rows(trained, len(kept.codes))
+    codes, targets, confusion = kept.codes[:count], kept.targets[:count], None
+    images = {"ticks": plots.by_ticks(by_ticks(trained, codes, targets), metric(trained))}
+    if report.accuracy:
+        images["members"] = plots.by_member(
+            report.accuracy.members, report.accuracy.test, report.accuracy.ideal, "accuracy"
+        )
+        answered = np.concatenate([answers["class"] for answers in Model(trained.ensemble).batches(codes)])
+        classes = range(len(trained.table.labels))
+        confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
+    if report.error:
+        images["members"] = plots.by_member(report.error.members, report.error.rmse, report.error.ideal, "RMSE")
+        if any(each.category is None for each in trained.table.inputs):
+            images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
+    if report.estimate:
+        images["blocks"] = plots.by_block(report.estimate.blocks)
+    page = render(
+        "build.html",
+        title=report.name,
+        report=report,
+        lines=summary.lines(report, trained),
+        rows=count,
+        images=images,
+        labels=trained.table.labels,
+        confusion=confusion,
+        path=_path(report.timing) if report.timing else None,
+        # The page is for sending on, so it does not say where the user keeps their files.
+        settings={
+            key: value for key, value in design_file.values(build.design).items() if key not in design_file.FILES
+        },
+    )
+    build.folder.write({PAGE: page})

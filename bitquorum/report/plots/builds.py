@@ -1,0 +1,66 @@
+"""Figures for the pages of a build and of a sweep."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from bitquorum.report.plots.canvas import panels, png
+
+_WIDTH, _HEIGHT = 4.8, 3.1
+
+
+def _quality_axis(axes: Any, metric: str) -> None:
+    axes.set_ylabel(metric)
+    if metric == "accuracy":
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+@png
+def by_member(members: Sequence[float], ensemble: float, ideal: float, metric: str) -> Figure:
+    figure, (axes,) = panels(1, _WIDTH, _HEIGHT)
+    axes.plot(members, "o", label="each member")
+    axes.axhline(ensemble, color="tab:green", label="ensemble")
+    axes.axhline(ideal, color="k", linestyle=":", label="exact arithmetic")
+    axes.set(xlabel="member", xlim=(-0.5, len(members) - 0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _quality_axis(axes, metric)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure
+
+
+@png
+def by_ticks(qualities: Mapping[int, float], metric: str) -> Figure:
+    figure, (axes,) = panels(1, _WIDTH, _HEIGHT)
+    axes.semilogx(list(qualities), list(qualities.values()), "o-", base=2)
+    axes.set_xlabel("ticks, if every pass were cut there")
+    axes.xaxis.set_major_formatter("{x:g}")
+    _quality_axis(axes, metric)
+    return figure
+
+
+@png
+def by_block(luts: Mapping[str, int]) -> Figure:
+    figure, (axes,) = panels(1, _WIDTH, 2.2)
+    axes.bar_label(axes.barh(list(luts), list(luts.values())), fmt="{:,.0f}", padding=3)
+    axes.set(xlabel="LUTs, estimated", xlim=(0, 1.18 * max(luts.values())))
+    axes.invert_yaxis()
+    return figure
+
+
+@png
+def front(table: pd.DataFrame, quality: str, cost: str, title: str) -> Figure:
+    """Quality against one cost. Points on the front are numbered by their line in the table."""
+    figure, (axes,) = panels(1, _WIDTH, 3.6)
+    sound = table[table["failure"] == ""].dropna(subset=[quality, cost])
+    for on_front, colour, label in ((False, "lightgrey", "beaten by another"), (True, "tab:blue", "Pareto front")):
+        points = sound[sound["pareto"] == on_front]
+        axes.scatter(points[cost].astype(float), points[quality], 28, colour, label=label)
+    for number, x, y in zip(points.index, points[cost], points[quality], strict=True):
+        axes.annotate(str(number + 1), (x, y), (4, 4), textcoords="offset points", fontsize=8)
+    axes.set_xlabel(title)
+    _quality_axis(axes, quality if quality == "accuracy" else "RMSE")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure

@@ -1,1 +1,0 @@
-"""Finding, installing and running outside tools."""

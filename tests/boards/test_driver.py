@@ -1,0 +1,169 @@
+"""The real driver against the simulated board, bit by bit on the wire."""
+
+import os
+import pty
+import select
+import threading
+import tty
+
+import numpy as np
+import pytest
+
+from bitquorum.boards.driver import Driver
+from bitquorum.boards.frames import Decoder, Frame, Kind, window
+from bitquorum.data import read_rows
+from bitquorum.errors import CheckError, ToolError
+from bitquorum.flow import predict
+from bitquorum.model.ensemble import Model
+from bitquorum.sim.virtual_board import virtual_port
+from bitquorum.spec.words import answer_word, join, pack_rows
+from tests.designs import random_codes, random_ensemble
+
+
+@pytest.fixture(scope="module")
+def board(small_build):
+    with predict.virtual_board(small_build, "verilator") as simulation:
+        yield simulation
+
+
+@pytest.fixture
+def ensemble(small_build):
+    return small_build.trained.ensemble
+
+
+class Faulty:
+    """A port that replaces one byte in one direction."""
+
+    def __init__(self, port, direction, at, damage):
+        self._port, self._direction, self._at, self._damage = port, direction, at, damage
+
+    def __getattr__(self, name):
+        return getattr(self._port, name)
+
+    def _carry(self, direction, data):
+        if direction != self._direction:
+            return data
+        at, self._at = self._at, self._at - len(data)
+        return data[:at] + self._damage(data[at]) + data[at + 1 :] if 0 <= at < len(data) else data
+
+    def write(self, data):
+        self._port.write(self._carry("out", data))
+
+    def read(self):
+        return self._carry("in", self._port.read())
+
+
+def exchange(port, ensemble, rows):
+    """Check that the board gives the model's answers, and return how many frames were sent again."""
+    codes, driver, word = random_codes(ensemble, rows), Driver(port, ensemble), answer_word(ensemble)
+    assert word.pack(join(list(driver.batches(codes)))) == word.pack(Model(ensemble).answer(codes))
+    return driver.resent
+
+
+def test_a_hundred_rows_equal_the_model_and_stream_at_the_line_rate(board, ensemble):
+    with virtual_port(board) as port:
+        assert exchange(port, ensemble, 100) == 0
+        answer_seconds = len(Frame(Kind.ANSWER, 0, bytes(answer_word(ensemble).size)).encode()) * 10 / port.baud
+        assert port.now() < 1.2 * 100 * answer_seconds
+
+
+@pytest.mark.parametrize("speed", [0.98, 1.02])
+def test_a_baud_rate_that_is_off_by_two_percent_loses_nothing(speed, board, ensemble):
+    with virtual_port(board, speed) as port:
+        assert exchange(port, ensemble, 20) == 0
+
+
+@pytest.mark.parametrize("direction", ["out", "in"])
+@pytest.mark.parametrize(
+    "damage", [lambda byte: bytes([byte ^ 4]), lambda _: b"", lambda _: b"\x7e", lambda byte: bytes([0x7D, 0, byte])],
+    ids=["corrupted", "dropped", "false flag", "inserted"],
+)  # fmt: skip
+@pytest.mark.parametrize("at", [1, 25], ids=["in the greeting", "in a row"])
+def test_the_link_recovers_from_a_damaged_byte(direction, damage, at, board, ensemble):
+    with virtual_port(board) as port:
+        assert exchange(Faulty(port, direction, at, damage), ensemble, 6) >= 1
+
+
+def test_the_link_recovers_from_noise_and_a_host_that_died_in_mid_frame(board, ensemble):
+    rows = pack_rows(ensemble, random_codes(ensemble, 3 * window(ensemble), seed=9))
+    with virtual_port(board) as port:
+        port.write(np.random.default_rng(0).bytes(100))
+        port.write(b"".join(Frame(Kind.ROW, tag, row).encode() for tag, row in enumerate(rows))[:-6] + b"\x7d")
+        for _ in range(38):
+            port.read()
+        exchange(port, ensemble, 8)
+
+
+def test_the_board_answers_no_damaged_or_misshapen_frame(board, ensemble):
+    (row,) = pack_rows(ensemble, random_codes(ensemble, 1))
+    good = Frame(Kind.ROW, 1, row).encode()
+    bad = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in range(1, len(good) - 1)]
+    bad += [
+        Frame(*parts).encode()
+        for parts in ((Kind.ROW, 2, row[1:]), (Kind.ROW, 3, row + b"0"), (9, 4, row), (Kind.HELLO, 5, b"0"))
+    ]
+    with virtual_port(board) as port:
+        port.write(b"".join(bad) + Frame(Kind.ROW, 6, row).encode())
+        assert [frame.tag for frame in Decoder().feed(b"".join(port.read() for _ in range(70)))] == [6]
+
+
+def test_a_board_with_another_design_is_refused(board):
+    with virtual_port(board) as port, pytest.raises(CheckError, match="holds another design"):
+        Driver(port, random_ensemble(inputs=30))
+
+
+def test_a_board_at_another_baud_rate_times_out(board, ensemble):
+    with virtual_port(board, 1.5) as port, pytest.raises(ToolError, match="timed out"):
+        Driver(port, ensemble)
+
+
+@pytest.fixture
+def terminal():
+    """A pseudo-terminal: our end's descriptor, and the name that pyserial opens."""
+    ours, theirs = pty.openpty()
+    tty.setraw(theirs)
+    yield ours, os.ttyname(theirs)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_a_silent_port_times_out_with_a_clear_message(cli, build, wine_csv, terminal, monkeypatch):
+    monkeypatch.setattr("bitquorum.boards.port.SerialPort.delay", 0.02)
+    status, out, err = cli("predict", build.path, wine_csv, "--on", "board", "--port", terminal[1])
+    assert (status, out) == (2, "")
+    assert f"waiting for the board on {terminal[1]}: nothing came" in err
+    assert (
+        "Serial ports on this machine"
+        in cli("predict", build.path, wine_csv, "--on", "board", "--port", "no-such-port")[2]
+    )
+
+
+def test_predict_gives_the_models_csv_through_pyserial_and_on_the_virtual_board(cli, board, build, wine_csv, terminal):
+    stop = threading.Event()
+
+    def carry(port):
+        while not stop.is_set():
+            if select.select([terminal[0]], [], [], 0)[0]:
+                port.write(os.read(terminal[0], 4096))
+            os.write(terminal[0], port.read())
+
+    expected = cli("predict", build.path, wine_csv)[1]
+    with virtual_port(board) as port:
+        (cable := threading.Thread(target=carry, args=(port,))).start()
+        try:
+            status, out, err = cli("predict", build.path, wine_csv, "--on", "board", "--port", terminal[1], "--check")
+        finally:
+            stop.set()
+            cable.join()
+    assert (status, out) == (0, expected)
+    assert "All 178 answers equal" in err
+    assert cli("predict", build.path, wine_csv, "--on", "virtual-board")[:2] == (0, expected)
+
+
+def test_check_names_the_first_wrong_row(build, wine_csv):
+    codes = read_rows(wine_csv, build.trained.table, build.design.data).codes
+    model = Model(build.trained.ensemble)
+    batches = [model.answer(codes[:100]), model.answer(codes[100:])]
+    batches[1]["score"][4, 0, 1, 2] ^= 1
+    with pytest.raises(CheckError, match="row 105 differs from the model: score of member 1, class 2"):
+        list(predict.checked(build, codes, batches))

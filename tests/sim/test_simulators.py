@@ -1,0 +1,50 @@
+import pytest
+
+from bitquorum import process
+from bitquorum.errors import ToolError
+from bitquorum.sim import simulators
+
+
+@pytest.fixture
+def bare_machine(tmp_path, monkeypatch):
+    """An empty PATH and cache, and no way to download. Returns a function that puts a fake program on PATH."""
+
+    async def no_network(name):
+        raise RuntimeError("no route to the channel")
+
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("bitquorum.process.cache", lambda: tmp_path)
+    monkeypatch.setattr(simulators, "_download", no_network)
+
+    def install(program, banner):
+        (tmp_path / program).write_text(f"#!/bin/sh\necho '{banner}'\n")
+        (tmp_path / program).chmod(0o755)
+
+    return install
+
+
+def test_a_new_enough_verilator_on_path_is_used(bare_machine):
+    bare_machine("verilator", "Verilator 5.036 2025-04-27")
+    assert simulators.simulator(None) == simulators.Simulator("verilator", "5.036", None)
+
+
+def test_an_old_verilator_gives_way_to_icarus_unless_it_was_asked_for(bare_machine):
+    bare_machine("verilator", "Verilator 5.006 2023-01-22")
+    bare_machine("iverilog", "Icarus Verilog version 11.0 (stable)")
+    assert simulators.simulator(None).name == "icarus"
+    with pytest.raises(ToolError, match=r"no route.*Install Verilator 5\.036"):
+        simulators.simulator("verilator")
+
+
+def test_with_neither_the_package_is_named(bare_machine):
+    with pytest.raises(ToolError, match="the package iverilog"):
+        simulators.simulator(None)
+
+
+def test_a_cache_or_temporary_folder_with_a_space_is_not_given_to_the_simulators(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "my cache"))
+    monkeypatch.setattr(process, "gettempdir", lambda: str(tmp_path / "my temp"))
+    with process.scratch() as folder:
+        assert " " not in folder
+    assert " " not in str(process.cache())
+    assert process.cache().stat().st_mode & 0o777 == 0o700
