@@ -112,7 +112,7 @@ def test_a_weight_that_changed_on_disk_is_damage(build):
 
 
 def test_a_format_1_folder_opens_whole_and_gives_the_same_answers(tmp_path):
-    build = Build.open(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "build"))
+    build = Build.open(shutil.copytree(Path(__file__).parent / "format-1" / "digits", tmp_path / "build"))
     assert build.report.to_dict() == json.loads((build.path / "report.json").read_text())
     answers = Model(build.trained.ensemble).answer(build.held_out.codes)
     assert (answers["class"] == build.held_out.targets).mean() == build.report.accuracy.test
