@@ -12,8 +12,8 @@ from alkaid.trace.ops import quantize, relu
 
 from benchmarks.common import OUT_OF_REACH_MHZ
 from bitquorum.flow.build import Build
-from bitquorum.model import exact
-from bitquorum.spec.member import Member
+from bitquorum.model.lanes import exact
+from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.synth import ecp5
 
 _CUTOFFS = (0.25, 0.5, 1)
@@ -35,7 +35,7 @@ class Binary:
         return self.luts / self.fmax_mhz
 
 
-def _logic(member: Member, hidden_bits: int):
+def _logic(member: LaneMember, hidden_bits: int):
     """The member's scores. alkaid is not charged for picking a class or for a handshake."""
     given = FVArrayInput((member.inputs,), HWConfig(1, -1, -1))
     values, start = quantize(given, 0, 0, member.source.bits), 0
@@ -55,7 +55,7 @@ def _accuracy(build: Build, hidden_bits: int) -> float:
     return float(np.mean(scores.argmax(axis=1) == rows.targets))
 
 
-def _routed(member: Member, hidden_bits: int, cutoff: float) -> tuple[int, int, float]:
+def _routed(member: LaneMember, hidden_bits: int, cutoff: float) -> tuple[int, int, float]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         RTLModel(

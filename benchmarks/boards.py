@@ -38,5 +38,5 @@ def measure() -> Iterator[Row]:
     yield Row(
         f"`digits` netlist: mismatches in {checked.samples} rows", str(checked.mismatches), "0", not checked.mismatches
     )
-    equal = sum(len(batch["ticks"]) for batch in predict.checked(build, codes, predict.on_virtual_board(build, codes)))
+    equal = sum(len(batch) for batch in predict.checked(build, codes, predict.on_virtual_board(build, codes)))
     yield Row("`digits` on the virtual board: answers equal to the model's", str(equal), "100", equal == 100)

@@ -21,10 +21,8 @@ def _point(builds: list[Build], vary) -> tuple[float, float, float]:
         full, rows = build.trained.ensemble.model_copy(update={"early_stop": None}), build.held_out
         ensemble = full.model_copy(update=vary(build.trained.ensemble))
         answers, unhurried = Model(ensemble).answer(rows.codes), Model(full).answer(rows.codes)
-        interval = Clocks.of(ensemble).interval(answers["ticks"].sum(axis=1)).mean()
-        points.append(
-            (interval, np.mean(answers["class"] == rows.targets), np.mean(answers["class"] != unhurried["class"]))
-        )
+        interval = Clocks.of(ensemble).interval(answers.ticks.sum(axis=1)).mean()
+        points.append((interval, np.mean(answers.class_ == rows.targets), np.mean(answers.class_ != unhurried.class_)))
     return tuple(np.mean(points, axis=0))
 
 

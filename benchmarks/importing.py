@@ -7,7 +7,7 @@ from benchmarks.common import BUILDS, Row, command
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.synth import packed_luts
-from bitquorum.spec.report import CHIP_LUTS
+from bitquorum.spec.device import DEVICE
 
 
 def measure(data: Path) -> Iterator[Row]:
@@ -29,5 +29,5 @@ def measure(data: Path) -> Iterator[Row]:
         "Time and memory", f"{seconds:.0f} s, {megabytes:,.0f} MB", "600 s, 4 GB", seconds < 600 and megabytes < 4000
     )
     luts, checked = packed_luts(build), cosim(build)
-    yield Row("LUTs, packed", f"{luts:,}", f"{CHIP_LUTS:,} or fewer", luts <= CHIP_LUTS)
+    yield Row("LUTs, packed", f"{luts:,}", f"{DEVICE.luts:,} or fewer", luts <= DEVICE.luts)
     yield Row(f"Mismatches in {checked.samples:,} images", str(checked.mismatches), "0", not checked.mismatches)

@@ -12,9 +12,8 @@ from bitquorum.data import Dataset, load_dataset
 from bitquorum.flow.train import held_out_rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
-from bitquorum.spec.readout import sureness
 from bitquorum.studies.confidence import confidence
-from bitquorum.train import fit, plan
+from bitquorum.train.fit import fit
 
 _FIRST, _EACH_ROUND, _ROUNDS = 100, 100, 4
 
@@ -23,15 +22,12 @@ def _accuracies(dataset: Dataset, seed: int, least_sure: bool) -> Iterator[float
     """The public labels are revealed a round at a time."""
     pool = np.random.default_rng(seed).permutation(len(dataset.train))
     for labelled in range(_FIRST, _FIRST + _ROUNDS * _EACH_ROUND + 1, _EACH_ROUND):
-        design = plan.resolve(design_file.from_values({"seed": seed, "train.steps": 1500}), dataset.schema, labelled)
-        rows = fit.split(design, dataset.train.take(pool[:labelled]))
-        model = Model(
-            fit.assemble(design, dataset.schema, fit.learn(design, dataset.schema, rows.fitting), rows)[0].ensemble
-        )
-        yield float(np.mean(model.answer(dataset.test.codes)["class"] == dataset.test.targets))
+        design = design_file.from_values({"seed": seed, "train.steps": 1500})
+        model = Model(fit(design, dataset.schema, dataset.train.take(pool[:labelled])).trained.ensemble)
+        yield float(np.mean(model.answer(dataset.test.codes).class_ == dataset.test.targets))
         if least_sure:
             rest = pool[labelled:]
-            pool[labelled:] = rest[np.argsort(sureness(model.answer(dataset.train.codes[rest])))]
+            pool[labelled:] = rest[np.argsort(model.answer(dataset.train.codes[rest]).sureness())]
 
 
 def measure(data: Path) -> Iterator[Row]:

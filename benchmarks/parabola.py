@@ -10,9 +10,8 @@ from bitquorum.data import encode, load_dataset
 from bitquorum.flow.cosim import cosim
 from bitquorum.model.ensemble import Model
 from bitquorum.report.plots import bands as plots
-from bitquorum.spec.readout import columns
 from bitquorum.studies.bands import bands
-from bitquorum.train import fit
+from bitquorum.train.fit import fit
 
 
 def measure() -> Iterator[Row]:
@@ -22,7 +21,7 @@ def measure() -> Iterator[Row]:
     (IMAGES / "bands.png").write_bytes(plots.bands(study))
     (IMAGES / "member.png").write_bytes(plots.member(study, trained, 0))
 
-    shown = columns(trained, Model(trained.ensemble).answer(encode(x[:, None], trained.table).codes))
+    shown = trained.task.columns(Model(trained.ensemble).answer(encode(x[:, None], trained.table).codes))
     inside, outside = abs(x) <= 1, abs(x) >= 1.5
     error = np.sqrt(np.mean((shown["prediction"] - x**2)[inside] ** 2))
     yield Row("RMS distance of the median from x² on [-1, 1]", f"{error:.3f}", "0.06 or less", error <= 0.06)
@@ -32,8 +31,8 @@ def measure() -> Iterator[Row]:
         yield Row(
             f"{title}: width inside, and from 1.5 to 2 out", f"{near:.2f} and {far:.2f}", target, far > least * near
         )
-    started, rows = time.perf_counter(), fit.split(build.design, load_dataset(build.design.data, 0).train)
-    fit.assemble(build.design, trained.table, fit.learn(build.design, trained.table, rows.fitting), rows)
+    started = time.perf_counter()
+    fit(build.design, trained.table, load_dataset(build.design.data, 0).train)
     seconds = time.perf_counter() - started
     yield Row("Training", f"{seconds:.0f} s", "60 s", seconds < 60)
     report, checked = routed(build), cosim(build)

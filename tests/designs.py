@@ -3,9 +3,11 @@
 import numpy as np
 
 from bitquorum.spec.clocks import least_lag
-from bitquorum.spec.ensemble import EarlyStop, Ensemble, Order, Vote
-from bitquorum.spec.member import Layer, Member, Neuron, Tap
-from bitquorum.train.lanes import pack
+from bitquorum.spec.ensemble import EarlyStop, Ensemble
+from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
+from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.voter import Quantiles, Vote
+from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 
 CASES = {
@@ -48,8 +50,8 @@ def _neuron(rng, streams, lanes, phases, hidden):
         if size:
             taps.append(Tap(int(stream), size * int(rng.choice([-1, 1]))))
         free -= size
-    floor = int(np.clip(rng.integers(-1, 2) - lanes // 2, 1 - lanes, 0)) if hidden else 0
-    return Neuron(lanes=pack(taps, int(rng.integers(free + 1)), lanes, phases), floor=floor)
+    bias = int(np.clip(rng.integers(-1, 2) - lanes // 2, 1 - lanes, 0)) if hidden else 0
+    return Neuron(lanes=pack(taps, int(rng.integers(free + 1)), lanes, phases), bias=bias)
 
 
 def random_ensemble(
@@ -67,14 +69,14 @@ def random_ensemble(
             layers.append(Layer(source=sources[k + 1], neurons=neurons, state_bits=state_bits * (k < len(hidden))))
             streams = range(0 if skips else streams.stop, streams.stop + width)
         masks = draw_dropout(dropout, sum(hidden), length, rng) if dropout else None
-        built.append(Member(inputs=inputs, source=sources[0], layers=layers, dropout=masks))
+        built.append(LaneMember(inputs=inputs, source=sources[0], layers=layers, dropout=masks))
     voter = Vote(
         majority=majority,
         weights=weights or (1,) * members,
         review_votes=members * passes * 2 // 3 if review_votes is None else review_votes,
         review_range=review_range,
     )
-    ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter if classes else Order())
+    ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter if classes else Quantiles())
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
     return ensemble.model_copy(update={"early_stop": stop})
 

@@ -64,7 +64,7 @@ def _candidates(input_mhz: float, wanted_mhz: float) -> Iterator[Pll]:
 
 
 def pll_for(input_mhz: float, wanted_mhz: float) -> Pll:
-    """Dividers that give `wanted_mhz` to its second decimal. The VCO stays near the middle of its range."""
+    """Find dividers that give `wanted_mhz` to its second decimal. The VCO stays near the middle of its range."""
     if not DETECTOR_MHZ[0] <= input_mhz <= INPUT_MHZ[1]:
         raise InputError(
             f"the board's clock is {input_mhz:g} MHz, and the PLL needs {DETECTOR_MHZ[0]} to {INPUT_MHZ[1]}"
@@ -87,6 +87,8 @@ def pll_for(input_mhz: float, wanted_mhz: float) -> Pll:
 
 
 def clocks_per_bit(clock_mhz: float, baud: int) -> int:
+    """Return the UART's divider, or refuse a rate that the clock cannot make closely enough."""
+
     def divider(rate: int) -> int | None:
         exact = clock_mhz * 1e6 / rate
         return (

@@ -10,34 +10,35 @@ from bitquorum.boards import frames
 from bitquorum.boards.frames import Decoder, Frame, Kind
 from bitquorum.boards.port import Port
 from bitquorum.errors import CheckError, ToolError
+from bitquorum.spec.answers import Answers
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.words import Answers, answer_word, pack_rows, row_word
+from bitquorum.spec.trained import FINGERPRINT_BYTES, Trained
 
 _TRIES = 5
-"""Silences in a row after which the board is given up."""
+"""The board is given up after this many silences in a row."""
 _BATCH = 64
 
 
 class Driver:
-    """Talks to a board that holds `ensemble`, and refuses one that holds another."""
+    """Talks to a board that holds the trained design, and refuses one that holds another."""
 
-    def __init__(self, port: Port, ensemble: Ensemble) -> None:
+    def __init__(self, port: Port, trained: Trained) -> None:
+        ensemble = trained.ensemble
         self._port, self._ensemble, self._decoder = port, ensemble, Decoder()
         self._window = frames.window(ensemble)
-        # Not seeded: the tags must differ from those of a host that died with answers on their way.
+        # This is not seeded, since the tags must differ from those of a host that died with answers on their way.
         self._tag = secrets.randbits(8 * frames.TAG_BYTES)
         self._heard = 0
         self.resent = 0
         # Escapes can double a frame.
-        both = row_word(ensemble).size + answer_word(ensemble).size + 2 * (frames.HEADER_BYTES + frames.CHECK_BYTES + 1)
-        computing = Clocks.of(ensemble).latency(ensemble.passes * ensemble.length) / port.clock_hz
+        both = ensemble.row_word.size + ensemble.answer_word.size + 2 * (frames.HEADER_BYTES + frames.CHECK_BYTES + 1)
+        computing = Clocks.of(ensemble).max_latency / port.clock_hz
         self._patience = port.delay + computing + 2 * both * frames.BITS_PER_BYTE / port.baud
-        (seen,) = self._exchange(Kind.HELLO, Kind.FINGERPRINT, [b""], frames.FINGERPRINT_BYTES)
-        if seen != frames.fingerprint(ensemble):
+        (seen,) = self._exchange(Kind.HELLO, Kind.FINGERPRINT, [b""], FINGERPRINT_BYTES)
+        if seen.hex() != trained.fingerprint:
             raise CheckError(
                 f"the board on {port.name} holds another design: its fingerprint is {seen.hex()}, and this build's is "
-                f"{frames.fingerprint(ensemble).hex()}. Load this one with `bitquorum program`"
+                f"{trained.fingerprint}. Load this one with `bitquorum program`"
             )
 
     def _silence(self, waited: float) -> ToolError:
@@ -48,7 +49,7 @@ class Driver:
         return ToolError(f"timed out after {waited:.2g} s waiting for the board on {self._port.name}: {cause}")
 
     def _exchange(self, kind: Kind, reply: Kind, payloads: Sequence[bytes], size: int) -> list[bytes]:
-        """The reply to each payload, with up to a window of them on their way at once."""
+        """Return the reply to each payload, with up to a window of them on their way at once."""
         port, waiting, replies = self._port, list(reversed(range(len(payloads)))), dict[int, bytes]()
         unanswered: dict[int, int] = {}
         silences, since = 0, port.now()
@@ -66,7 +67,8 @@ class Driver:
                     replies[unanswered.pop(frame.tag)] = frame.payload
                     silences, since, self._heard = 0, port.now(), 0
             if port.now() - since > (silences + 1) * self._patience:
-                if (silences := silences + 1) == _TRIES:
+                silences += 1
+                if silences == _TRIES:
                     raise self._silence(port.now() - since)
                 lost, unanswered = lost + list(unanswered.values()), {}
             waiting += reversed(lost)
@@ -74,8 +76,8 @@ class Driver:
         return [replies[k] for k in range(len(payloads))]
 
     def batches(self, codes: NDArray[np.uint16]) -> Iterator[Answers]:
-        """The board's answers, as `Model.batches` gives them."""
-        word = answer_word(self._ensemble)
+        """Yield the board's answers, as `Model.batches` gives them."""
+        ensemble = self._ensemble
         for start in range(0, len(codes), _BATCH):
-            rows = pack_rows(self._ensemble, codes[start : start + _BATCH])
-            yield word.unpack(self._exchange(Kind.ROW, Kind.ANSWER, rows, word.size))
+            rows = ensemble.pack_rows(codes[start : start + _BATCH])
+            yield ensemble.unpack_answers(self._exchange(Kind.ROW, Kind.ANSWER, rows, ensemble.answer_word.size))

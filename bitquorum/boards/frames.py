@@ -14,10 +14,10 @@ from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
 
 FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
-TAG_BYTES, CHECK_BYTES, FINGERPRINT_BYTES = 4, 4, 8
+TAG_BYTES, CHECK_BYTES = 4, 4
 HEADER_BYTES = 1 + TAG_BYTES
 BITS_PER_BYTE = 10
-"""With the start and stop bits."""
+"""This includes the start and stop bits."""
 
 
 class Kind(IntEnum):
@@ -29,22 +29,21 @@ class Kind(IntEnum):
     ANSWER = 0x82
 
 
-def fingerprint(ensemble: Ensemble) -> bytes:
-    return bytes.fromhex(ensemble.digest())[:FINGERPRINT_BYTES]
-
-
 def window(ensemble: Ensemble) -> int:
-    """Rows that a host may have unanswered: those in the core, one waiting for it and one being sent back."""
+    """Count the rows that a host may have unanswered: those in the core, one waiting for it and one being sent back."""
     return Clocks.of(ensemble).depth + 2
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One request or reply."""
+
     kind: int
     tag: int
     payload: bytes = b""
 
     def encode(self) -> bytes:
+        """Return the frame as it goes on the wire."""
         body = bytes([self.kind]) + self.tag.to_bytes(TAG_BYTES, "little") + self.payload
         body += zlib.crc32(body).to_bytes(CHECK_BYTES, "little")
         for special in (ESCAPE, FLAG):
@@ -59,6 +58,7 @@ class Decoder:
         self._partial = b""
 
     def feed(self, data: bytes) -> Iterator[Frame]:
+        """Take the next bytes, and yield the frames that they complete."""
         *bodies, self._partial = (self._partial + data).split(bytes([FLAG]))
         for body in filter(None, bodies):
             body = re.sub(rb"(?s)%c(.)" % ESCAPE, lambda escaped: bytes([escaped[1][0] ^ FLIP]), body)

@@ -5,13 +5,12 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import ResetSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.boards.frames import FINGERPRINT_BYTES, HEADER_BYTES, Kind, fingerprint
+from bitquorum.boards.frames import HEADER_BYTES, Kind
 from bitquorum.boards.framing import Replies, Requests
 from bitquorum.boards.uart import Receiver, Transmitter
 from bitquorum.hdl.queue import Queue
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.words import answer_word, row_word
+from bitquorum.spec.trained import FINGERPRINT_BYTES, Trained
 
 PORTS = ("clock", "locked", "rx", "tx", "leds")
 _BLINK_BITS = 26
@@ -30,19 +29,19 @@ class Link(wiring.Component):
     tx: Signal
     leds: Signal
 
-    def __init__(self, ensemble: Ensemble, core: str, clocks_per_bit: int) -> None:
-        self._ensemble, self._core, self._period = ensemble, core, clocks_per_bit
+    def __init__(self, trained: Trained, core: str, clocks_per_bit: int) -> None:
+        self._trained, self._core, self._period = trained, core, clocks_per_bit
         super().__init__({"clock": In(1), "locked": In(1), "rx": In(1), "tx": Out(1), "leds": Out(3)})
 
     def elaborate(self, platform: object) -> Module:
-        m, ensemble = Module(), self._ensemble
+        m, ensemble = Module(), self._trained.ensemble
         m.domains.sync = ClockDomain(local=True)
         m.d.comb += ClockSignal().eq(self.clock)
         m.submodules.reset = ResetSynchronizer(~self.locked, stages=3)
 
-        answer_bytes = answer_word(ensemble).size
+        answer_bytes = ensemble.answer_word.size
         m.submodules.receiver = receiver = Receiver(self._period)
-        m.submodules.requests = requests = Requests(row_word(ensemble).size)
+        m.submodules.requests = requests = Requests(ensemble.row_word.size)
         m.submodules.tags = tags = Queue(len(requests.tag), 1, Clocks.of(ensemble).depth)
         m.submodules.replies = replies = Replies(HEADER_BYTES + max(answer_bytes, FINGERPRINT_BYTES))
         m.submodules.transmitter = transmitter = Transmitter(self._period)
@@ -72,7 +71,7 @@ class Link(wiring.Component):
         with m.If(~chosen & ~replies.load):
             m.d.sync += greeting.eq(requests.hello)
         m.d.sync += [replies.load.eq(chosen), greet.eq(chosen & greeting), take.eq(chosen & ~greeting)]
-        identity = Const(int.from_bytes(fingerprint(ensemble), "little"), 8 * FINGERPRINT_BYTES)
+        identity = Const(int.from_bytes(bytes.fromhex(self._trained.fingerprint), "little"), 8 * FINGERPRINT_BYTES)
         short = Cat(Const(Kind.FINGERPRINT, 8), requests.tag, identity)
         long = Cat(Const(Kind.ANSWER, 8), tags.out, answer)
         m.d.comb += replies.body.eq(Cat(Mux(greeting, short, long[: len(short)]), long[len(short) :]))

@@ -20,10 +20,12 @@ KNOWN = {
 
 @dataclass(frozen=True)
 class Board:
+    """An Amaranth platform for an ECP5 board."""
+
     name: str
-    """Of its bitstream, and of its part of the report."""
+    """This names the board's bitstream, and its part of the report."""
     platform: Any
-    """A fresh instance. Amaranth lets it prepare one design only."""
+    """This is a fresh instance, since Amaranth lets it prepare one design only."""
 
     @property
     def part(self) -> str:
@@ -38,7 +40,7 @@ def _instance(place: str, class_name: str) -> Any:
 
 
 def find_board(name: str) -> Board:
-    """From a known board's name, `package.module:Class` or `file.py:Class`."""
+    """Load a board from a known board's name, `package.module:Class` or `file.py:Class`."""
     place, _, class_name = KNOWN.get(name.lower(), name).rpartition(":")
     if not place or not class_name.isidentifier():
         raise InputError(f'"{name}" is not a board. Use {", ".join(KNOWN)}, or your own platform as file.py:Class')

@@ -12,23 +12,28 @@ from bitquorum.errors import ToolError
 
 
 class Port(Protocol):
+    """A serial port with a board on its other end."""
+
     name: str
     baud: int
     clock_hz: float
-    """Of the board behind it."""
+    """The clock rate of the board."""
     delay: float
-    """Seconds for which bytes may be held up on the way, as USB does."""
+    """The seconds for which bytes may be held up on the way, as USB does."""
 
-    def write(self, data: bytes) -> None: ...
+    def write(self, data: bytes) -> None:
+        """Send bytes to the board."""
 
     def read(self) -> bytes:
-        """What has arrived, after a short wait if that is nothing."""
+        """Return what has arrived, after a short wait if that is nothing."""
 
     def now(self) -> float:
-        """In seconds."""
+        """Return the time in seconds."""
 
 
 class SerialPort:
+    """A `Port` on a real serial device."""
+
     delay = 0.5
 
     def __init__(self, device: serial.Serial, clock_hz: float) -> None:
@@ -46,6 +51,7 @@ class SerialPort:
 
 @contextmanager
 def serial_port(name: str, baud: int, clock_hz: float) -> Iterator[SerialPort]:
+    """Open a serial device for this process alone."""
     try:
         with serial.Serial(name, baud, timeout=0.02, write_timeout=60, exclusive=True) as device:
             yield SerialPort(device, clock_hz)

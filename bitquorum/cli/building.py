@@ -31,7 +31,7 @@ def run(
     from bitquorum.explore.budget import within_budget
     from bitquorum.explore.workers import workers
     from bitquorum.flow import cosim, synth, train, verilog
-    from bitquorum.flow.build import PAGE
+    from bitquorum.flow.steps import PAGE, Outcome
     from bitquorum.report.pages.build import write_page
 
     folder, budget = options.output_folder(out, name), None
@@ -42,8 +42,8 @@ def run(
                 settings, max_luts, max_clocks, options.changes(set_), folder / "search", pool
             )
     build = train.train(name, settings, folder)
-    build.record(budget=budget)
-    with output.reporting(build, as_json):
+    with build.locked(), output.reporting(build, as_json):
+        build.record(Outcome({"budget": budget}))
         try:
             synth.refuse_clear_misfit(build)
             verilog.write_verilog(build)
@@ -112,8 +112,7 @@ def import_(
     from bitquorum.train.importing.onnx_file import read_onnx
 
     networks, name = [read_onnx(path) for path in models], models[0].stem
-    design, given = design_file.load_for_import(data, options.changes(set_, target))
-    design = importing.with_networks(design, networks, given)
+    design = importing.with_networks(design_file.load_for_import(data, options.changes(set_, target)), networks)
     report(importing.import_networks(name, design, networks, output, options.output_folder(out, name)), as_json)
 
 
@@ -121,12 +120,10 @@ def import_(
 def verilog(folder: BuildArgument, set_: Set = None, as_json: Json = False) -> None:
     """Write core.v and core.json, a plain Verilog bench and a datasheet."""
     from bitquorum.cli import output
-    from bitquorum.flow.build import Build
     from bitquorum.flow.verilog import write_verilog
 
-    build = Build.open(folder)
-    build.configure(options.changes(set_))
-    with output.reporting(build, as_json):
+    with output.working_in(folder, as_json) as build:
+        build.configure(options.changes(set_))
         write_verilog(build)
 
 
@@ -147,10 +144,8 @@ def cosim(
     """Check core.v, as it lies on disk, against the model."""
     from bitquorum.cli import output
     from bitquorum.flow import cosim
-    from bitquorum.flow.build import Build
 
-    build = Build.open(folder)
-    with output.reporting(build, as_json):
+    with output.working_in(folder, as_json) as build:
         cosim.cosim(build, samples, sim.value if sim else None, waves=waves, netlist=netlist)
 
 
@@ -162,10 +157,8 @@ def synth(
     from bitquorum.cli import output
     from bitquorum.flow import synth
     from bitquorum.flow.board import synth_board
-    from bitquorum.flow.build import Build
 
-    build = Build.open(folder)
-    with output.reporting(build, as_json):
+    with output.working_in(folder, as_json) as build:
         if board:
             synth_board(build, board, options.changes(set_))
         else:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 from pydantic_core import to_json
@@ -22,10 +23,12 @@ def _print(table: Table) -> None:
 
 
 def document(value: object) -> None:
+    """Print one JSON document."""
     print(to_json(value, indent=2, inf_nan_mode="null").decode())
 
 
 def labelled(lines: Iterable[tuple[str, str]]) -> None:
+    """Print lines of text, each beside its label."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
@@ -39,6 +42,7 @@ def labelled(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def frame(rows: pd.DataFrame, title: str | None = None) -> None:
+    """Print a table."""
     table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False)
     for k, name in enumerate(rows.columns):
         table.add_column(printable(name), justify="right" if k else "left", overflow="fold")
@@ -53,6 +57,7 @@ def frame(rows: pd.DataFrame, title: str | None = None) -> None:
 
 
 def report(build: Build, as_json: bool) -> None:
+    """Print a build's current report, as a summary or as JSON."""
     if as_json:
         print(build.report.to_json())
     else:
@@ -68,3 +73,10 @@ def reporting(build: Build, as_json: bool) -> Iterator[None]:
         report(build, as_json)
         raise
     report(build, as_json)
+
+
+@contextmanager
+def working_in(folder: Path, as_json: bool) -> Iterator[Build]:
+    """Open a build for some steps, keep other commands out of it meanwhile, and print its report afterwards."""
+    with Build.opened_alone(folder) as build, reporting(build, as_json):
+        yield build

@@ -10,7 +10,13 @@ from bitquorum.flow.build import Build
 __all__ = ["EnsembleClassifier", "EnsembleRegressor", "load"]
 
 
+_BY_TASK: dict[str, type[EnsembleClassifier | EnsembleRegressor]] = {
+    "classify": EnsembleClassifier,
+    "regress": EnsembleRegressor,
+}
+
+
 def load(folder: str | PathLike[str]) -> EnsembleClassifier | EnsembleRegressor:
     """Open a build folder, from `save` or from the command line, as a fitted estimator."""
     build = Build.open(Path(folder))
-    return EnsembleRegressor.from_build(build) if build.trained.band else EnsembleClassifier.from_build(build)
+    return _BY_TASK[build.trained.task.kind].from_build(build)

@@ -18,18 +18,20 @@ from bitquorum.data import Dataset, Rows, encode_table, make_dataset, table_from
 from bitquorum.errors import InputError
 from bitquorum.flow import importing, predict, train
 from bitquorum.flow.board import synth_board
-from bitquorum.flow.build import CORE, Build, HeldOut
+from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.held_out import HeldOut
+from bitquorum.flow.steps import CORE
 from bitquorum.flow.synth import synth
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.simulators import Name
 from bitquorum.spec import design_file
-from bitquorum.spec.report import Cosim, Report
+from bitquorum.spec.answers import Answers
+from bitquorum.spec.report import Cosim, Report, present
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Answers
 from bitquorum.train import evaluate
 from bitquorum.train.importing.sklearn_mlp import read_sklearn
 
@@ -50,10 +52,7 @@ def _plain(value: Any) -> Any:
 
 
 class EnsembleEstimator(BaseEstimator):
-    """The parameters are the design's settings of the same names, and None leaves one at its default.
-
-    `settings` takes any others by dotted name, as in `{"stream.early_stop": 0.01}`.
-    """
+    """What the classifier and the regressor share: fitting, saving, and the hardware steps."""
 
     _task: ClassVar[Task]
 
@@ -92,7 +91,7 @@ class EnsembleEstimator(BaseEstimator):
         }
 
     def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
-        """`y` as numbers, for fitting."""
+        """Return `y` as numbers, for fitting."""
         return np.asarray(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
 
     def _labelled(self, schema: Schema) -> Schema:
@@ -133,14 +132,14 @@ class EnsembleEstimator(BaseEstimator):
     def from_mlp(cls, network: Any, X: Any, y: Any, *, output: int | None = None, **parameters: Any) -> Self:
         """Convert a fitted `MLPClassifier` or `MLPRegressor`, alone or after scalers in a `Pipeline`, on its rows."""
         self, networks = cls(**parameters), [read_sklearn(network)]
-        given = self._given()
-        design = importing.with_networks(design_file.from_values(given), networks, set(given))
+        design = importing.with_networks(design_file.from_values(self._given()), networks)
         return self._adopt(
             *importing.converted(cls.__name__, design, self._dataset(X, y, design), networks, output, "")
         )
 
     @classmethod
     def from_build(cls, build: Build) -> Self:
+        """Return a fitted estimator whose parameters are the build's settings."""
         values, table = design_file.values(build.design), build.trained.table
         self = cls(
             **{name: values.pop(key) for name, key in _SETTINGS.items()},
@@ -169,7 +168,7 @@ class EnsembleEstimator(BaseEstimator):
         return np.concatenate([read(answers) for answers in Model(self.trained_.ensemble).batches(codes)])
 
     def predict_table(self, X: Any) -> pd.DataFrame:
-        """The columns of `bitquorum predict`, which say how sure each answer is."""
+        """Return the columns of `bitquorum predict`, which say how sure each answer is."""
         rows = self._rows(X)
         frame = predict.predictions(self.trained_, rows, Model(self.trained_.ensemble).batches(rows.codes))
         return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
@@ -182,16 +181,19 @@ class EnsembleEstimator(BaseEstimator):
         check_is_fitted(self)
         if (X_test is None) != (y_test is None):
             raise InputError("give both X_test and y_test, or neither")
-        train.claim(out := Path(folder))
-        report, kept = self.report_.model_copy(update={"name": out.resolve().name}), self._kept
+        out = Path(folder)
+        train.claim(out)
+        report, kept = self.report_.replaced(name=out.resolve().name), self._kept
         if X_test is not None:
             check_consistent_length(X_test, y_test)
-            rows = replace(self._rows(X_test), targets=(targets := self._held_out_targets(y_test)))
-            data = report.data and report.data.model_copy(
-                update={"held_out_rows": len(rows), "rows": report.data.rows - report.data.held_out_rows + len(rows)}
-            )
-            kept = HeldOut(rows.codes, targets)
-            report = report.model_copy(update=vars(evaluate.held_out(self.trained_, rows)) | {"data": data})
+            rows = replace(self._rows(X_test), targets=self._held_out_targets(y_test))
+            kept = HeldOut.sample(rows.codes, rows.targets)
+            report = report.replaced(**evaluate.held_out(self.trained_, rows))
+            if data := report.data:
+                trained_on = data.rows - data.held_out_rows
+                report = report.replaced(
+                    data=data.model_copy(update={"held_out_rows": len(rows), "rows": trained_on + len(rows)})
+                )
         build = Build.create(out, self.trained_, kept, report)
         self.report_, self.folder_, self._kept = build.report, out, kept
         return out
@@ -200,13 +202,13 @@ class EnsembleEstimator(BaseEstimator):
         check_is_fitted(self)
         if self.folder_ is None:
             raise InputError("call save(folder) first: the hardware steps work in a build folder")
-        build = Build.open(self.folder_)
-        if build.trained.ensemble != self.trained_.ensemble:
-            raise InputError(f"{self.folder_} now holds another ensemble. Call save(folder) again")
-        try:
-            step(build)
-        finally:
-            self.report_ = build.report
+        with Build.opened_alone(self.folder_) as build:
+            if build.trained.identity != self.trained_.identity:
+                raise InputError(f"{self.folder_} now holds another ensemble. Call save(folder) again")
+            try:
+                step(build)
+            finally:
+                self.report_ = build.report
         return self.report_
 
     def verilog(self) -> Path:
@@ -216,9 +218,7 @@ class EnsembleEstimator(BaseEstimator):
 
     def cosim(self, samples: int | None = None, simulator: Name | None = None, *, netlist: bool = False) -> Cosim:
         """Check the saved build's Verilog against the model. A mismatch raises `CheckError`."""
-        result = self._step(lambda build: cosim(build, samples, simulator, netlist=netlist)).cosim
-        assert result
-        return result
+        return present(self._step(lambda build: cosim(build, samples, simulator, netlist=netlist)).cosim)
 
     def synth(self, board: str | None = None) -> Report:
         """Route the saved build, alone or for a board. No fit or missed timing raises `CheckError`."""

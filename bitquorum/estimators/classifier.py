@@ -14,15 +14,15 @@ from sklearn.utils.validation import column_or_1d
 from bitquorum.errors import InputError
 from bitquorum.estimators.base import EnsembleEstimator
 from bitquorum.flow.build import Build
+from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.schema import Schema
-from bitquorum.spec.words import Answers
-from bitquorum.train.objective import sharpness
+from bitquorum.spec.task import Classification
 
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 
 
 def _typed(schema: Schema) -> NDArray[Any]:
-    """The labels as `fit` was given them. From a file, whole numbers are numbers and the rest is text."""
+    """Return the labels as `fit` was given them. From a file, whole numbers are numbers and the rest is text."""
     whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in schema.labels)
     kind = schema.label_kind or ("int" if whole else "text")
     labels = np.array(schema.labels)
@@ -34,7 +34,21 @@ def _typed(schema: Schema) -> NDArray[Any]:
 
 
 class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
-    """An ensemble of stochastic networks that predicts exactly what its hardware does."""
+    """An ensemble of stochastic networks that votes on a class, and predicts exactly what its hardware does.
+
+    Parameters
+    ----------
+    hidden: The neurons in each hidden layer.
+    fan_in: The weights that a neuron keeps, or "all". Give one value, [hidden, output], or one for each layer.
+    members: The networks that run side by side.
+    passes: The runs that follow one another on the same hardware.
+    length: The ticks in a pass.
+    source: "lfsr" or "sobol".
+    settings: Any other settings by their dotted names, as in `{"train.steps": 2000}`.
+    random_state: This seeds the training and the sources.
+
+    A parameter that is None is chosen as the command line would choose it.
+    """
 
     _task = "classify"
 
@@ -59,20 +73,20 @@ class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        numbers = self._each(X, lambda answers: answers["class"])
+        """Return the class that the core gives each row."""
+        numbers = self._each(X, lambda answers: ClassAnswers.of(answers).class_)
         return np.asarray(self.classes_[numbers])
 
     def _probabilities(self, answers: Answers) -> NDArray[np.float64]:
-        lanes = self.trained_.ensemble.members[0].layers[-1].lanes
-        gain = sharpness(lanes, self.trained_.design.train.margin or 1)
-        shares = softmax(gain * answers["score"] / answers["ticks"][:, :, None, None], axis=3).mean(axis=(1, 2))
-        is_winner = np.arange(shares.shape[1]) == answers["class"][:, None]
+        answers, task = ClassAnswers.of(answers), Classification.of(self.trained_.task)
+        shares = softmax(task.logit_scale * answers.rates(), axis=3).mean(axis=(1, 2))
+        is_winner = np.arange(shares.shape[1]) == answers.class_[:, None]
         behind = np.maximum(0, np.where(is_winner, 0, shares).max(axis=1) - shares[is_winner] + 1e-6)[:, None]
         lifted: NDArray[np.float64] = (shares + behind * is_winner) / (1 + behind)
         return lifted
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The members' mean softmax. Where the vote went to another class, that class is lifted just to the top."""
+        """Return the members' mean softmax. If the vote went to another class, that one is lifted just to the top."""
         return self._each(X, self._probabilities)
 
     def predict_table(self, X: Any) -> pd.DataFrame:

@@ -13,14 +13,15 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.synth import packed_luts
 from bitquorum.spec import design_file
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.report import CHIP_LUTS, Budget, Candidate
+from bitquorum.spec.device import DEVICE
+from bitquorum.spec.report import Budget, Candidate, Report, present
 from bitquorum.spec.settings import Design
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 4, 6, 2
 _FULL = 0.85
 """A candidate that uses this much of the budget is not resized again."""
 _AIM = 0.95
-"""Leaves room for the estimate's error."""
+"""Aiming at this share of the budget leaves room for the estimate's error."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,8 @@ class _Search:
     fixed: Collection[str]
 
     def _resized(self, build: Build) -> dict[str, Any]:
-        """Hidden layers that should fill the budget, at most twice as wide as these."""
-        hidden, guess = build.design.network.hidden, build.report.estimate
-        assert hidden is not None and guess
+        """Return hidden layers that should fill the budget, at most twice as wide as these."""
+        hidden, guess = build.design.network.hidden, present(build.report.estimate)
         if "network.hidden" in self.fixed or _FULL * self.luts <= guess.luts <= self.luts:
             return {}
         # About a third of a member does not shrink with its width.
@@ -42,11 +42,7 @@ class _Search:
     def _shortened(self, build: Build) -> dict[str, Any]:
         ensemble = build.trained.ensemble
         clocks = Clocks.of(ensemble)
-        if (
-            not self.clocks
-            or "stream.length" in self.fixed
-            or clocks.latency(ensemble.passes * ensemble.length) <= self.clocks
-        ):
+        if not self.clocks or "stream.length" in self.fixed or clocks.max_latency <= self.clocks:
             return {}
         room = max(4, (self.clocks - clocks.latency(0)) // ensemble.passes)
         # A source is even over a power of two, and Sobol points are much the quieter in short runs.
@@ -58,19 +54,17 @@ class _Search:
         if point.build and (changes := self._resized(point.build) | self._shortened(point.build)):
             yield {**point.settings, **changes}
 
-    def candidate(self, point: Point) -> Candidate:
-        assert point.build
-        report = point.build.report
-        assert report.estimate and report.latency and report.validation
-        return Candidate(
-            settings=dict(point.settings),
-            estimated_luts=report.estimate.luts,
-            clocks=report.latency.max_clocks,
-            validation=report.validation,
-        )
-
     def admits(self, each: Candidate) -> bool:
         return each.estimated_luts <= self.luts and each.clocks <= (self.clocks or each.clocks)
+
+
+def _candidate(point: Point, report: Report) -> Candidate:
+    return Candidate(
+        settings=dict(point.settings),
+        estimated_luts=present(report.estimate).luts,
+        clocks=present(report.latency).max_clocks,
+        validation=present(report.validation),
+    )
 
 
 def _first(design: Design, fixed: Collection[str]) -> list[dict[str, Any]]:
@@ -86,11 +80,8 @@ def within_budget(
     design: Design, luts: int | None, clocks: int | None, fixed: Collection[str], out: Path, workers: Workers
 ) -> tuple[Design, Budget]:
     """Vary members, width and length, but not the `fixed` settings. Candidates' builds stay in `out`."""
-    search, points, variations = (
-        _Search(luts or int(0.8 * CHIP_LUTS), clocks, fixed),
-        list[Point](),
-        _first(design, fixed),
-    )
+    search = _Search(luts or int(0.8 * DEVICE.luts), clocks, fixed)
+    points, variations = list[Point](), _first(design, fixed)
     for _ in range(_ROUNDS):
         latest = train_points(design, variations, out, workers)
         points += latest
@@ -98,7 +89,7 @@ def within_budget(
         for changes in (each for point in latest for each in search.following(point)):
             if changes not in [*variations, *(point.settings for point in points)]:
                 variations.append(changes)
-    tried = [(search.candidate(point), point.build) for point in points if point.build]
+    tried = [(_candidate(point, point.build.report), point.build) for point in points if point.build]
     if not tried:
         raise InputError(str(points[0].failure))
 

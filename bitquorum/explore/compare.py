@@ -16,11 +16,13 @@ from bitquorum.spec.report import Report
 
 @dataclass(frozen=True)
 class Metric:
+    """One figure of a report that builds can be compared on."""
+
     title: str
     read: Callable[[Report], float | None]
     style: str
     worse: int = 1
-    """1 if a higher value is worse, and -1 if a lower one is."""
+    """This is 1 if a higher value is worse, and -1 if a lower one is."""
 
 
 METRICS = {
@@ -49,6 +51,7 @@ class Gate:
 
     @classmethod
     def parse(cls, text: str) -> "Gate":
+        """Read a gate as `--fail-above` takes it."""
         match = re.fullmatch(r"\s*(\w+)\s*=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*", text)
         if not match or match[1].lower() not in METRICS:
             raise InputError(
@@ -58,6 +61,8 @@ class Gate:
 
 
 class Comparison:
+    """Some builds' current figures. The first build is the baseline."""
+
     def __init__(self, builds: Sequence[Build]) -> None:
         self.builds, self.reports = builds, [build.report for build in builds]
         short = [build.path.resolve().name for build in builds]
@@ -68,12 +73,12 @@ class Comparison:
         self.values = {key: values for key, values in every.items() if any(value is not None for value in values)}
 
     def changes(self, key: str) -> list[float | None]:
-        """Each build's difference from the first, as a share of the first."""
+        """Return each build's difference from the first, as a share of the first."""
         first = self.values[key][0]
         return [value / first - 1 if first and value is not None else None for value in self.values[key]]
 
     def table(self) -> pd.DataFrame:
-        """For reading: one line for each metric."""
+        """Return a table for reading, with one line for each metric."""
         rows = []
         for key, values in self.values.items():
             metric, cells = METRICS[key], []
@@ -87,27 +92,28 @@ class Comparison:
         return pd.DataFrame(rows, columns=["", *self.names])
 
     def numbers(self) -> pd.DataFrame:
-        """For programs: one line for each build."""
+        """Return a table for programs, with one line for each build."""
         columns = {key: pd.array(values) for key, values in self.values.items()}
         return pd.DataFrame(
             {"build": self.names} | columns | {f"{key}_change": self.changes(key) for key in self.values}
         )
 
     def documents(self) -> list[dict[str, Any]]:
+        """Return each build as `--json` gives it."""
         return [
             {"build": name, "changes": {key: self.changes(key)[k] for key in self.values}, "report": report.to_dict()}
             for k, (name, report) in enumerate(zip(self.names, self.reports, strict=True))
         ]
 
     def settings(self) -> pd.DataFrame:
-        """Those in which the builds differ, but for the places of their files."""
+        """Return the settings in which the builds differ, but for the places of their files."""
         designs = [design_file.values(build.design) for build in self.builds]
         rows = ([key, *(str(each.get(key, "-")) for each in designs)] for key, _ in design_file.settings())
         differing = [row for row in rows if len(set(row[1:])) > 1 and row[0] not in design_file.FILES]
         return pd.DataFrame(differing, columns=["", *self.names])
 
     def warnings(self) -> list[str]:
-        """Ways in which the builds are not like for like."""
+        """List the ways in which the builds are not like for like."""
         facts: dict[str, list[object]] = {
             "data": [report.data and (report.data.digest, report.data.target) for report in self.reports],
             "held-out rows": [digest(build.held_out.targets.tobytes()) for build in self.builds],
@@ -122,7 +128,7 @@ class Comparison:
         return found
 
     def failures(self, gates: Sequence[Gate]) -> list[str]:
-        """The gates that a build breaks. A figure that is missing cannot pass one."""
+        """List the gates that a build breaks. A figure that is missing cannot pass one."""
         found = []
         if gates and len(self.builds) < 2:
             raise InputError("--fail-above needs a second build to compare with the first")

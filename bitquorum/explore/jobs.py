@@ -11,9 +11,12 @@ from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.synth import synth
+from bitquorum.flow.train import fitted
 from bitquorum.spec.digest import code_digest
+from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
-from bitquorum.train import fit
+from bitquorum.spec.trained import Trained
+from bitquorum.train.fit import SharedWeights
 
 
 def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:
@@ -23,8 +26,9 @@ def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:
     return job(*arguments)
 
 
-def learn(resolved: Design, dataset: Dataset) -> fit.Weights:
-    return fit.learn(resolved, dataset.schema, fit.split(resolved, dataset.train).fitting)
+def train(name: str, design: Design, dataset: Dataset, weights: SharedWeights) -> tuple[Trained, Report, SharedWeights]:
+    """Train and score a design. The weights come back with any that this design added, for others to use."""
+    return *fitted(name, design, dataset, weights), weights
 
 
 def route(files: dict[str, bytes]) -> dict[str, bytes]:

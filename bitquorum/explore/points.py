@@ -20,11 +20,14 @@ from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
-from bitquorum.train import fit, plan
+from bitquorum.train import plan
+from bitquorum.train.fit import SharedWeights, learning_key
 
 
 @dataclass
 class Point:
+    """One variation of a design, with its build or the reason why it has none."""
+
     settings: Mapping[str, Any]
     folder: Path
     build: Build | None = None
@@ -40,7 +43,7 @@ class _Job:
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     points: Sequence[Point]
-    """Those that fail if it does."""
+    """These points fail if the job does. If it does not, the first one is finished."""
     then: Callable[[Any], Iterable["_Job"] | None]
 
 
@@ -60,7 +63,7 @@ def _work(title: str, first: Iterable[_Job], workers: Workers) -> None:
                     raise error
                 following = [] if error else list(job.then(future.result()) or ())
                 queue.extendleft(reversed(following))
-                for point in () if following else job.points:
+                for point in job.points if error else job.points[:1]:
                     point.failure = None if error is None else str(error) or type(error).__name__
                     progress.say(f"{'Failed' if error else 'Finished'}: {point.label}")
                     advance()
@@ -71,43 +74,46 @@ def _folder_name(settings: Mapping[str, Any]) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', words).strip('-.')[:80]}-{digest(sorted(settings.items()))[:6]}"
 
 
-def _save(point: Point, dataset: Dataset, result: Any) -> None:
-    point.build = train.save(point.folder, result[0], train.held_out(dataset), result[1])
+def _training(group: Sequence[tuple[Point, Design]], dataset: Dataset, weights: SharedWeights) -> _Job:
+    """Return the job that trains a group's first point. The others follow it, and use the weights that it found."""
+    (point, design), *others = group
+
+    def then(result: Any) -> list[_Job]:
+        trained, report, found = result
+        point.build = train.save(point.folder, dataset, trained, report)
+        return [_training([other], dataset, found) for other in others]
+
+    return _Job(jobs.train, (point.folder.name, design, dataset, weights), [each for each, _ in group], then)
 
 
-def _assembling(group: list[tuple[Point, Design]], dataset: Dataset, weights: fit.Weights) -> list[_Job]:
-    return [
-        _Job(train.fitted, (point.folder.name, design, dataset, weights), [point], partial(_save, point, dataset))
-        for point, design in group
-    ]
+def _take_files(build: Build, files: dict[str, bytes]) -> None:
+    with build.locked():
+        build.folder.write(files)
 
 
 def train_points(design: Design, variations: Iterable[Mapping[str, Any]], out: Path, workers: Workers) -> list[Point]:
-    """One trained build in `out` for each set of changes. Those that differ only after learning share their weights."""
+    """Train a build in `out` for each set of changes. Those that differ only after learning share their weights."""
     points = [Point(settings, out / _folder_name(settings)) for settings in variations]
     datasets: dict[str, Dataset] = {}
-    groups: dict[str, tuple[Design, Dataset, list[tuple[Point, Design]]]] = {}
+    groups: dict[str, tuple[Dataset, list[tuple[Point, Design]]]] = {}
     for point in points:
         try:
             own = design_file.seen_from(design_file.changed(design, point.settings), Path())
             train.claim(point.folder)
-            if (key := digest(own.data, own.seed)) not in datasets:
+            key = digest(own.data, own.seed)
+            if key not in datasets:
                 datasets[key] = load_dataset(own.data, own.seed)
             dataset = datasets[key]
             point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
             if point.build is None:
                 resolved = plan.resolve(own, dataset.schema, len(dataset.train))
-                groups.setdefault(digest(fit.learning_settings(resolved)), (resolved, dataset, []))[2].append(
-                    (point, own)
-                )
+                _, group = groups.setdefault(learning_key(resolved), (dataset, []))
+                group.append((point, own))
         except BitquorumError as error:
             point.failure = str(error)
     if kept := sum(point.build is not None for point in points):
         progress.say(f"{kept} of {len(points)} points are up to date")
-    learning = (
-        _Job(jobs.learn, (resolved, dataset), [point for point, _ in group], partial(_assembling, group, dataset))
-        for resolved, dataset, group in groups.values()
-    )
+    learning = (_training(group, dataset, SharedWeights()) for dataset, group in groups.values())
     _work(f"Training {len(groups)} sets of weights", learning, workers)
     return points
 
@@ -116,7 +122,7 @@ def route_points(points: Sequence[Point], workers: Workers) -> None:
     """Route each point that has a build. One that does not fit, or misses timing, gets that as its failure."""
     built = [(point, point.build) for point in points if point.build]
     routing = (
-        _Job(jobs.route, (build.folder.contents(),), [point], build.folder.write)
+        _Job(jobs.route, (build.folder.contents(),), [point], partial(_take_files, build))
         for point, build in built
         if not build.report.resources
     )

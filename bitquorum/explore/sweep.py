@@ -15,13 +15,14 @@ from bitquorum.errors import InputError
 from bitquorum.explore.points import Point, route_points, train_points
 from bitquorum.explore.workers import Workers
 from bitquorum.spec import design_file
+from bitquorum.spec.report import present
 from bitquorum.spec.settings import Design
 
 MOST_POINTS = 1000
 
 
 def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
-    """From texts such as `network.hidden=[32],[32,16]`."""
+    """Read settings and their values from texts such as `network.hidden=[32],[32,16]`."""
     axes = {}
     for text in texts:
         key, _, listed = (part.strip() for part in text.partition("="))
@@ -39,7 +40,7 @@ def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
 
 
 def pareto(costs: Sequence[Sequence[float]]) -> list[bool]:
-    """Which points no other one beats, by being lower in some cost and higher in none."""
+    """Say which points no other one beats, by being lower in some cost and higher in none."""
     table = np.array(costs)
     return [not ((table <= row).all(axis=1) & (table < row).any(axis=1)).any() for row in table]
 
@@ -48,14 +49,14 @@ def _figures(point: Point) -> dict[str, Any]:
     if point.build is None:
         return {}
     report = point.build.report
-    assert report.estimate and report.latency
+    clocks = present(report.latency).mean_interval_clocks
     return {
         "accuracy": report.accuracy and report.accuracy.test,
         "rmse": report.error and report.error.rmse,
-        "estimated_luts": report.estimate.luts,
+        "estimated_luts": present(report.estimate).luts,
         "luts": report.resources and report.resources.luts,
-        "clocks": report.latency.mean_interval_clocks,
-        "us_at_target": report.latency.mean_interval_clocks / point.build.design.fpga.clock_mhz,
+        "clocks": clocks,
+        "us_at_target": clocks / point.build.design.fpga.clock_mhz,
         "fmax_mhz": report.timing and report.timing.fmax_mhz,
         "us_at_fmax": report.microseconds,
     }
@@ -63,14 +64,17 @@ def _figures(point: Point) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Sweep:
+    """The points of a sweep, and their figures."""
+
     points: list[Point]
     table: pd.DataFrame
-    """One line for each point: its settings, its figures, `pareto` and `failure`."""
+    """This has one line for each point: its settings, its figures, `pareto` and `failure`."""
     costs: tuple[str, str, str]
     """The columns of quality, area and time that the front is drawn on."""
 
     @classmethod
     def of(cls, points: list[Point]) -> "Sweep":
+        """Tabulate the points, and find their Pareto front."""
         figures = pd.DataFrame([_figures(point) for point in points]).dropna(axis=1, how="all")
         sound = [point.failure is None for point in points]
         # Routed figures and estimates are never compared with each other.
@@ -89,6 +93,7 @@ class Sweep:
         return cls(points, table, costs)
 
     def documents(self) -> list[dict[str, Any]]:
+        """Return each point as `--json` gives it."""
         return [
             {
                 "settings": point.settings,
@@ -101,6 +106,7 @@ class Sweep:
         ]
 
     def readable(self) -> pd.DataFrame:
+        """Return the table with its figures formatted for reading."""
         styles = {"accuracy": ".2%", "estimated_luts": ",", "luts": ",", "clocks": ".1f", "fmax_mhz": ".1f"}
         styles |= dict.fromkeys(("rmse", "us_at_target", "us_at_fmax"), ".4g")
         shown = self.table.assign(pareto=self.table["pareto"].map({True: "*", False: ""}))
@@ -113,6 +119,7 @@ class Sweep:
 def sweep(
     design: Design, axes: Mapping[str, list[Any]], out: Path, synth: Literal["none", "front", "all"], workers: Workers
 ) -> Sweep:
+    """Train every combination of the axes' values into `out`, and route none, the front or all of them."""
     variations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
     points = train_points(design, variations, out, workers)
     if synth != "none":

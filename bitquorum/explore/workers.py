@@ -17,19 +17,20 @@ _CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Workers:
+    """A pool that runs jobs."""
+
     executor: Executor
     slots: int
-    """Jobs to have out at once."""
+    """The number of jobs to have out at once."""
 
 
 def _end_with_parent() -> None:
     """A worker whose sweep was killed would otherwise wait for ever."""
 
     def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 
@@ -69,5 +70,6 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Workers]:
 
 @contextmanager
 def workers(scheduler: str | None = None, jobs: int | None = None) -> Iterator[Workers]:
+    """Connect to a Dask scheduler, or else start local processes."""
     with _cluster(scheduler, jobs) if scheduler else _local(jobs or min(8, os.cpu_count() or 1)) as found:
         yield found

@@ -15,11 +15,12 @@ from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top
 from bitquorum.errors import InputError, ToolError
 from bitquorum.flow import synth
-from bitquorum.flow.build import CORE, Build
+from bitquorum.flow.build import Build
+from bitquorum.flow.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
-from bitquorum.spec.report import BoardReport
+from bitquorum.spec.report import BoardReport, Report, present
 from bitquorum.spec.settings import FpgaSettings
 from bitquorum.synth import ecp5, yowasp
 
@@ -31,10 +32,10 @@ _INSTALL = {
 
 
 def _plan(build: Build, board: Board, fpga: FpgaSettings) -> tuple[BuildPlan, Pll]:
-    """Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
+    """Return Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
     pll = pll_for(board.platform.default_clk_frequency / 1e6, fpga.clock_mhz)
     period = clocks_per_bit(pll.output_mhz, fpga.baud)
-    return board.platform.prepare(Top(Link(build.trained.ensemble, fpga.top, period), pll), _TOP, emit_src=False), pll
+    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), _TOP, emit_src=False), pll
 
 
 def _planned_options(plan: BuildPlan, tool: str) -> list[str]:
@@ -42,51 +43,58 @@ def _planned_options(plan: BuildPlan, tool: str) -> list[str]:
     return next(list(command[1:]) for command in commands if command[0] == tool)
 
 
-def _bitstream(
-    build: Build, name: str, plan: BuildPlan, part: ecp5.Part, clock_mhz: float, made_from: str
-) -> BoardReport:
-    fpga, inputs, core = build.design.fpga, build.board_inputs(), core_on_disk(build)
-    with build.workspace(f"{name}.log") as (folder, log):
-        plan.extract(folder)
-        (folder / CORE).write_bytes(core)
-        ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP)
-        resources, timing = ecp5.implement(folder, log, part, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"])
-        bitstream = f"{name}.bit" if timing and timing.met else None
-        if bitstream:
-            with progress.task("Packing the bitstream"):
-                yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)
-            build.folder.write({bitstream: (folder / f"{_TOP}.bit").read_bytes()})
+def _part(board: Board, plan: BuildPlan) -> ecp5.Part:
+    options = _planned_options(plan, "nextpnr-ecp5")
+    # Amaranth gives the device's own option just before the package.
+    chip = options[options.index("--package") - 1 : options.index("--speed") + 2]
+    return ecp5.Part(board.part, (*chip, "--lpf", f"{_TOP}.lpf"))
+
+
+def _result(report: Report, board: Board) -> BoardReport | None:
+    return (report.boards or {}).get(board.name)
+
+
+def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) -> BoardReport:
+    fpga, part, step = build.design.fpga, _part(board, plan), BoardStep(board.name)
     tools = ecp5.tools(part, fpga.seed)
-    return BoardReport(
-        inputs=inputs,
-        gateware=made_from,
-        resources=resources,
-        timing=timing,
-        tools=tools,
-        baud=fpga.baud,
-        bitstream=bitstream,
-    )
+    gateware = digest(plan.digest(), tools)
+
+    def make(inputs: Inputs) -> Outcome:
+        files = {}
+        with build.workspace(f"{board.name}.log") as (folder, log):
+            plan.extract(folder)
+            (folder / CORE).write_bytes(inputs.core)
+            ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP)
+            resources, timing = ecp5.implement(folder, log, part, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"])
+            if timing and timing.met:
+                with progress.task("Packing the bitstream"):
+                    yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)
+                files[f"{board.name}.bit"] = (folder / f"{_TOP}.bit").read_bytes()
+        result = BoardReport(
+            inputs=inputs.of_board,
+            gateware=gateware,
+            resources=resources,
+            timing=timing,
+            tools=tools,
+            baud=fpga.baud,
+            bitstream=next(iter(files), None),
+        )
+        return Outcome({"boards": (build.report.boards or {}) | {board.name: result}}, files)
+
+    report = build.run(step, make, will_do=lambda report: present(_result(report, board)).gateware == gateware)
+    return present(_result(report, board))
 
 
 def synth_board(build: Build, name: str, changes: Mapping[str, Any]) -> None:
     """Make `<board>.bit`. If the design does not fit or misses timing, there is none, and `CheckError` is raised."""
     board = find_board(name)
     synth.refuse_clear_misfit(build)
-    # Settings are saved only once the board is known to accept them.
-    plan, pll = _plan(build, board, design_file.changed(build.design, changes).fpga)
-    build.configure(changes)
-    build.folder.claim([f"{board.name}.bit"])
-    core_on_disk(build)
-    options = _planned_options(plan, "nextpnr-ecp5")
-    chip = options[options.index("--package") - 1 : options.index("--speed") + 2]
-    part = ecp5.Part(board.part, (*chip, "--lpf", f"{_TOP}.lpf"))
-    made_from, boards = digest(plan.digest(), ecp5.tools(part, build.design.fpga.seed)), build.report.boards or {}
-    result = boards.get(board.name)
-    if result and result.gateware == made_from and (not result.bitstream or build.folder.is_intact(result.bitstream)):
-        progress.say(f"Synthesis for {board.name}: up to date")
-    else:
-        result = _bitstream(build, board.name, plan, part, round(pll.output_mhz, 3), made_from)
-        build.record(boards=boards | {board.name: result})
+    with build.locked():
+        # Settings are saved only once the board is known to accept them.
+        plan, pll = _plan(build, board, design_file.changed(build.design, changes).fpga)
+        build.configure(changes)
+        core_on_disk(build)
+        result = _implement(build, board, plan, round(pll.output_mhz, 3))
     synth.check(build, result.resources, result.timing)
 
 
@@ -112,7 +120,7 @@ class _Products(BuildProducts):
 def program(build: Build, name: str) -> Path:
     """Load the build's current bitstream with the platform's own programmer, and return its path."""
     board = find_board(name)
-    result = (build.report.boards or {}).get(board.name)
+    result = _result(build.report, board)
     if not (result and result.bitstream and build.folder.is_intact(result.bitstream)):
         raise InputError(
             f"{build.path} has no current bitstream for {board.name}. Run `bitquorum synth` with --board {name}"

@@ -1,198 +1,175 @@
 """A build folder: a trained design, its held-out rows, and a report that shows only what is current."""
 
-import io
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
-from zlib import error as ZlibError
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from bitquorum import process
+from bitquorum import process, progress
 from bitquorum.errors import InputError
+from bitquorum.flow import steps, stored
 from bitquorum.flow.folder import Folder
-from bitquorum.spec import design_file, limits
-from bitquorum.spec.digest import digest
+from bitquorum.flow.held_out import HeldOut
+from bitquorum.flow.steps import CORE, DESIGN, ENSEMBLE, HELD_OUT, PAGE, REPORT, TRAINING, Inputs, Outcome, Step
+from bitquorum.spec import design_file
 from bitquorum.spec.report import Report
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import FORMAT, Trained
-
-DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
-CORE, CORE_JSON, PAGE = "core.v", "core.json", "report.html"
-TRAINING_FILES = (ENSEMBLE, HELD_OUT, DESIGN, REPORT)
-VERILOG_FILES = (CORE, CORE_JSON, "bench.v", "vectors.hex", "datasheet.md")
-_TRAINING_PARTS = (
-    "data",
-    "training",
-    "accuracy",
-    "error",
-    "validation",
-    "conversion",
-    "budget",
-    "early_stop",
-    "latency",
-    "estimate",
-)
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.trained import Trained
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Encoded rows that took no part in training."""
-
-    codes: NDArray[np.uint16]
-    targets: NDArray[Any]
+def _design_files(trained: Trained) -> dict[str, bytes | str]:
+    heading = "The design as it was built. To change it, edit a copy and give that to `bitquorum run`."
+    return {ENSEMBLE: stored.dumps(trained), DESIGN: design_file.to_toml(trained.design, heading)}
 
 
-def result_digest(trained: Trained) -> str:
-    """Of all that decides an answer."""
-    return digest(trained.ensemble.digest(), trained.table.digest(), trained.band)
-
-
-def _checksum(document: object) -> str:
-    return digest(json.dumps(document, sort_keys=True))
+def _read_ensemble(folder: Folder) -> bytes:
+    content = folder.read(ENSEMBLE)
+    if content is None:
+        near = Path("build") / folder.path
+        hint = f"Did you mean {near}?" if (near / ENSEMBLE).is_file() else "`bitquorum train` makes one"
+        raise InputError(f"{folder.path} is not a build folder: it has no {ENSEMBLE}. {hint}")
+    return content
 
 
 class Build:
-    """An open build folder."""
+    """An open build folder. Whatever changes it does so under the folder's lock, so commands take turns."""
 
-    def __init__(self, folder: Folder, trained: Trained) -> None:
-        self.folder, self.trained, self.digest = folder, trained, result_digest(trained)
+    def __init__(self, folder: Folder, trained: Trained, content: bytes) -> None:
+        self.folder, self.trained = folder, trained
+        self._content = content
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        """Open a build of any released format."""
         folder = Folder(path)
-        content = folder.read(ENSEMBLE)
-        if content is None:
-            near = Path("build") / path
-            hint = f"Did you mean {near}?" if (near / ENSEMBLE).is_file() else "`bitquorum train` makes one"
-            raise InputError(f"{path} is not a build folder: it has no {ENSEMBLE}. {hint}")
-        try:
-            document = json.loads(content)
-            if (written := document["format"]) > FORMAT:
-                raise InputError(
-                    f"{path} has format {written}, from a newer bitquorum. This one reads {FORMAT}, so upgrade it"
-                )
-            if document.pop("checksum") != _checksum(document):
-                raise _damaged(path / ENSEMBLE, "its checksum is wrong")
-            build = cls(folder, Trained.model_validate(document))
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError):
-            raise _damaged(path / ENSEMBLE) from None
-        return build
+        content = _read_ensemble(folder)
+        return cls(folder, stored.loads(content, path / ENSEMBLE), content)
+
+    @classmethod
+    @contextmanager
+    def opened_alone(cls, path: Path) -> Iterator[Self]:
+        """Wait until no other command is changing a build, then open it and keep the others out."""
+        folder = Folder(path)
+        _read_ensemble(folder)  # Locking would make a folder that is not there.
+        with folder.lock():
+            yield cls.open(path)
 
     @classmethod
     def create(cls, path: Path, trained: Trained, held_out: HeldOut, report: Report) -> Self:
         """Write a newly trained design. Later steps' results stay only if the ensemble came out the same."""
-        build = cls(Folder(path), trained)
-        kept = np.sort(np.random.default_rng(0).permutation(len(held_out.codes))[: limits.HELD_OUT_ROWS])
-        same = False
-        with suppress(InputError):
-            earlier = cls.open(path)
-            if earlier.digest == build.digest and np.array_equal(earlier.held_out.codes, held_out.codes[kept]):
-                trained_parts = {part: getattr(report, part) for part in ("name", *_TRAINING_PARTS)}
-                same, report = True, earlier.report.model_copy(update=trained_parts)
-        rows = io.BytesIO()
-        np.savez_compressed(rows, codes=held_out.codes[kept], targets=held_out.targets[kept], ensemble=build.digest)
-        build.folder.write(build._design_files() | {HELD_OUT: rows.getvalue(), REPORT: report.to_json()})
-        if not same:
-            build.folder.remove(name for name in build.folder.names() if name not in TRAINING_FILES)
-        build.record()
+        folder, others = Folder(path), list[str]()
+        with folder.lock():
+            if earlier := cls._report_of_same_result(path, trained, held_out):
+                report = earlier.replaced(**{part: getattr(report, part) for part in ("name", *TRAINING.parts)})
+            else:
+                others = [name for name in folder.names() if name not in TRAINING.files]
+            build = cls(folder, trained, b"")
+            build._commit(
+                trained, report, _design_files(trained) | {HELD_OUT: held_out.dumps(trained.identity)}, others
+            )
         return build
 
-    def _design_files(self) -> dict[str, str | bytes]:
-        heading = "The design as it was built. To change it, edit a copy and give that to `bitquorum run`."
-        document = self.trained.model_dump(mode="json")
-        text = json.dumps(document | {"checksum": _checksum(document)}, separators=(",", ":"))
-        return {ENSEMBLE: text, DESIGN: design_file.to_toml(self.trained.design, heading)}
+    @classmethod
+    def _report_of_same_result(cls, path: Path, trained: Trained, held_out: HeldOut) -> Report | None:
+        with suppress(InputError):
+            earlier = cls.open(path)
+            if earlier.trained.identity == trained.identity and np.array_equal(earlier.held_out.codes, held_out.codes):
+                return earlier.report
+        return None
 
     @property
     def path(self) -> Path:
+        """The folder."""
         return self.folder.path
 
     @property
-    def design(self) -> Design:
+    def design(self) -> ResolvedDesign:
+        """The design, with its data files named as seen from the folder."""
         return self.trained.design
-
-    def configure(self, changes: Mapping[str, Any]) -> None:
-        """Change settings that need no new training."""
-        design = design_file.changed(self.design, changes)
-        if others := [key for key in changes if not key.startswith("fpga.")]:
-            raise InputError(f"{others[0]} needs new training. Give it to `bitquorum run` or `bitquorum train`")
-        if design != self.design:
-            self.trained = self.trained.model_copy(update={"design": design})
-            self.folder.write(self._design_files())
-            self.record()
 
     @cached_property
     def held_out(self) -> HeldOut:
-        try:
-            with np.load(self.path / HELD_OUT, allow_pickle=False) as arrays:
-                if str(arrays["ensemble"]) != self.digest:
-                    raise _damaged(self.path, f"{HELD_OUT} and {ENSEMBLE} do not belong together")
-                return HeldOut(arrays["codes"], arrays["targets"])
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile, ZlibError):
-            raise _damaged(self.path / HELD_OUT) from None
+        """The held-out rows that the build keeps."""
+        return HeldOut.load(self.path / HELD_OUT, self.trained.identity)
 
-    def verilog_inputs(self) -> str:
-        return digest(self.digest, self.design.fpga.top)
-
-    def core_inputs(self) -> str:
-        return digest(self.verilog_inputs(), self.folder.read(CORE))
-
-    def synth_inputs(self) -> str:
-        return digest(self.core_inputs(), float(self.design.fpga.clock_mhz), self.design.fpga.seed)
-
-    def board_inputs(self) -> str:
-        return digest(self.synth_inputs(), self.design.fpga.baud)
+    @property
+    def inputs(self) -> Inputs:
+        """What the steps would start from now."""
+        return Inputs(self.trained, self.folder.read(CORE) or b"")
 
     def _saved_report(self) -> Report:
         try:
             return Report.model_validate_json((self.path / REPORT).read_bytes())
         except (OSError, ValidationError):
-            raise _damaged(self.path / REPORT) from None
-
-    def _current(self, report: Report) -> Report:
-        stale: list[str] = []
-        if not report.training or report.training.ensemble != self.digest:
-            stale += _TRAINING_PARTS
-        if report.verilog and report.verilog.inputs != self.verilog_inputs():
-            stale.append("verilog")
-        for name, part in (("cosim", report.cosim), ("packed", report.packed)):
-            if part and part.inputs != self.core_inputs():
-                stale.append(name)
-        if not report.synthesis or report.synthesis.inputs != self.synth_inputs():
-            stale += ["synthesis", "resources", "timing", "tools"]
-        boards = {name: each for name, each in (report.boards or {}).items() if each.inputs == self.board_inputs()}
-        return report.model_copy(update=dict.fromkeys(stale) | {"boards": boards or None})
+            raise stored.damaged(self.path / REPORT) from None
 
     @property
     def report(self) -> Report:
-        """Without the parts whose inputs have changed since their step ran."""
-        return self._current(self._saved_report())
+        """The report, without the parts whose inputs have changed since their step ran."""
+        return steps.current(self._saved_report(), self.inputs)
 
-    def record(self, **parts: object) -> None:
-        """Put parts into the report, and drop the parts and files that are no longer current."""
-        saved = self._saved_report()
-        report = self._current(saved.model_copy(update=parts))
-        if report != saved:
-            self.folder.write({REPORT: report.to_json()})
-        bitstreams = {board.bitstream for board in (report.boards or {}).values()}
-        stale = [name for name in self.folder.names() if name.endswith(".bit") and name not in bitstreams]
-        self.folder.remove([*stale, *(() if report.verilog else VERILOG_FILES), *([PAGE] if report != saved else [])])
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other commands from changing the build. It must still hold the ensemble that it was opened with."""
+        with self.folder.lock():
+            content = _read_ensemble(self.folder)
+            if content != self._content:
+                trained = stored.loads(content, self.path / ENSEMBLE)
+                if trained.identity != self.trained.identity:
+                    raise InputError(f"another command has trained {self.path} again meanwhile. Run this one again")
+                self.trained, self._content = trained, content
+            yield
+
+    def _commit(self, trained: Trained, report: Report, files: Mapping[str, bytes | str], unwanted: list[str]) -> None:
+        """Write files and a report, and drop every result and file that is then no longer current."""
+        contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
+        report = steps.current(report, Inputs(trained, contents.get(CORE) or self.folder.read(CORE) or b""))
+        unwanted = [*unwanted, *steps.stale_files(self.folder.names(), report)]
+        if report.to_json().encode() != self.folder.read(REPORT):
+            contents[REPORT] = report.to_json().encode()
+        if REPORT in contents or ENSEMBLE in contents:
+            unwanted.append(PAGE)
+        self.folder.write(contents)
+        self.folder.remove(name for name in unwanted if name not in contents)
+        self.trained, self._content = trained, contents.get(ENSEMBLE, self._content)
+
+    def record(self, outcome: Outcome) -> None:
+        """Add parts to the report, and files to the folder."""
+        with self.locked():
+            self._commit(self.trained, self._saved_report().replaced(**outcome.parts), outcome.files, [])
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        """Change settings that need no new training."""
+        with self.locked():
+            trained = self.trained.with_design(design_file.changed(self.design, changes))
+            if others := [key for key in changes if not key.startswith("fpga.")]:
+                raise InputError(f"{others[0]} needs new training. Give it to `bitquorum run` or `bitquorum train`")
+            if trained.design.fpga != self.design.fpga:
+                self._commit(trained, self._saved_report(), _design_files(trained), [])
+
+    def run(self, step: Step, make: Callable[[Inputs], Outcome], will_do: Callable[[Report], bool]) -> Report:
+        """Run a step by calling `make`, unless its results are current, its files are intact and they `will_do`."""
+        with self.locked():
+            inputs, report = self.inputs, self.report
+            is_done = step.is_current(report, inputs) and all(map(self.folder.is_intact, step.files_of(report)))
+            if is_done and will_do(report):
+                progress.say(f"{step.title}: up to date")
+                return report
+            self.folder.claim(step.files)
+            try:
+                self.record(make(inputs))
+            except BaseException:
+                self.record(Outcome())  # A step that fails leaves no stale result behind either.
+                raise
+            return self.report
 
     @contextmanager
     def workspace(self, log_name: str) -> Iterator[tuple[Path, Path]]:
-        """A temporary folder for a tool, and a log that comes into the build however the tool ends."""
+        """Give a tool a temporary folder, and a log that comes into the build however the tool ends."""
         self.folder.claim([log_name])
         with process.scratch() as name:
             log = Path(name) / log_name
@@ -201,9 +178,3 @@ class Build:
                 yield Path(name), log
             finally:
                 self.folder.write({log_name: log.read_bytes()})
-
-
-def _damaged(path: Path, why: str = "") -> InputError:
-    return InputError(
-        f"{path} is damaged{': ' + why if why else ' or missing'}. Run `bitquorum train` on the design again"
-    )

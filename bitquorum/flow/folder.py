@@ -1,9 +1,11 @@
 """A folder in which bitquorum touches only the files that it wrote itself."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError, field_validator
 
 from bitquorum import progress
@@ -11,12 +13,12 @@ from bitquorum.errors import InputError
 from bitquorum.spec.digest import digest
 from bitquorum.spec.record import Record
 
-LEDGER = "files.json"
+LEDGER, _LOCK = "files.json", ".bitquorum.lock"
 
 
 class _Ledger(Record):
     written_by_bitquorum: dict[str, tuple[str, ...]]
-    """Each file, with the hashes of its last two contents: a write may have been cut short."""
+    """Each file has the hashes of its last two contents, because a write may have been cut short."""
 
     @field_validator("written_by_bitquorum")
     @classmethod
@@ -25,12 +27,30 @@ class _Ledger(Record):
             raise ValueError("a name leads out of the folder")
         return files
 
+    def dumps(self) -> bytes:
+        return self.model_dump_json(indent=1).encode()
+
 
 class Folder:
     """Keeps a ledger of its own files. Any other file is left alone, and one that the user edited is kept aside."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Wait until no other process or thread is changing the folder, and keep them out. Locks can be nested."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path.resolve() / _LOCK, is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            progress.say(f"Waiting for another bitquorum command to finish in {self.path}")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def _ledger(self) -> dict[str, tuple[str, ...]]:
         if not os.path.lexists(self.path / LEDGER):
@@ -43,13 +63,15 @@ class Folder:
             ) from None
 
     def names(self) -> list[str]:
-        """The files here that are bitquorum's."""
+        """List the files here that are bitquorum's."""
         return [name for name in self._ledger() if (self.path / name).is_file()]
 
     def read(self, name: str) -> bytes | None:
+        """Return a file's contents, or None if it is not there."""
         return (self.path / name).read_bytes() if (self.path / name).is_file() else None
 
     def contents(self) -> dict[str, bytes]:
+        """Return all of bitquorum's files by name."""
         return {name: (self.path / name).read_bytes() for name in self.names()}
 
     def claim(self, names: Iterable[str]) -> None:
@@ -83,24 +105,28 @@ class Folder:
                 path.unlink(missing_ok=True)
 
     def write(self, files: Mapping[str, bytes | str]) -> None:
+        """Write whole files, or none of them."""
         contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
         self.claim(contents)
-        self.path.mkdir(parents=True, exist_ok=True)
-        ledger = self._ledger()
-        for name, content in contents.items():
-            self._keep_edits(name, (*ledger.get(name, ()), digest(content)))
-            ledger[name] = tuple(dict.fromkeys((digest(content), *ledger.get(name, ()))))[:2]
-        self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).model_dump_json(indent=1).encode()} | contents)
+        with self.lock():
+            ledger = self._ledger()
+            for name, content in contents.items():
+                self._keep_edits(name, (*ledger.get(name, ()), digest(content)))
+                ledger[name] = tuple(dict.fromkeys((digest(content), *ledger.get(name, ()))))[:2]
+            if contents:
+                self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).dumps()} | contents)
 
     def remove(self, names: Iterable[str]) -> None:
-        ledger = self._ledger()
-        if owned := [name for name in names if name in ledger]:
-            for name in owned:
-                self._keep_edits(name, ledger.pop(name))
-                (self.path / name).unlink(missing_ok=True)
-            self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).model_dump_json(indent=1).encode()})
+        """Remove those of these files that are bitquorum's."""
+        with self.lock():
+            ledger = self._ledger()
+            if owned := ledger.keys() & set(names):
+                for name in sorted(owned):
+                    self._keep_edits(name, ledger.pop(name))
+                    (self.path / name).unlink(missing_ok=True)
+                self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).dumps()})
 
     def is_intact(self, name: str) -> bool:
-        """Whether the file is there, as bitquorum wrote it."""
+        """Say whether the file is there, as bitquorum wrote it."""
         content = self.read(name)
         return content is not None and digest(content) in self._ledger().get(name, ())

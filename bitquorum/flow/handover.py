@@ -12,7 +12,6 @@ from bitquorum.model.ensemble import Model
 from bitquorum.sim.stimulus import extreme_rows
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import answer_word, pack_rows, row_word
 
 _VECTORS, _LISTED = 12, 16
 _MEANINGS = {
@@ -35,17 +34,17 @@ def _template(name: str) -> Template:
 
 
 def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str]:
-    """`bench.v`, and `vectors.hex` with the model's answers to some held-out rows and the extreme ones."""
+    """Return `bench.v`, and `vectors.hex` with the model's answers to some held-out rows and the extreme ones."""
     ensemble = trained.ensemble
-    codes, word = np.concatenate([held_out[:_VECTORS], extreme_rows(ensemble)]), answer_word(ensemble)
-    pairs = zip(pack_rows(ensemble, codes), word.pack(Model(ensemble).answer(codes)), strict=True)
+    codes, word = np.concatenate([held_out[:_VECTORS], extreme_rows(ensemble)]), ensemble.answer_word
+    pairs = zip(ensemble.pack_rows(codes), ensemble.pack_answers(Model(ensemble).answer(codes)), strict=True)
     vectors = "".join(f"{row[::-1].hex()}_{answer[::-1].hex()}\n" for row, answer in pairs)
     bench = _template("bench.v").safe_substitute(
         TOP=trained.design.fpga.top,
         ROWS=len(codes),
-        ROW_BITS=row_word(ensemble).bits,
+        ROW_BITS=ensemble.row_word.bits,
         ANSWER_BITS=word.bits,
-        LATENCY=Clocks.of(ensemble).latency(ensemble.passes * ensemble.length),
+        LATENCY=Clocks.of(ensemble).max_latency,
     )
     return {"bench.v": bench, "vectors.hex": vectors}
 
@@ -65,19 +64,9 @@ def _inputs(trained: Trained) -> str:
     return to_markdown(pd.DataFrame(rows, columns=["Bits", "Column", "Low", "High"])) + rest
 
 
-def _meaning(trained: Trained) -> str:
-    if band := trained.band:
-        return (
-            f"A score s stands for {band.offset:.9g} + {band.scale:.9g} x s. In those units, the band reaches "
-            f"{band.factor:.6g} x ({band.floor:.6g} + p90 - p10) to each side of the median."
-        )
-    return (
-        "Classes: " + ", ".join(f"{k} is {markdown_text(label)}" for k, label in enumerate(trained.table.labels)) + "."
-    )
-
-
 def datasheet(trained: Trained) -> str:
-    ensemble, clocks, word = trained.ensemble, Clocks.of(trained.ensemble), answer_word(trained.ensemble)
+    """Return a page of Markdown on the core's ports, timing and words."""
+    ensemble, clocks, word = trained.ensemble, Clocks.of(trained.ensemble), trained.ensemble.answer_word
     fields = [
         [
             f"{field.lsb + field.width - 1}:{field.lsb}",
@@ -90,13 +79,13 @@ def datasheet(trained: Trained) -> str:
     ]
     return _template("datasheet.md").substitute(
         TOP=trained.design.fpga.top,
-        ROW_BITS=row_word(ensemble).bits,
+        ROW_BITS=ensemble.row_word.bits,
         ANSWER_BITS=word.bits,
         TOP_CODE=2**ensemble.bits - 1,
         INPUTS=_inputs(trained),
         FIELDS=to_markdown(pd.DataFrame(fields, columns=["Bits", "Field", "Width", "One for each", "Meaning"])),
-        MEANING=_meaning(trained),
-        TICKS=("at most " if ensemble.early_stop else "") + str(ensemble.passes * ensemble.length),
+        MEANING=markdown_text(trained.task.explanation()),
+        TICKS=("at most " if ensemble.early_stop else "") + str(clocks.max_ticks),
         LATENCY=clocks.latency(0),
         INTERVAL=clocks.interval(0),
         DEPTH=clocks.depth,

@@ -16,7 +16,7 @@ def write_design(design: Design, path: Path) -> Path:
     dataset = load_dataset(design.data, design.seed)
     plan.resolve(design, dataset.schema, len(dataset.train))
     known = design_file.changed(design, {"data.target": dataset.schema.target, "data.task": dataset.schema.task})
-    heading = "A bitquorum design. A setting that is commented out is chosen from the data."
+    heading = "A bitquorum design. A setting that is commented out has the value shown, or is chosen from the data."
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(design_file.to_toml(design_file.relative_to(known, path.parent), heading))

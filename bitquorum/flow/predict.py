@@ -15,40 +15,43 @@ from bitquorum.boards.port import Port, serial_port
 from bitquorum.data import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow.build import Build
-from bitquorum.flow.cosim import core_circuit
+from bitquorum.flow.steps import CORE
+from bitquorum.flow.verilog import core_on_disk
 from bitquorum.hdl.verilog import convert
 from bitquorum.model.ensemble import Model
-from bitquorum.sim import cosim, simulators
+from bitquorum.sim import cosim, script, simulators
 from bitquorum.sim.runner import Circuit, Simulation, compiled
 from bitquorum.sim.virtual_board import virtual_port
-from bitquorum.spec import readout
+from bitquorum.spec.answers import Answers
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Answers, answer_word
 
 _RTL_BATCH = 2000
 
 
 def on_model(build: Build, codes: NDArray[np.uint16]) -> Iterator[Answers]:
+    """Yield the model's answers in batches."""
     return Model(build.trained.ensemble).batches(codes)
 
 
 def on_rtl(build: Build, codes: NDArray[np.uint16], simulator: simulators.Name | None = None) -> Iterator[Answers]:
-    with compiled(core_circuit(build), simulators.simulator(simulator)) as simulation:
+    """Yield the answers of the simulated `core.v` in batches."""
+    circuit = Circuit(build.design.fpga.top, {CORE: core_on_disk(build)}, script.PORTS)
+    with compiled(circuit, simulators.simulator(simulator)) as simulation:
         for start in range(0, len(codes), _RTL_BATCH):
             yield cosim.answer(simulation, build.trained.ensemble, codes[start : start + _RTL_BATCH])
 
 
 @contextmanager
 def virtual_board(build: Build, simulator: simulators.Name | None = None) -> Iterator[Simulation]:
-    """The board's link around `core.v`, compiled."""
-    link = convert(Link(build.trained.ensemble, build.design.fpga.top, LEAST_CLOCKS_PER_BIT), "bitquorum_link")
-    circuit = Circuit("bitquorum_link", {"link.v": link.encode(), **core_circuit(build).files}, PORTS)
+    """Compile the board's link around `core.v`."""
+    link = convert(Link(build.trained, build.design.fpga.top, LEAST_CLOCKS_PER_BIT), "bitquorum_link")
+    circuit = Circuit("bitquorum_link", {"link.v": link.encode(), CORE: core_on_disk(build)}, PORTS)
     with compiled(circuit, simulators.simulator(simulator)) as simulation:
         yield simulation
 
 
 def _over_link(build: Build, codes: NDArray[np.uint16], port: Port) -> Iterator[Answers]:
-    driver = Driver(port, build.trained.ensemble)
+    driver = Driver(port, build.trained)
     yield from driver.batches(codes)
     if driver.resent:
         progress.say(f"{driver.resent} frames were lost on the link and sent again")
@@ -57,21 +60,24 @@ def _over_link(build: Build, codes: NDArray[np.uint16], port: Port) -> Iterator[
 def on_virtual_board(
     build: Build, codes: NDArray[np.uint16], simulator: simulators.Name | None = None
 ) -> Iterator[Answers]:
+    """Yield the answers of a simulated board in batches. They come through the real host driver."""
     with virtual_board(build, simulator) as simulation, virtual_port(simulation) as port:
         yield from _over_link(build, codes, port)
 
 
 def on_board(build: Build, codes: NDArray[np.uint16], device: str) -> Iterator[Answers]:
+    """Yield the answers of the board on a serial device in batches."""
     with serial_port(device, build.design.fpga.baud, build.design.fpga.clock_mhz * 1e6) as port:
         yield from _over_link(build, codes, port)
 
 
 def checked(build: Build, codes: NDArray[np.uint16], batches: Iterable[Answers]) -> Iterator[Answers]:
     """Pass answers on, and raise `CheckError` at the first that is not the model's in every bit."""
-    model, word, start = Model(build.trained.ensemble), answer_word(build.trained.ensemble), 0
+    ensemble = build.trained.ensemble
+    model, word, start = Model(ensemble), ensemble.answer_word, 0
     for answers in batches:
-        expected = word.pack(model.answer(codes[start : start + len(answers["ticks"])]))
-        for row, (want, got) in enumerate(zip(expected, word.pack(answers), strict=True), start=start + 1):
+        expected = ensemble.pack_answers(model.answer(codes[start : start + len(answers)]))
+        for row, (want, got) in enumerate(zip(expected, ensemble.pack_answers(answers), strict=True), start=start + 1):
             if want != got:
                 raise CheckError(f"row {row} differs from the model: {'; '.join(word.differences(want, got)[:3])}")
         start += len(expected)
@@ -82,13 +88,13 @@ def checked(build: Build, codes: NDArray[np.uint16], batches: Iterable[Answers])
 def predictions(
     trained: Trained, rows: Rows, batches: Iterable[Answers], least_sure: int | None = None
 ) -> pd.DataFrame:
-    """One line for each row, in order. Or only the `least_sure` rows, least sure first, with their numbers from 1."""
+    """Return a line for each row, in order, or only the `least_sure` rows in that order, with their numbers."""
     frames, sureness = [], []
     with progress.task(f"Answering {len(rows):,} rows", len(rows)) as advance:
         # The scores are dropped batch by batch, since they are many times the size of these columns.
         for answers in batches:
-            frames.append(pd.DataFrame(readout.columns(trained, answers)))
-            sureness.append(readout.sureness(answers))
+            frames.append(pd.DataFrame(trained.task.columns(answers)))
+            sureness.append(answers.sureness())
             advance(len(frames[-1]))
     frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
     if least_sure is None:

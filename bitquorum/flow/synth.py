@@ -2,13 +2,14 @@
 
 from math import floor
 
-from bitquorum import progress
 from bitquorum.errors import CheckError
-from bitquorum.flow.build import CORE, Build
+from bitquorum.flow.build import Build
+from bitquorum.flow.steps import CORE, PACKING, SYNTHESIS, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.spec.report import CHIP, CHIP_FFS, CHIP_LUTS, Packed, Resources, Synthesis, Timing
+from bitquorum.spec.device import DEVICE
+from bitquorum.spec.estimate import estimate
+from bitquorum.spec.report import Packed, Resources, Synthesis, Timing, present
 from bitquorum.synth import ecp5
-from bitquorum.synth.estimate import estimate
 
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""
@@ -27,11 +28,12 @@ def _advice(build: Build) -> str:
 
 
 def refuse_clear_misfit(build: Build) -> None:
+    """Raise `CheckError` if the estimate is so far over the chip that synthesis would be a waste of time."""
     guess = estimate(build.trained.ensemble)
-    if guess.luts > _CLEARLY * CHIP_LUTS or guess.ffs > _CLEARLY * CHIP_FFS:
+    if guess.luts > _CLEARLY * DEVICE.luts or guess.ffs > _CLEARLY * DEVICE.flip_flops:
         raise CheckError(
             f"the design cannot fit: an estimated {guess.luts:,} LUTs and {guess.ffs:,} flip-flops, "
-            f"where the {CHIP} has {CHIP_LUTS:,} of each. {_advice(build)}"
+            f"where the {DEVICE.name} has {DEVICE.luts:,} of each. {_advice(build)}"
         )
 
 
@@ -40,7 +42,7 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
     if timing is None:
         raise CheckError(
             f"the design does not fit: {resources.luts:,} LUTs and {resources.ffs:,} flip-flops, where the chip has "
-            f"{CHIP_LUTS:,} of each. {_advice(build)}"
+            f"{DEVICE.luts:,} of each. {_advice(build)}"
         )
     if not timing.met:
         raise CheckError(
@@ -50,29 +52,34 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
 
 
 def packed_luts(build: Build) -> int:
-    """nextpnr's count without placing or routing. Routing does not change it."""
-    core, packed = core_on_disk(build), build.report.packed
-    if packed is None:
-        inputs = build.core_inputs()
+    """Return nextpnr's count of LUTs without placing or routing, which would not change it."""
+
+    def make(inputs: Inputs) -> Outcome:
         with build.workspace("pack.log") as (folder, log):
-            (folder / CORE).write_bytes(core)
+            (folder / CORE).write_bytes(inputs.core)
             ecp5.synthesise(folder, log, [CORE], build.design.fpga.top)
-            build.record(packed=(packed := Packed(inputs=inputs, luts=ecp5.pack(folder, log, ecp5.CORE_PART).luts)))
-    return packed.luts
+            return Outcome({"packed": Packed(inputs=inputs.of_core, luts=ecp5.pack(folder, log, ecp5.CORE_PART).luts)})
+
+    with build.locked():
+        core_on_disk(build)
+        return present(build.run(PACKING, make, will_do=lambda _: True).packed).luts
 
 
 def synth(build: Build) -> None:
-    """Route `core.v` for the LFE5U-85F. No fit and missed timing are recorded, and raise `CheckError`."""
+    """Route `core.v` for the device. No fit and missed timing are recorded, and raise `CheckError`."""
     refuse_clear_misfit(build)
-    core, fpga = core_on_disk(build), build.design.fpga
-    report, tools, inputs = build.report, ecp5.tools(ecp5.CORE_PART, fpga.seed), build.synth_inputs()
-    resources, timing = report.resources, report.timing
-    if resources and report.tools == tools:
-        progress.say("Synthesis: up to date")
-    else:
-        with build.workspace("synth.log") as (folder, log):
-            (folder / CORE).write_bytes(core)
-            ecp5.synthesise(folder, log, [CORE], fpga.top)
-            resources, timing = ecp5.implement(folder, log, ecp5.CORE_PART, fpga.clock_mhz, fpga.seed)
-        build.record(synthesis=Synthesis(inputs=inputs), resources=resources, timing=timing, tools=tools)
-    check(build, resources, timing)
+    with build.locked():
+        fpga = build.design.fpga
+        tools = ecp5.tools(ecp5.CORE_PART, fpga.seed)
+
+        def make(inputs: Inputs) -> Outcome:
+            with build.workspace("synth.log") as (folder, log):
+                (folder / CORE).write_bytes(inputs.core)
+                ecp5.synthesise(folder, log, [CORE], fpga.top)
+                resources, timing = ecp5.implement(folder, log, ecp5.CORE_PART, fpga.clock_mhz, fpga.seed)
+            mark = Synthesis(inputs=inputs.of_routing)
+            return Outcome({"synthesis": mark, "resources": resources, "timing": timing, "tools": tools})
+
+        core_on_disk(build)
+        report = build.run(SYNTHESIS, make, will_do=lambda report: report.tools == tools)
+    check(build, present(report.resources), report.timing)

@@ -15,6 +15,7 @@ def _inert(cell: object) -> object:
 
 
 def to_csv(frame: pd.DataFrame) -> str:
+    """Write a table as CSV in which no cell is a formula."""
     safe = frame.rename(columns=_inert)
     for column in safe.columns[[not pd.api.types.is_numeric_dtype(kind) for kind in safe.dtypes]]:
         safe[column] = safe[column].map(_inert)
@@ -22,10 +23,13 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """Escape all that Markdown would read as markup."""
     return re.sub(r"([\\`*\[\]<>|&~$]|\b_|_\b)", r"\\\1", printable(text))
 
 
 def to_markdown(frame: pd.DataFrame) -> str:
+    """Write a table in Markdown."""
+
     def line(cells: list[object]) -> str:
         return "| " + " | ".join(markdown_text(str(cell)) for cell in cells) + " |"
 
@@ -38,5 +42,5 @@ def to_markdown(frame: pd.DataFrame) -> str:
 
 
 def printable(text: str) -> str:
-    """With line breaks and terminal control codes spelled out."""
+    """Spell out line breaks and terminal control codes."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

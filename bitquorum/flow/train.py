@@ -1,6 +1,6 @@
 """The training step."""
 
-import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +8,23 @@ from pathlib import Path
 from bitquorum import progress
 from bitquorum.data import Dataset, Rows, decode, encode, load_dataset
 from bitquorum.errors import InputError
-from bitquorum.flow.build import ENSEMBLE, TRAINING_FILES, VERILOG_FILES, Build, HeldOut, result_digest
+from bitquorum.flow import stored
+from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
+from bitquorum.flow.held_out import HeldOut
+from bitquorum.flow.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
+from bitquorum.spec.estimate import estimate
 from bitquorum.spec.report import Report, Training
 from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import FORMAT, Trained
-from bitquorum.synth.estimate import estimate
-from bitquorum.train import evaluate, fit, plan
+from bitquorum.spec.trained import Trained
+from bitquorum.train import evaluate
+from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
-    """A hash of the rows, the settings that training reads, and the code."""
+    """Hash the rows, the settings that training reads, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
     unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
     settings = {key: value for key, value in design_file.values(design).items() if not key.startswith(unread)}
@@ -29,60 +33,56 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
 
 def claim(out: Path, *more: str) -> None:
     """Refuse a folder that cannot take a new build, before any time is spent on it."""
-    Folder(out).claim([*TRAINING_FILES, *VERILOG_FILES, *more])
-    written = FORMAT
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        written = int(json.loads((out / ENSEMBLE).read_bytes())["format"])
-    if written > FORMAT:
-        raise InputError(f"{out} holds a build from a newer bitquorum. Upgrade, or choose another folder with --out")
+    folder = Folder(out)
+    folder.claim([*TRAINING.files, *VERILOG.files, *more])
+    stored.refuse_newer(folder.read(ENSEMBLE) or b"", out / ENSEMBLE)
 
 
 def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
-    """The build in `out` if it is whole and was trained from `inputs`, with the design's other settings applied."""
-    with suppress(InputError):
-        build = Build.open(out)
-        if (training := build.report.training) and training.inputs == inputs and build.held_out:
+    """Return the build in `out` if it is whole and was trained from `inputs`, with the design's `fpga` settings."""
+    with suppress(InputError), Build.opened_alone(out) as build:
+        training = build.report.training
+        if training and training.inputs == inputs and build.held_out:
             build.configure({f"fpga.{key}": value for key, value in design.fpga})
             return build
     return None
 
 
-def training_report(
-    name: str, trained: Trained, dataset: Dataset, rows: fit.Split, inputs: str, notes: list[str]
-) -> Report:
-    scores = evaluate.held_out(trained, dataset.test)
-    if not len(dataset.test):
-        scores = evaluate.Scores(evaluate.held_out(trained, rows.validation).latency)
-    return Report(
+def training_report(name: str, fitted: Fitted, dataset: Dataset, inputs: str) -> Report:
+    """Score a trained design. With no held-out rows, the validation rows give its latency."""
+    trained = fitted.trained
+    validation = evaluate.Evaluation(trained, fitted.validation, "Scoring validation rows")
+    report = Report(
         name=name,
         data=dataset.reading,
-        training=Training(inputs=inputs, ensemble=result_digest(trained), notes=tuple(notes)),
-        validation=evaluate.validation(trained, rows.validation),
+        training=Training(inputs=inputs, ensemble=trained.identity, notes=fitted.notes),
+        validation=validation.validation(),
+        latency=validation.latency(),
         estimate=estimate(trained.ensemble),
-        **vars(scores),
     )
+    return report.replaced(**evaluate.held_out(trained, dataset.test))
 
 
-def held_out(dataset: Dataset) -> HeldOut:
-    assert dataset.test.targets is not None
-    return HeldOut(dataset.test.codes, dataset.test.targets)
+def fitted(name: str, design: Design, dataset: Dataset, learn: Learner = from_targets) -> tuple[Trained, Report]:
+    """Train and score a design."""
+    result = fit(design, dataset.schema, dataset.train, learn)
+    return result.trained, training_report(name, result, dataset, training_inputs(design, dataset))
 
 
-def save(out: Path, trained: Trained, rows: HeldOut, report: Report) -> Build:
+def save(out: Path, dataset: Dataset, trained: Trained, report: Report) -> Build:
     """Write the build, with its data files named as seen from its own folder."""
-    moved = trained.model_copy(update={"design": design_file.relative_to(trained.design, out)})
-    return Build.create(out, moved, rows, report)
+    moved = trained.with_design(design_file.relative_to(trained.design, out))
+    return Build.create(out, moved, HeldOut.sample(dataset.test.codes, dataset.test.targets), report)
 
 
-def fitted(name: str, design: Design, dataset: Dataset, weights: fit.Weights | None = None) -> tuple[Trained, Report]:
-    """Train and score a design. `weights` come from another with the same `fit.learning_settings`."""
-    resolved = plan.resolve(design, dataset.schema, len(dataset.train))
-    rows = fit.split(resolved, dataset.train)
-    trained, notes = fit.assemble(
-        resolved, dataset.schema, weights or fit.learn(resolved, dataset.schema, rows.fitting), rows
-    )
-    notes = plan.notes(design, resolved) + notes
-    return trained, training_report(name, trained, dataset, rows, training_inputs(design, dataset), notes)
+def unless_up_to_date(
+    out: Path, design: Design, dataset: Dataset, inputs: str, make: Callable[[], tuple[Trained, Report]]
+) -> Build:
+    """Save what `make` trains into `out`, unless that already holds the result for these `inputs`."""
+    if build := up_to_date(out, inputs, design):
+        progress.say(f"{TRAINING.title}: up to date")
+        return build
+    return save(out, dataset, *make())
 
 
 def train(name: str, design: Design, out: Path) -> Build:
@@ -90,26 +90,24 @@ def train(name: str, design: Design, out: Path) -> Build:
     claim(out)
     with progress.task("Reading the data"):
         dataset = load_dataset(design.data, design.seed)
-    if build := up_to_date(out, training_inputs(design, dataset), design):
-        progress.say("Training: up to date")
-        return build
-    trained, report = fitted(name, design, dataset)
-    return save(out, trained, held_out(dataset), report)
+    inputs = training_inputs(design, dataset)
+    return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset))
 
 
 def held_out_rows(build: Build) -> Rows:
-    kept = build.held_out
-    return replace(encode(decode(kept.codes, build.trained.table), build.trained.table), targets=kept.targets)
+    """Return the held-out rows that the build keeps."""
+    kept, table = build.held_out, build.trained.table
+    return replace(encode(decode(kept.codes, table), table), targets=kept.targets)
 
 
 def training_rows(build: Build) -> Rows | None:
-    """The rows that the build was trained on, if its data is still where and what it was."""
+    """Return the rows that the build was trained on, if its data is still where and what it was."""
+    design, read = design_file.seen_from(build.design, build.path), build.report.data
     with suppress(InputError):
-        dataset, read = (
-            load_dataset(design_file.seen_from(build.design, build.path).data, build.design.seed),
-            build.report.data,
-        )
-        if read and read.digest == dataset.reading.digest and dataset.schema == build.trained.table:
-            return dataset.train
+        if read and design_file.STANDARD_INPUT not in (design.data.path, design.data.test):
+            dataset = load_dataset(design.data, design.seed)
+            is_the_same = (dataset.reading.digest, len(dataset.test)) == (read.digest, read.held_out_rows)
+            if is_the_same and dataset.schema.inputs == build.trained.table.inputs:
+                return dataset.train
     progress.say("The training data is gone or has changed, so half of the held-out rows stand in for it")
     return None

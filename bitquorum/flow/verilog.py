@@ -3,10 +3,11 @@
 import json
 
 from bitquorum import progress
-from bitquorum.flow.build import CORE, CORE_JSON, VERILOG_FILES, Build
+from bitquorum.flow.build import Build
 from bitquorum.flow.description import describe
 from bitquorum.flow.handover import datasheet, plain_bench
-from bitquorum.hdl.ensemble import Core
+from bitquorum.flow.steps import CORE, CORE_JSON, VERILOG, Inputs, Outcome
+from bitquorum.hdl.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.spec.digest import code_digest
 from bitquorum.spec.report import Verilog
@@ -19,23 +20,23 @@ _HEADER = """\
 
 def write_verilog(build: Build) -> None:
     """Write the core's files, unless they are already as this would write them."""
-    top = build.design.fpga.top
-    part = Verilog(inputs=build.verilog_inputs(), generator=code_digest(), top=top)
-    if build.report.verilog == part and all(map(build.folder.is_intact, VERILOG_FILES)):
-        progress.say("Verilog: up to date")
-        return
-    build.folder.claim(VERILOG_FILES)
-    with progress.task("Writing Verilog"):
-        core = _HEADER + convert(Core(build.trained.ensemble), top)
-        description = json.dumps(describe(build.trained), indent=1, ensure_ascii=False) + "\n"
-        extras = plain_bench(build.trained, build.held_out.codes) | {"datasheet.md": datasheet(build.trained)}
-    build.folder.write({CORE: core, CORE_JSON: description} | extras)
-    build.record(verilog=part)
+
+    def make(inputs: Inputs) -> Outcome:
+        trained, top = inputs.trained, inputs.trained.design.fpga.top
+        with progress.task("Writing Verilog"):
+            files = {
+                CORE: _HEADER + convert(AxiStreamCore(trained.ensemble), top),
+                CORE_JSON: json.dumps(describe(trained), indent=1, ensure_ascii=False) + "\n",
+                "datasheet.md": datasheet(trained),
+                **plain_bench(trained, build.held_out.codes),
+            }
+        return Outcome({"verilog": Verilog(inputs=inputs.of_verilog, generator=code_digest(), top=top)}, files)
+
+    build.run(VERILOG, make, lambda report: report.verilog is not None and report.verilog.generator == code_digest())
 
 
 def core_on_disk(build: Build) -> bytes:
-    """`core.v` as it lies in the build, with any edits. It is written first if this ensemble has none."""
+    """Return `core.v` as it lies in the build, with any edits. It is written first if this ensemble has none."""
     if build.report.verilog is None or build.folder.read(CORE) is None:
         write_verilog(build)
-    build.record()
-    return (build.path / CORE).read_bytes()
+    return build.inputs.core

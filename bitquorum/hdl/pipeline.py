@@ -3,24 +3,28 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import or_
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from bitquorum.spec.clocks import COUNT_GROUP
+from bitquorum.spec.pipeline import COUNT_GROUP
 
 Node = TypeVar("Node")
 
 
 def register(m: Module, value: Value, name: str, width: int | None = None) -> Signal:
-    """`value` one clock later, cut to `width` bits where the caller knows that it fits."""
+    """Return `value` one clock later, cut to `width` bits where the caller knows that it fits."""
     out = Signal(Value.cast(value).shape() if width is None else width, name=name, reset_less=True)
     m.d.sync += out.eq(value)
     return out
 
 
 class Delayed:
-    """A value and its past: `delayed[n]` is what it was `n` clocks ago. Control signals need `reset`."""
+    """A value and its past: `delayed[n]` is what it was `n` clocks ago.
+
+    The registers are made when they are first asked for. Those of control signals need `reset`, which sets them to
+    `init`. Synthesis merges equal delay lines, so blocks need not share them.
+    """
 
     def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False, init: int = 0) -> None:
         self._m, self._past, self._name, self._reset, self._init = m, [value], name, reset, init
@@ -41,19 +45,45 @@ class Delayed:
 
 
 def table(index: Value, bits: int, function: Callable[[int], int]) -> Value:
-    """Any small function as plain logic. On a few bits, `+` and `<` cost more: they become carry chains."""
+    """Build any small function as plain logic. On a few bits, `+` and `<` cost more: they become carry chains."""
     values = [function(entry) for entry in range(1 << len(index))]
     columns = (sum((value >> bit & 1) << entry for entry, value in enumerate(values)) for bit in range(bits))
     return Cat(Const(column, len(values)).bit_select(index, 1) for column in columns)
 
 
 def less(a: Value, b: Value) -> Value:
-    """`a < b` as one carry chain. Yosys builds a test for equality into its own comparisons."""
+    """Build `a < b` as one carry chain. Yosys builds a test for equality into its own comparisons."""
     return (a - b)[-1]
 
 
+def higher(a: Value, b: Value) -> Value:
+    """Return the higher of two values."""
+    return Mux(less(a, b), b, a)
+
+
+def lower(a: Value, b: Value) -> Value:
+    """Return the lower of two values."""
+    return Mux(less(a, b), a, b)
+
+
+def at_least(value: Value, bound: int) -> Value:
+    """Build `value >= bound` as plain logic, which is smaller than a carry chain when one side is a constant."""
+    if bound >> len(value):
+        return Const(0, 1)
+    result = Const(1, 1)
+    for place, bit in enumerate(value):
+        result = bit & result if bound >> place & 1 else bit | result
+    return result
+
+
+def times(value: Value, factor: int) -> Value:
+    """Multiply by a constant with adders, since `*` would take a DSP block."""
+    terms = [value << bit for bit in range(factor.bit_length()) if factor >> bit & 1]
+    return sum(terms[1:], terms[0]) if terms else Const(0, 1)
+
+
 def any_of(values: Sequence[Value]) -> Value:
-    """The bitwise OR, as a balanced tree: a long chain would overflow Amaranth's recursion."""
+    """Build the bitwise OR as a balanced tree, since a long chain would overflow Amaranth's recursion."""
     if len(values) <= 4:
         return reduce(or_, values)
     return any_of(values[: len(values) // 2]) | any_of(values[len(values) // 2 :])
@@ -67,18 +97,25 @@ def tree(leaves: Sequence[Node], merge: Callable[[Node, Node], Node], carry: Cal
     return leaves[0]
 
 
-def add(m: Module, terms: Sequence[tuple[Value, int]], name: str) -> Value:
-    """The sum of terms, each given with its largest value, `clocks.tree(len(terms))` clocks later."""
+class Term(NamedTuple):
+    """A value to be added, with the largest that it can be. That keeps each sum as narrow as possible."""
 
-    def merge(a: tuple[Value, int], b: tuple[Value, int]) -> tuple[Value, int]:
-        top = a[1] + b[1]
-        return register(m, a[0] + b[0], name, top.bit_length()), top
+    value: Value
+    top: int
 
-    return tree(terms, merge, lambda term: (register(m, term[0], name), term[1]))[0]
+
+def add(m: Module, terms: Sequence[Term], name: str) -> Value:
+    """Return the sum of the terms, `tree_clocks(len(terms))` clocks later."""
+
+    def merge(a: Term, b: Term) -> Term:
+        top = a.top + b.top
+        return Term(register(m, a.value + b.value, name, top.bit_length()), top)
+
+    return tree(terms, merge, lambda term: Term(register(m, term.value, name), term.top)).value
 
 
 def compress(bits: Sequence[Value]) -> Value:
-    """How many of a few bits are set, from full adders, with no clock."""
+    """Count how many of a few bits are set, with full adders and no clock."""
     column, digits = list(bits), []
     while column:
         carries = []
@@ -92,6 +129,6 @@ def compress(bits: Sequence[Value]) -> Value:
 
 
 def count(m: Module, bits: Sequence[Value], name: str) -> Value:
-    """How many bits are set, `clocks.count(len(bits))` clocks later."""
+    """Return how many bits are set, `count_clocks(len(bits))` clocks later."""
     groups = [bits[start : start + COUNT_GROUP] for start in range(0, len(bits), COUNT_GROUP)]
-    return add(m, [(register(m, compress(group), name), len(group)) for group in groups], name)
+    return add(m, [Term(register(m, compress(group), name), len(group)) for group in groups], name)

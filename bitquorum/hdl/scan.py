@@ -1,44 +1,61 @@
-"""Looking at held scores one at a time, which takes a fraction of the logic of comparing them all at once."""
+"""Looking at held values one at a time, which takes a fraction of the logic of comparing them all at once."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
+from bitquorum.hdl.layouts import array
 from bitquorum.hdl.pipeline import Delayed, any_of, less, register
+from bitquorum.spec.pipeline import SCAN_CLOCKS
 
 
-def scan(m: Module, values: Sequence[Value], start: Delayed, name: str) -> Value:
-    """Each value in turn, the first `clocks.SCAN` clocks after a pulse on `start`, and 0 at other times.
+class Scanner(wiring.Component):
+    """Shows each of `count` values in turn, the first one `latency` clocks after a pulse on `start`, and otherwise 0.
 
     A flip-flop's own clear does the selecting, which leaves only an OR for the LUTs.
     """
-    gated = [register(m, Mux(start[place], value, 0), f"{name}_gate") for place, value in enumerate(values)]
-    return register(m, any_of(gated), name)
+
+    latency = SCAN_CLOCKS
+
+    def __init__(self, count: int, bits: int) -> None:
+        super().__init__({"values": In(array(bits, count)), "start": In(1), "value": Out(bits)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        start = Delayed(m, self.start, "start", reset=True)
+        gated = [register(m, Mux(start[place], value, 0), "gated") for place, value in enumerate(self.values)]
+        m.d.comb += self.value.eq(register(m, any_of(gated), "scanned"))
+        return m
 
 
-def during(m: Module, start: Delayed, first: int, clocks: int, name: str) -> Signal:
-    """Set for `clocks` clocks, from `first` clocks after a pulse on `start`."""
-    window = Signal(name=name)
-    m.d.sync += window.eq(start[first - 1] | window & ~start[first - 1 + clocks])
+def during(m: Module, start: Value, clocks: int, name: str) -> Signal:
+    """Return a signal that is set for `clocks` clocks, from the clock after a pulse on `start`."""
+    window, stop = Signal(name=name), Delayed(m, start, f"{name}_start", reset=True)[clocks]
+    m.d.sync += window.eq(start | window & ~stop)
     return window
 
 
-def position(m: Module, start: Delayed, first: int, bits: int, name: str) -> Signal:
-    """Counts up from 0, which it shows `first` clocks after a pulse on `start`."""
+def position(m: Module, start: Value, bits: int, name: str) -> Signal:
+    """Return a counter that shows 0 in the clock after a pulse on `start`, and counts up from there."""
     counter = Signal(bits, reset_less=True, name=name)
-    m.d.sync += counter.eq(Mux(start[first - 1], 0, counter + 1))
+    m.d.sync += counter.eq(Mux(start, 0, counter + 1))
     return counter
 
 
-def best(m: Module, key: Value, payload: Value, clear: Value, name: str) -> tuple[Signal, Signal]:
-    """The highest key since the clock after `clear`, and the payload that first came with it.
+class Best(NamedTuple):
+    """The highest key so far, and the payload that first came with it. Both are 0 until a key is above 0."""
 
-    If no key is above 0, the payload is 0.
-    """
-    top = Signal(len(key), reset_less=True, name=f"{name}_key")
-    kept = Signal(len(payload), reset_less=True, name=name)
-    with m.If(clear):
-        m.d.sync += [top.eq(0), kept.eq(0)]
-    with m.Elif(less(top, key)):
-        m.d.sync += [top.eq(key), kept.eq(payload)]
-    return top, kept
+    key: Signal
+    payload: Signal
+
+
+def best(m: Module, key: Value, payload: Value, start: Value, name: str) -> Best:
+    """Keep the best of the keys that come from the clock after a pulse on `start`."""
+    kept = Best(Signal(len(key), reset_less=True, name=f"{name}_key"), Signal(len(payload), reset_less=True, name=name))
+    with m.If(start):
+        m.d.sync += [kept.key.eq(0), kept.payload.eq(0)]
+    with m.Elif(less(kept.key, key)):
+        m.d.sync += [kept.key.eq(key), kept.payload.eq(payload)]
+    return kept

@@ -1,72 +1,104 @@
-"""Accepts rows, and counts ticks and passes."""
+"""The block that accepts rows, and counts ticks and passes."""
 
-from amaranth import Module, Mux, Signal
-from amaranth.lib import wiring
+from amaranth import Module, Mux, ShapeLike, Signal, Value
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.hdl.layouts import control_layout
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
 
 
 class Sequencer(wiring.Component):
-    """Starts a row's first tick in the clock after `valid` meets `ready`.
+    """Starts a row's first tick in the clock after it is accepted.
 
-    Nothing downstream ever stalls: a row is accepted only when there is a place for its answer, and `taken` gives a
-    place back. `idle` is clear for each tick and set for at least one clock between passes. `ticks` counts ticks
-    from 1, `begins` marks the first, and `final` is set during a row's last pass. `decisive` ends the pass with the
-    current tick; it is ignored until it can speak of this pass.
+    Nothing downstream ever stalls, because a row is accepted only when there is a place for its answer.
+
+    Parameters
+    ----------
+    row: The shape of a row.
+    length: The ticks of a full pass.
+    clocks: The passes of a row, the gap after each, and the rows that may be in the core.
+    lag: The ticks that run before `decisive` can speak of the current pass, or None if passes never stop early.
+
+    Ports
+    -----
+    rows: The stream of rows.
+    taken: A pulse says that an answer has left the core, which frees a place.
+    decisive: This ends the pass with the current tick. It is ignored during the first `lag` ticks.
+    codes: The row that is running.
+    control: What the members do in this clock.
     """
 
-    valid: Signal
-    ready: Signal
-    taken: Signal
-    decisive: Signal
-    idle: Signal
-    ticks: Signal
-    begins: Signal
-    final: Signal
+    def __init__(self, row: ShapeLike, length: int, clocks: Clocks, lag: int | None) -> None:
+        self._length, self._clocks, self._lag = length, clocks, lag
+        super().__init__(
+            {
+                "rows": In(stream.Signature(row)),
+                "taken": In(1),
+                "decisive": In(1),
+                "codes": Out(row),
+                "control": Out(control_layout(length.bit_length())),
+            }
+        )
 
-    def __init__(self, ensemble: Ensemble) -> None:
-        self._ensemble = ensemble
-        inputs = {"valid": In(1), "taken": In(1), "decisive": In(1)}
-        outputs = {"ready": Out(1), "idle": Out(1, init=1), "begins": Out(1), "final": Out(1)}
-        super().__init__(inputs | outputs | {"ticks": Out(ensemble.length.bit_length(), init=1)})
+    def _last_tick(self, m: Module, idle: Value) -> Value:
+        """Count ticks, and return a signal that is set in a pass's last one."""
+        ticks, full_length, armed, last = Signal(len(self.control.ticks), init=1), Signal(), Signal(), Signal()
+        going_on = ~idle & ~last
+        m.d.sync += ticks.eq(Mux(idle, 1, ticks + 1))
+        m.d.sync += full_length.eq(going_on & (ticks == self._length - 1))
+        if self._lag is not None and self._lag < self._length:
+            m.d.sync += armed.eq(going_on & (armed | (ticks == self._lag)))
+        m.d.comb += [last.eq(full_length | armed & self.decisive), self.control.ticks.eq(ticks)]
+        return last
 
-    def elaborate(self, platform: object) -> Module:
-        m, ensemble, clocks = Module(), self._ensemble, Clocks.of(self._ensemble)
-        full_length, armed, last = Signal(), Signal(), Signal()
-        m.d.sync += self.ticks.eq(Mux(self.idle, 1, self.ticks + 1))
-        m.d.sync += full_length.eq(~self.idle & ~last & (self.ticks == ensemble.length - 1))
-        if ensemble.early_stop and ensemble.early_stop.lag < ensemble.length:
-            m.d.sync += armed.eq(~self.idle & ~last & (armed | (self.ticks == ensemble.early_stop.lag)))
-        m.d.comb += last.eq(full_length | armed & self.decisive)
+    def _gap_ending(self, m: Module, last_tick: Value) -> Value:
+        """Return a signal that is set in the clock before the last clock of the gap after a pass."""
+        if self._clocks.gap == 1:
+            return last_tick
+        left = Signal(range(self._clocks.gap))
+        m.d.sync += left.eq(Mux(last_tick, self._clocks.gap - 1, left - (left != 0)))
+        return left == 1
 
-        # `over` is set in the clock before the last clock of the gap.
-        over = last
-        if clocks.gap > 1:
-            over, left = Signal(), Signal(range(clocks.gap))
-            m.d.sync += left.eq(Mux(last, clocks.gap - 1, left - (left != 0)))
-            m.d.comb += over.eq(left == 1)
-
+    def _another_pass(self, m: Module, gap_ending: Value) -> Value:
+        """Count passes, and return a signal that is set in the clock before each but a row's first."""
         again = Signal()
-        if ensemble.passes > 1:
-            done = Signal(range(ensemble.passes))
-            with m.If(over):
-                m.d.sync += done.eq(Mux(self.final, 0, done + 1))
-                m.d.sync += self.final.eq(done == ensemble.passes - 2)
-            m.d.sync += again.eq(over & ~self.final)
-        else:
-            m.d.comb += self.final.eq(1)
+        if self._clocks.passes == 1:
+            m.d.comb += self.control.final.eq(1)
+            return again
+        done, final = Signal(range(self._clocks.passes)), Signal()
+        with m.If(gap_ending):
+            m.d.sync += [done.eq(Mux(final, 0, done + 1)), final.eq(done == self._clocks.passes - 2)]
+        m.d.sync += again.eq(gap_ending & ~final)
+        m.d.comb += self.control.final.eq(final)
+        return again
 
-        accepted, was_accepted, was_taken = self.valid & self.ready, Signal(), Signal()
+    def _is_full(self, m: Module, accepted: Value) -> Value:
+        """Count the rows in the core, with one set bit for each, and say whether there is no place for another."""
+        places, was_accepted, was_taken = Signal(self._clocks.depth), Signal(), Signal()
         m.d.sync += [was_accepted.eq(accepted), was_taken.eq(self.taken)]
-        m.d.sync += [self.begins.eq(accepted | again), self.idle.eq(~(accepted | again) & (self.idle | last))]
-
-        # One set bit for each row in the core.
-        places = Signal(clocks.depth)
         with m.If(was_accepted != was_taken):
             m.d.sync += places.eq(Mux(was_accepted, places << 1 | 1, places >> 1))
+        return places[-1]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        accepted = self.rows.valid & self.rows.ready
+
+        # Loading whenever the core is ready keeps `valid` off this register's wide enable.
+        held = Signal(len(self.codes.as_value()), reset_less=True)
+        with m.If(self.rows.ready):
+            m.d.sync += held.eq(self.rows.payload)
+        m.d.comb += self.codes.eq(held)
+
+        idle, begins = Signal(init=1), Signal()
+        last_tick = self._last_tick(m, idle)
+        gap_ending = self._gap_ending(m, last_tick)
+        beginning = accepted | self._another_pass(m, gap_ending)
+        m.d.sync += [begins.eq(beginning), idle.eq(~beginning & (idle | last_tick))]
+        m.d.comb += [self.control.idle.eq(idle), self.control.begins.eq(begins)]
+
         waiting = Signal(init=1)
-        free = over & self.final | waiting & ~accepted
-        m.d.sync += [waiting.eq(free), self.ready.eq(free & ~places[-1])]
+        free = gap_ending & self.control.final | waiting & ~accepted
+        m.d.sync += [waiting.eq(free), self.rows.ready.eq(free & ~self._is_full(m, accepted))]
         return m

@@ -4,7 +4,8 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, Register, Source
+from bitquorum.hdl.layouts import control_layout
+from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 
 
 def _parity(value: Value, mask: int) -> Value:
@@ -12,58 +13,63 @@ def _parity(value: Value, mask: int) -> Value:
     return bits[0] if len(bits) == 1 else Cat(bits).xor()
 
 
-def leap(register: Register, state: Value) -> Value:
-    """The state after one step. Each new bit is the parity of the old bits under a mask."""
-    masks = [1 << bit for bit in range(register.width)]
-    for _ in range(register.leap):
+def leap(lfsr: Lfsr, state: Value) -> Value:
+    """Return the state after one step. Each new bit is the parity of the old bits under a mask."""
+    masks = [1 << bit for bit in range(lfsr.width)]
+    for _ in range(lfsr.leap):
         feedback = 0
         for bit, mask in enumerate(masks):
-            feedback ^= mask * (register.taps >> bit & 1)
+            if lfsr.taps >> bit & 1:
+                feedback ^= mask
         masks = [*masks[1:], feedback]
     return Cat(_parity(state, mask) for mask in masks)
 
 
 class Draws(wiring.Component):
-    """Gives a pass's first draw in the first clock after `idle`, and the next in each clock after.
+    """A source, which gives one draw in each tick.
 
-    `ticks` counts those clocks from 1. A pulse on `begins` during a pass moves the start on for the next pass, or back
-    to the seed if `final` is set. `coming` is the next clock's draw.
+    Parameters
+    ----------
+    source: The LFSR or the Sobol coordinate, with its seed.
+    passes: The passes of one row. Each starts from another state, and every row starts from the seed.
+    tick_bits: The width of `control.ticks`.
+
+    Ports
+    -----
+    control: What to do in this clock.
+    draw: This clock's draw.
+    coming: The next clock's draw, for logic that needs a clock to decode it.
     """
-
-    idle: Signal
-    ticks: Signal
-    begins: Signal
-    final: Signal
-    draw: Signal
-    coming: Signal
 
     def __init__(self, source: Source, passes: int, tick_bits: int) -> None:
         self._source, self._passes = source, passes
-        ports = {"idle": In(1), "ticks": In(tick_bits), "begins": In(1), "final": In(1)}
-        super().__init__(ports | {"draw": Out(source.bits), "coming": Out(source.bits)})
+        super().__init__(
+            {"control": In(control_layout(tick_bits)), "draw": Out(source.bits), "coming": Out(source.bits)}
+        )
 
     def elaborate(self, platform: object) -> Module:
         m, source = Module(), self._source
         start = Value.cast(source.seed)
         if self._passes > 1:
             start = Signal(source.restart.width, init=source.seed, name="start")
-            with m.If(self.begins):
-                m.d.sync += start.eq(Mux(self.final, source.seed, leap(source.restart, start)))
+            with m.If(self.control.begins):
+                m.d.sync += start.eq(Mux(self.control.final, source.seed, leap(source.restart, start)))
 
-        width = source.run.width if isinstance(source, Lfsr) else source.bits
+        width = source.run.width if isinstance(source, LfsrSource) else source.bits
         state = Signal(width, init=source.seed % (1 << width), reset_less=True)
-        if isinstance(source, Lfsr):
+        if isinstance(source, LfsrSource):
             following = leap(source.run, state)
         else:
+            # Each bit of the draw is the parity of those bits of the tick's number whose directions have it set.
             masks = (sum((each >> bit & 1) << j for j, each in enumerate(source.directions)) for bit in range(width))
             shift = start
             if self._passes > 1:
                 shift = Signal.like(state, name="shift")
-                with m.If(self.idle):
+                with m.If(self.control.idle):
                     m.d.sync += shift.eq(start)
-            following = shift ^ Cat(_parity(self.ticks, mask) for mask in masks)
+            following = shift ^ Cat(_parity(self.control.ticks, mask) for mask in masks)
         coming = Signal.like(state)
-        m.d.comb += coming.eq(Mux(self.idle, start, following))
+        m.d.comb += coming.eq(Mux(self.control.idle, start, following))
         m.d.sync += state.eq(coming)
         m.d.comb += [self.draw.eq(state), self.coming.eq(coming)]
         return m
@@ -86,7 +92,8 @@ class Masks(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, dropout = Module(), self._dropout
-        steps = -(-len(self.dropped) // dropout.per_step)
+        steps = dropout.steps(len(self.dropped))
+        # The first mask is worked out here, so that a row can start with it at once.
         first, after_first = 0, dropout.seed
         for step in range(steps):
             for k in range(dropout.per_step):

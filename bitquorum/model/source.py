@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, Register, Source
+from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 
 
 def _apply(tables: NDArray[np.int64], states: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -14,26 +14,27 @@ def _apply(tables: NDArray[np.int64], states: NDArray[np.int64]) -> NDArray[np.i
 
 
 @lru_cache(maxsize=1024)
-def _jump(register: Register, doublings: int) -> NDArray[np.int64]:
-    """What each byte of a state adds to the state `2**doublings` steps on. Steps are linear, so the parts XOR."""
+def _jump(lfsr: Lfsr, doublings: int) -> NDArray[np.int64]:
+    """Tabulate what each byte of a state adds to the state `2**doublings` steps on. Steps are linear, so these XOR."""
     if doublings:
-        return _apply(half := _jump(register, doublings - 1), half)
-    states = np.arange(256) << np.arange(0, register.width, 8)[:, None] & (1 << register.width) - 1
-    return np.array([[register.step(state) for state in row] for row in states.tolist()])
+        half = _jump(lfsr, doublings - 1)
+        return _apply(half, half)
+    states = np.arange(256) << np.arange(0, lfsr.width, 8)[:, None] & (1 << lfsr.width) - 1
+    return np.array([[lfsr.step(state) for state in row] for row in states.tolist()])
 
 
-def _walk(register: Register, starts: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
-    """The first `steps` states from each start: shape (starts, steps)."""
+def _walk(lfsr: Lfsr, starts: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
+    """Return the first `steps` states from each start, with shape (starts, steps)."""
     states = starts[:, None]
     for doublings in range((steps - 1).bit_length()):
-        states = np.hstack([states, _apply(_jump(register, doublings), states[:, : steps - states.shape[1]])])
+        states = np.hstack([states, _apply(_jump(lfsr, doublings), states[:, : steps - states.shape[1]])])
     return states
 
 
 def draws(source: Source, passes: int, length: int) -> NDArray[np.int64]:
-    """Every draw of one row: shape (passes, ticks)."""
+    """Return every draw of one row, with shape (passes, ticks)."""
     starts = _walk(source.restart, np.array([source.seed]), passes)[0]
-    if isinstance(source, Lfsr):
+    if isinstance(source, LfsrSource):
         values = _walk(source.run, starts, length)
     else:
         points = np.zeros(1, np.int64)
@@ -44,8 +45,8 @@ def draws(source: Source, passes: int, length: int) -> NDArray[np.int64]:
 
 
 def masks(dropout: Dropout, passes: int, neurons: int) -> NDArray[np.bool_]:
-    """Which neurons each pass keeps: shape (passes, neurons)."""
-    steps = -(-neurons // dropout.per_step)
+    """Say which neurons each pass keeps, with shape (passes, neurons)."""
+    steps = dropout.steps(neurons)
     states = _walk(dropout.run, np.array([dropout.seed]), passes * steps)
     values = states.T >> MASK_BITS * np.arange(dropout.per_step) & (2**MASK_BITS - 1)
     kept: NDArray[np.bool_] = values.reshape(passes, -1)[:, :neurons] >= dropout.sixteenths

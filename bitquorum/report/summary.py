@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bitquorum.spec.data import Reading
-from bitquorum.spec.report import CHIP, CHIP_FFS, CHIP_LUTS, Report, Resources, Timing
+from bitquorum.spec.device import DEVICE
+from bitquorum.spec.report import Report, Resources, Timing
 from bitquorum.spec.trained import Trained
 
 Line = tuple[str, str]
@@ -26,7 +27,7 @@ def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
 
 
 def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
-    task = f"classify into {len(trained.table.labels)} classes" if data.task == "classify" else "regress"
+    task = trained.task.goal()
     yield "Data", f'{data.rows:,} rows, {data.held_out_rows:,} of them held out; target "{data.target}": {task}'
     yield "Columns", f"{len(data.used)} used: {_some(data.used, 5)}"
     yield from (("Left out", text) for text in _by_reason(data.left_out))
@@ -35,14 +36,17 @@ def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
 
 def _shape(trained: Trained) -> str:
     ensemble, design = trained.ensemble, trained.design
-    layers = "-".join(map(str, [ensemble.inputs, *(design.network.hidden or ()), ensemble.outputs]))
+    layers = "-".join(map(str, [ensemble.inputs, *design.network.hidden, ensemble.outputs]))
     parts = [
         f"{_plural(len(ensemble.members), 'member')} of {layers}",
         f"{_plural(ensemble.passes, 'pass')} of {ensemble.length} ticks",
     ]
     parts += [design.stream.source, design.ensemble.combine or "median"]
-    parts += ["random wiring"] * (design.network.wiring == "random")
-    return ", ".join(parts + [f"dropout {design.network.dropout:g}"] * bool(design.network.dropout))
+    if design.network.wiring == "random":
+        parts.append("random wiring")
+    if design.network.dropout:
+        parts.append(f"dropout {design.network.dropout:g}")
+    return ", ".join(parts)
 
 
 def _each(values: Sequence[float], style: str) -> str:
@@ -53,7 +57,7 @@ def _each(values: Sequence[float], style: str) -> str:
 
 def _quality(report: Report, trained: Trained) -> Iterator[Line]:
     if conversion := report.conversion:
-        style = ".4g" if trained.band else ".2%"
+        style = trained.task.style
         yield "Import", "; ".join(f"{stage.name} {stage.score:{style}}" for stage in conversion.stages)
         yield "", f"layer {conversion.worst_layer} of {len(conversion.layer_losses)} loses most in conversion"
     if budget := report.budget:
@@ -78,8 +82,8 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
 
 
 def _cells(resources: Resources) -> str:
-    luts = f"{resources.luts:,} LUTs ({resources.luts / CHIP_LUTS:.1%} of the chip)"
-    flip_flops = f"{resources.ffs:,} flip-flops ({resources.ffs / CHIP_FFS:.1%})"
+    luts = f"{resources.luts:,} LUTs ({resources.luts / DEVICE.luts:.1%} of the chip)"
+    flip_flops = f"{resources.ffs:,} flip-flops ({resources.ffs / DEVICE.flip_flops:.1%})"
     return f"{luts}, {flip_flops}, {resources.brams} block RAMs, {resources.dsps} DSPs"
 
 
@@ -112,14 +116,14 @@ def _hardware(report: Report) -> Iterator[Line]:
         )
     if report.resources:
         yield "Area", _cells(report.resources)
-        yield "Fmax", f"{_clock(report.timing)} ({CHIP}, grade 6; nextpnr's timing, not a board's)"
+        yield "Fmax", f"{_clock(report.timing)} ({DEVICE.title}; nextpnr's timing, not a board's)"
     for name, board in (report.boards or {}).items():
         yield name, _cells(board.resources)
         yield "", f"{_clock(board.timing)} ({board.tools.part}); {board.bitstream or 'no bitstream'}"
 
 
 def lines(report: Report, trained: Trained) -> list[Line]:
-    """Each part of the report that is present, as a label and a sentence."""
+    """Return each part of the report that is present as a label and a sentence."""
     notes = [*(report.data.notes if report.data else ()), *(report.training.notes if report.training else ())]
     return [
         *(_reading(report.data, trained) if report.data else ()),

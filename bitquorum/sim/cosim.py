@@ -11,9 +11,9 @@ from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE, Episode, Script, Seen, Trace
+from bitquorum.spec.answers import Answers
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.words import Answers, answer_word, pack_rows
 
 _FAULTS = {
     "unknown": "an output is X or Z",
@@ -25,15 +25,17 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a check found."""
+
     answers: int
     mismatches: list[str]
-    """One line for each answer that is wrong, late or missing."""
+    """There is one line for each answer that is wrong, late or missing."""
     excerpt: tuple[Episode, ...]
     """A short script that leads up to the first of them, or else the first two rows. A waveform of it stays small."""
 
 
 def _hex_rows(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
-    return [row[::-1].hex() for row in pack_rows(ensemble, codes)]
+    return [row[::-1].hex() for row in ensemble.pack_rows(codes)]
 
 
 def _back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None) -> Episode:
@@ -44,7 +46,8 @@ def _back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None
 def play(
     simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False
 ) -> tuple[Seen, ...]:
-    patience = 2 * Clocks.of(ensemble).latency(ensemble.passes * ensemble.length)
+    """Run the episodes on the bench, and return how each one went."""
+    patience = 2 * Clocks.of(ensemble).max_latency
     script = Script(episodes=tuple(episodes), patience=patience)
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
     simulation.run("bitquorum.sim.core_bench", waves)
@@ -52,18 +55,19 @@ def play(
 
 
 def answer(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16]) -> Answers:
-    """What the simulated core answers, as `Model.answer` gives it."""
+    """Return what the simulated core answers, as `Model.answer` gives it."""
     (seen,) = play(simulation, ensemble, [_back_to_back("rows", _hex_rows(ensemble, codes))])
     if seen.fault:
         raise CheckError(f"row {len(seen.answers) + 1}: {_FAULTS[seen.fault]}. Run `bitquorum cosim` on this build")
-    word = answer_word(ensemble)
-    return word.unpack([int(each, 16).to_bytes(word.size, "little") for each in seen.answers])
+    return ensemble.unpack_answers(
+        [int(each, 16).to_bytes(ensemble.answer_word.size, "little") for each in seen.answers]
+    )
 
 
 def _episodes(
     rows: list[str], clocks: Clocks, latency: int, rng: np.random.Generator
 ) -> Iterator[tuple[list[int], Episode]]:
-    """Each episode with the numbers of its rows. A few rows make a short bench, which Icarus needs."""
+    """Yield each episode with the numbers of its rows. A few rows make a short bench, which Icarus needs."""
     everything = list(range(len(rows)))
     yield everything, _back_to_back("back to back", rows)
 
@@ -88,16 +92,16 @@ def _episodes(
 
 
 def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode, ...]:
-    """Row `at` of an episode with the row before it, after any reset that came just before."""
+    """Cut out row `at` of an episode with the row before it, after any reset that came just before."""
     episode, start = episodes[number], 0 if number else max(0, at - 1)
     cut = {name: getattr(episode, name)[start : at + 1] for name in ("rows", "waits", "stalls")}
     before = [each for each in episodes[:number][-1:] if each.reset_after is not None]
-    return (*before, episode.model_copy(update=cut))
+    return (*before, episode.replaced(**cut))
 
 
 def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16], samples: int) -> Outcome:
     """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows."""
-    model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), answer_word(ensemble), np.random.default_rng(0)
+    model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), ensemble.answer_word, np.random.default_rng(0)
     groups = {
         "held-out row": codes[:samples],
         "blended row": stimulus.blended_rows(ensemble, codes, max(0, samples - len(codes)), rng),
@@ -107,7 +111,7 @@ def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16],
     names = [f"{kind} {k}" for kind, group in groups.items() for k in range(len(group))]
     rows = np.concatenate(list(groups.values()))
     answers = model.answer(rows)
-    expected, ticks = word.pack(answers), answers["ticks"].sum(axis=1)
+    expected, ticks = ensemble.pack_answers(answers), answers.ticks.sum(axis=1)
     latency, interval = clocks.latency(ticks), clocks.interval(ticks)
     planned = list(_episodes(_hex_rows(ensemble, rows), clocks, int(np.median(latency)), rng))
     episodes = [episode for _, episode in planned]
@@ -117,7 +121,8 @@ def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16],
     for number, ((numbers, episode), seen) in enumerate(zip(planned, trace, strict=True)):
         for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
             wrong = word.differences(expected[k], int(got, 16).to_bytes(word.size, "little"))
-            wrong[3:] = [f"and {len(wrong) - 3} more fields"] if len(wrong) > 3 else []
+            if len(wrong) > 3:
+                wrong = [*wrong[:3], f"and {len(wrong) - 3} more fields"]
             if at >= len(seen.accepted):
                 wrong.append("the answer came before the row was accepted")
             elif not any(episode.stalls):

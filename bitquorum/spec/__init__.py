@@ -1,1 +1,1 @@
-"""Settings, and the frozen description of a trained ensemble."""
+"""The settings, the frozen description of a trained ensemble, and the layouts of its words."""

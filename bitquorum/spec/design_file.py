@@ -8,8 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import tomlkit
+from bs4 import UnicodeDammit
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
@@ -18,6 +18,7 @@ from bitquorum.spec.settings import Design
 
 _EXAMPLES = files("bitquorum") / "examples"
 FILES = ("data.path", "data.test")
+STANDARD_INPUT = "-"
 _TEXT = {*FILES, "data.target", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""
 
@@ -27,7 +28,7 @@ def examples() -> list[str]:
 
 
 def settings() -> Iterator[tuple[str, FieldInfo]]:
-    """Every setting by its dotted name."""
+    """Yield every setting by its dotted name."""
     for name, field in Design.model_fields.items():
         if isinstance(field.default, BaseModel):
             yield from ((f"{name}.{key}", inner) for key, inner in type(field.default).model_fields.items())
@@ -43,12 +44,17 @@ def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def values(design: Design) -> dict[str, Any]:
-    """The settings that have a value, by dotted name."""
+    """Return the settings that have a value, by dotted name."""
     return _flatten(design.model_dump(mode="json", exclude_none=True))
 
 
+def given(design: Design) -> dict[str, Any]:
+    """Return the settings that were given, by dotted name. One that equals its default is given all the same."""
+    return _flatten(design.model_dump(mode="json", exclude_none=True, exclude_unset=True))
+
+
 def parse_value(key: str, text: str) -> Any:
-    """A value as typed after `KEY=`: TOML where it is TOML, and otherwise plain text."""
+    """Read a value as typed after `KEY=`. It is TOML where it can be, and otherwise plain text."""
     text = text.strip()
     try:
         value = tomllib.loads(f"value = {text}")["value"]
@@ -77,7 +83,7 @@ def setting(key: str) -> FieldInfo:
 
 
 def from_values(flat: Mapping[str, Any]) -> Design:
-    """A design from settings by dotted name."""
+    """Make a design from settings by dotted name."""
     tables: dict[str, Any] = {}
     for key, value in flat.items():
         if "bool" not in str(setting(key).annotation) and isinstance(value, bool):
@@ -97,29 +103,29 @@ def from_values(flat: Mapping[str, Any]) -> Design:
 
 
 def changed(design: Design, changes: Mapping[str, Any]) -> Design:
-    """The design with some settings replaced. None unsets one."""
-    return from_values({key: value for key, value in (values(design) | dict(changes)).items() if value is not None})
+    """Return the design with some settings replaced. A value of None leaves a setting open."""
+    return from_values({key: value for key, value in (given(design) | dict(changes)).items() if value is not None})
 
 
 def _read(path: Path) -> dict[str, Any]:
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     try:
-        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if text is None:
-            raise InputError(f"{path} is not text, so it is not a design file")
-        flat = _flatten(tomllib.loads(str(text)))
+        flat = _flatten(tomllib.loads(text or ""))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     for key in FILES:
-        if isinstance(flat.get(key), str):
+        if isinstance(flat.get(key), str) and flat[key] != STANDARD_INPUT:
             flat[key] = str(path.parent / Path(flat[key]).expanduser())
     return flat
 
 
 def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
-    """A design and its name, from an example's name, a TOML file or a data file."""
+    """Return a design's name and the design, from an example's name, a TOML file or a data file."""
     path = Path(source)
     if source in examples():
         flat = _flatten(tomllib.loads((_EXAMPLES / f"{source}.toml").read_text(encoding="utf-8")))
+    elif source == STANDARD_INPUT:
+        path, flat = Path("stdin"), {"data.path": source}
     elif not path.is_file():
         raise InputError(f'"{source}" is not a file, nor one of the examples ({", ".join(examples())})')
     else:
@@ -129,39 +135,40 @@ def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
     design = from_values(flat | dict(changes))
     if (design.data.path is None) == (design.data.builtin is None):
         raise InputError(f"{source}: set either data.path or data.builtin")
-    return path.stem.strip(". ") or "design", seen_from(design, Path())
+    name = Path(path.name.removesuffix(".gz")).stem.strip(". ")
+    return name or "design", seen_from(design, Path())
 
 
-def load_for_import(source: str, changes: Mapping[str, Any]) -> tuple[Design, set[str]]:
-    """A design for imported networks, and the settings that the user chose. An example lends its data alone."""
+def load_for_import(source: str, changes: Mapping[str, Any]) -> Design:
+    """Return a design for imported networks. An example lends its data alone."""
     if source in examples():
-        builtin = {"data.builtin": load(source, {})[1].data.builtin}
-        return from_values(builtin | dict(changes)), set(changes)
-    design, usual = load(source, changes)[1], values(Design())
-    return design, {key for key, value in values(design).items() if value != usual.get(key)} | set(changes)
+        return from_values({"data.builtin": load(source, {})[1].data.builtin} | dict(changes))
+    return load(source, changes)[1]
 
 
 def _moved(design: Design, move: Callable[[str], object]) -> Design:
-    return changed(design, {key: str(move(file)) for key, file in values(design).items() if key in FILES})
+    files = {key: file for key, file in values(design).items() if key in FILES and file != STANDARD_INPUT}
+    return changed(design, {key: str(move(file)) for key, file in files.items()})
 
 
 def relative_to(design: Design, folder: Path) -> Design:
-    """The design with its data files named as seen from `folder`."""
+    """Return the design with its data files named as seen from `folder`."""
     return _moved(design, lambda file: os.path.relpath(file, folder.resolve()))
 
 
 def seen_from(design: Design, folder: Path) -> Design:
-    """The reverse of `relative_to`."""
+    """Return the design with the full paths of the data files that it names as seen from `folder`."""
     return _moved(design, lambda file: (folder / Path(file).expanduser()).resolve())
 
 
 def to_toml(design: Design, heading: str) -> str:
-    """Every setting under its description. One that has no value is commented out."""
-    given, lines, section = values(design), [f"# {heading}"], ""
+    """Write every setting under its description. One that was not given is commented out, with any default."""
+    chosen, known, lines, section = given(design), values(design), [f"# {heading}"], ""
     for key, field in settings():
         table, _, name = key.rpartition(".")
         if table != section:
-            lines += ["", f"[{(section := table)}]"]
-        lines.append(f"# {field.description}")
-        lines.append(tomlkit.dumps({name: given[key]}).strip() if key in given else f"# {name} =")
+            lines += ["", f"[{table}]"]
+            section = table
+        line = tomlkit.dumps({name: known[key]}).strip() if key in known else f"{name} ="
+        lines += [f"# {field.description}", line if key in chosen else f"# {line}"]
     return "\n".join(lines) + "\n"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 
 def digest(*parts: object) -> str:
-    """A short hash of bytes, and of other values by their `repr`."""
+    """Return a short hash of bytes, and of other values by their `repr`."""
     hashes = (sha256(part if isinstance(part, bytes) else repr(part).encode()).digest() for part in parts)
     return sha256(b"".join(hashes)).hexdigest()[:20]
 
 
 @cache
 def code_digest() -> str:
-    """Of this package's own source. A git install can change with no new version number."""
+    """Hash this package's own source, since a git install can change with no new version number."""
     return digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py"))))

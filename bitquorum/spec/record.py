@@ -1,6 +1,7 @@
 """The base of every record that is saved in a build folder."""
 
 from hashlib import sha256
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +11,10 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    def replaced(self, **fields: Any) -> Self:
+        """Return a copy in which these fields have new values. They are not validated."""
+        return self.model_copy(update=fields)
+
     def digest(self) -> str:
-        """A hash that changes when any field does."""
-        return sha256(self.model_dump_json().encode()).hexdigest()
+        """Hash the fields that differ from their defaults, so that adding a field to a record changes no hash."""
+        return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()

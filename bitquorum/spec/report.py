@@ -1,29 +1,41 @@
 """`report.json`. Each step fills in its parts, with a hash of the inputs that they hold for."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
+from bitquorum.errors import InputError
 from bitquorum.spec.data import Reading
 from bitquorum.spec.record import Record
 
-CHIP = "LFE5U-85F"
-CHIP_LUTS = CHIP_FFS = 83_640
+Part = TypeVar("Part", bound=Record)
+
+
+def present(part: Part | None) -> Part:
+    """Return a part of the report whose step has just run. It is absent only if a file was changed meanwhile."""
+    if part is None:
+        raise InputError("a file of the build was changed while this command was running. Run it again")
+    return part
 
 
 class Accuracy(Record):
-    """Shares of held-out rows."""
+    """How a classifier does, as shares of the held-out rows."""
 
     test: float
     members: tuple[float, ...]
     ideal: float
     review: float
-    """Flagged for review."""
+    """The share that is flagged for review."""
     unflagged: float | None
-    """Right, among the rows that are not flagged."""
+    """The accuracy on the rows that are not flagged."""
+
+    @property
+    def value(self) -> float:
+        """The headline figure."""
+        return self.test
 
 
 class Error(Record):
-    """On held-out rows, in the user's units."""
+    """How a regression does on the held-out rows, in the user's units."""
 
     rmse: float
     members: tuple[float, ...]
@@ -31,39 +43,52 @@ class Error(Record):
     coverage: float
     mean_width: float
 
+    @property
+    def value(self) -> float:
+        """The headline figure."""
+        return self.rmse
+
 
 class Latency(Record):
+    """The clocks from a row being accepted to its answer, and between answers. Means are over held-out rows."""
+
     mean_clocks: float
     max_clocks: int
-    """Of any row, held out or not."""
+    """The longest that any row can take, held out or not."""
     mean_interval_clocks: float
     mean_ticks: float
 
 
 class EarlyStopping(Record):
+    """What stopping early costs."""
+
     setting: float
     changed: float
-    """Share of held-out rows whose answer differs from the full-length one."""
+    """The share of held-out rows whose answer differs from the full-length one."""
     lead: int | None
 
 
 class Estimate(Record):
+    """The size of the core, as it is estimated without running a tool."""
+
     luts: int
     blocks: dict[str, int]
     ffs: int
 
 
 class Validation(Record):
-    """On the rows set aside from training. Compare designs on these, so that held-out rows stay unseen."""
+    """The score on the rows set aside from training. Compare designs on these, so that held-out rows stay unseen."""
 
     rows: int
     score: float
-    """Share right, or minus the RMSE."""
+    """The accuracy, or minus the RMSE."""
     loss: float
     """A finer measure for breaking ties: log loss of the mean scores, or the RMSE."""
 
 
 class Candidate(Record):
+    """One design that a search tried."""
+
     settings: dict[str, Any]
     estimated_luts: int
     clocks: int
@@ -84,10 +109,12 @@ class Stage(Record):
 
     name: str
     score: float
-    """Share of held-out rows right, or the RMSE."""
+    """The accuracy or the RMSE on held-out rows."""
 
 
 class Conversion(Record):
+    """What an imported network lost on its way to the hardware."""
+
     stages: tuple[Stage, ...]
     layer_losses: tuple[float, ...]
     """Accuracy lost, or RMSE gained, when each layer alone is pruned and rounded, before fine-tuning."""
@@ -95,22 +122,29 @@ class Conversion(Record):
 
 
 class Training(Record):
+    """The mark of the training step."""
+
     inputs: str
+    """A hash of the rows, the settings and the code."""
     ensemble: str
-    """Hash of the result."""
+    """The identity of the result."""
     notes: tuple[str, ...]
 
 
 class Verilog(Record):
+    """The mark of the step that wrote `core.v`."""
+
     inputs: str
     generator: str
     top: str
 
 
 class Cosim(Record):
+    """The last co-simulation."""
+
     inputs: str
     samples: int
-    """Rows from the data. The bench adds extreme and tied rows, and repeats some under stalls and resets."""
+    """The rows taken from the data. The bench adds extreme and tied rows, and repeats some under stalls and resets."""
     answers: int
     mismatches: int
     simulator: str
@@ -119,6 +153,8 @@ class Cosim(Record):
 
 
 class Resources(Record):
+    """The cells that nextpnr counts."""
+
     luts: int
     ffs: int
     brams: int
@@ -135,6 +171,8 @@ class Hop(Record):
 
 
 class Timing(Record):
+    """The clock rate after routing."""
+
     fmax_mhz: float
     target_mhz: float
     met: bool
@@ -142,6 +180,8 @@ class Timing(Record):
 
 
 class Tools(Record):
+    """What a routed result was made with."""
+
     yosys: str
     nextpnr: str
     part: str
@@ -149,18 +189,24 @@ class Tools(Record):
 
 
 class Packed(Record):
+    """nextpnr's count of LUTs without placing or routing."""
+
     inputs: str
     luts: int
 
 
 class Synthesis(Record):
+    """The mark of the step that routed the core."""
+
     inputs: str
 
 
 class BoardReport(Record):
+    """The routed design for one board, with its link."""
+
     inputs: str
     gateware: str
-    """Hash of the platform's files and the tools."""
+    """A hash of the platform's files and the tools."""
     resources: Resources
     timing: Timing | None
     tools: Tools
@@ -169,6 +215,8 @@ class BoardReport(Record):
 
 
 class Report(Record):
+    """The results of a build. A part is None until its step has run, and again once its inputs change."""
+
     name: str
     data: Reading | None = None
     training: Training | None = None
@@ -190,11 +238,16 @@ class Report(Record):
     boards: dict[str, BoardReport] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Without the parts that are absent."""
+        """Return the report as JSON values, without the parts that are absent."""
         return self.model_dump(mode="json", exclude={name for name, part in self if part is None})
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
+
+    @property
+    def quality(self) -> Accuracy | Error | None:
+        """The figures on held-out rows, whatever the task."""
+        return self.accuracy or self.error
 
     @property
     def luts(self) -> int | None:
@@ -204,5 +257,5 @@ class Report(Record):
 
     @property
     def microseconds(self) -> float | None:
-        """Between answers, at the routed clock rate."""
+        """The time between answers, at the routed clock rate."""
         return self.latency.mean_interval_clocks / self.timing.fmax_mhz if self.latency and self.timing else None

@@ -12,23 +12,26 @@ from bitquorum.spec.record import Record
 
 FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
 Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]
+Phases = Literal[2, 4, 8, 16, 32, 64]
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.NEURONS)], ...], Field(max_length=limits.LAYERS)]
 
 
 def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]) -> list[int]:
-    """A setting as a number for each layer. Two values stand for all hidden layers and the output.
+    """Spell a setting out as a number for each layer.
 
-    "all" takes what is available.
+    Two values stand for all the hidden layers and for the output layer, and "all" takes what is available.
     """
     values = value if isinstance(value, tuple) else (value, value)
     if len(values) == 2:
-        values = values[:1] * (len(available) - 1) + values[1:]
+        hidden, output = values
+        values = (*(hidden for _ in available[:-1]), output)
     return [each if isinstance(each, int) else most for each, most in zip(values, available, strict=True)]
 
 
 class NetworkSettings(Record):
     """One member's network."""
 
+    neuron: Literal["lanes"] = Field("lanes", description="The kind of neuron.")
     hidden: Widths | None = Field(None, description="Neurons in each hidden layer.")
     wiring: Literal["layers", "random"] = Field(
         "layers", description='"layers", or "random" to give each member its own graph with skip connections.'
@@ -39,7 +42,7 @@ class NetworkSettings(Record):
     lanes: Lanes | tuple[Lanes, ...] | None = Field(
         None, description="Bits a neuron adds each tick, which bounds its weights' sum. Given as fan_in is."
     )
-    phases: Literal[2, 4, 8, 16, 32, 64] | None = Field(
+    phases: Phases | None = Field(
         None, description="Steps in a weight of 1. Default: 16 for classes, 64 for regression."
     )
     state_bits: int | None = Field(None, ge=2, le=10, description="Bits in a hidden neuron's state.")

@@ -1,46 +1,57 @@
-"""A trained design: what a build folder keeps."""
+"""A trained design, which is what a build folder keeps in `ensemble.json`."""
 
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from bitquorum.spec.ensemble import Ensemble, Vote
+from bitquorum.spec.digest import digest
+from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.record import Record
+from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
+from bitquorum.spec.task import AnyTask
 
-FORMAT = 1
-"""Of the build folder."""
-
-
-class Band(Record):
-    """Turns a regression's scores into the user's units, and gives the calibrated band.
-
-    A score stands for `offset + scale * score`. The band reaches `factor * (floor + p90 - p10)` to each side of the
-    median, in those units.
-    """
-
-    scale: float = Field(gt=0)
-    offset: float
-    floor: float = Field(gt=0)
-    factor: float = Field(ge=0)
+FINGERPRINT_BYTES = 8
 
 
 class Trained(Record):
-    """The ensemble, with what the host needs on either side of it."""
+    """The ensemble, with what the host needs on either side of it.
 
-    format: int = FORMAT
-    design: Design
-    """With every choice filled in."""
+    The two hashes are computed once, by `of`, and are stored from then on. So they stay the same whatever a later
+    format does to the other fields.
+    """
+
+    identity: str
+    """A hash of all that decides an answer. The report and the held-out rows name it."""
+    fingerprint: str = Field(pattern=f"^[0-9a-f]{{{2 * FINGERPRINT_BYTES}}}$")
+    """A hash of the ensemble alone, with which a board says what it holds."""
+    design: ResolvedDesign
     table: Schema
     ensemble: Ensemble
-    band: Band | None = None
+    task: AnyTask
+
+    @classmethod
+    def of(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
+        """Name a newly trained design."""
+        circuit = ensemble.digest()
+        return cls(
+            identity=digest(circuit, table.digest(), task.digest()),
+            fingerprint=circuit[: 2 * FINGERPRINT_BYTES],
+            design=design,
+            table=table,
+            ensemble=ensemble,
+            task=task,
+        )
+
+    def with_design(self, design: Design) -> Self:
+        """Return the same result under a design that differs only in settings that training does not read."""
+        return self.replaced(design=ResolvedDesign.of(design))
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        classes = isinstance(self.ensemble.voter, Vote)
         if (len(self.table.inputs), self.table.bits) != (self.ensemble.inputs, self.ensemble.bits):
             raise ValueError("the columns do not match the ensemble's inputs")
-        if classes != (self.band is None) or (classes and len(self.table.labels) != self.ensemble.outputs):
-            raise ValueError("the labels or the band do not match the ensemble's outputs")
+        if (self.task.kind, self.task.outputs) != (self.table.task, self.ensemble.outputs):
+            raise ValueError("the task does not match the ensemble's outputs")
         return self

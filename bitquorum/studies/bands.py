@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bitquorum.data import decode
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import readout
 from bitquorum.spec.record import Record
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.task import Regression
 from bitquorum.spec.trained import Trained
 from bitquorum.studies.study import Study
 
@@ -20,7 +20,7 @@ Curve = tuple[float, ...]
 
 
 class Widths(Record):
-    """Means over a region, in the target's units."""
+    """The mean widths over a region, in the target's units."""
 
     region: str
     p10_to_p90: float
@@ -29,6 +29,8 @@ class Widths(Record):
 
 
 class Bands(Study):
+    """The curves of a regression along one input."""
+
     along: str
     target: str
     others: dict[str, float]
@@ -68,8 +70,8 @@ def _input(table: Schema, along: str | None) -> int:
 
 def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], along: str | None) -> Bands:
     """Sweep one input over all its codes. `codes` and `targets` are rows to draw beside the curves."""
-    table, band, headroom = trained.table, trained.band, trained.design.data.headroom or 0
-    if band is None:
+    table, task, headroom = trained.table, trained.task, trained.design.data.headroom
+    if not isinstance(task, Regression):
         raise InputError("`study bands` is for regression. For classes, use `study confidence`")
     k, top = _input(table, along), 2**table.bits - 1
     steps = np.unique(np.linspace(0, top, _POINTS).round())
@@ -77,7 +79,7 @@ def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], al
     swept = np.tile(middle, (len(steps), 1)).astype(np.uint16)
     swept[:, k] = steps
     answers, values = Model(trained.ensemble).answer(swept), decode(swept, table)
-    curves, x, entry = readout.columns(trained, answers), values[:, k], table.inputs[k]
+    curves, x, entry = task.columns(answers), values[:, k], table.inputs[k]
     margin = (entry.high - entry.low) * headroom / (1 + 2 * headroom)
     inside = (x >= entry.low + margin) & (x <= entry.high - margin)
     widths = tuple(
@@ -95,11 +97,11 @@ def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], al
         target=table.target,
         others={each.name: values[0, j] for j, each in enumerate(table.inputs) if j != k},
         trained_range=(entry.low + margin, entry.high - margin),
-        coverage=trained.design.ensemble.coverage,
+        coverage=task.coverage,
         widths=widths,
         x=x.tolist(),
         curves={name: curve.tolist() for name, curve in curves.items()},
-        members=(band.offset + band.scale * answers["score"].mean(axis=1)).T.tolist(),
+        members=task.value(answers.score.mean(axis=1)).T.tolist(),
         data_x=decode(codes, table)[:, k].tolist(),
         data_y=targets.tolist(),
     )

@@ -9,18 +9,19 @@ from sklearn.metrics import roc_auc_score
 from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file, readout
+from bitquorum.spec import design_file
+from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.record import Record
+from bitquorum.spec.task import Classification
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Answers
 from bitquorum.studies.study import Study, affordable_rows
-from bitquorum.train import fit
+from bitquorum.train.fit import fit
 
 _LEFT_OUT, _RETRAINING_STEPS, _RANGE_SHARE = 3, 3000, 0.05
 
 
 class Signal(Record):
-    """AUROC: the chance that the signal doubts such a row more than another. None if there is no such row."""
+    """A signal's AUROCs: the chance that it doubts such a row more than another, or None if there is no such row."""
 
     signal: str
     wrong_answers: float | None
@@ -28,6 +29,8 @@ class Signal(Record):
 
 
 class Flagging(Record):
+    """What one rule flags, the accuracy on the other rows, and the share of wrong answers that it catches."""
+
     rule: str
     flagged: float
     rest_right: float | None
@@ -35,9 +38,11 @@ class Flagging(Record):
 
 
 class Confidence(Study):
+    """How well each signal of doubt works."""
+
     rows: int
     auroc: float | None
-    """Of sureness, for wrong answers."""
+    """The AUROC of sureness, for wrong answers."""
     suggested_review_range: float | None
     left_out: tuple[str, ...]
     signals: tuple[Signal, ...]
@@ -56,13 +61,13 @@ class Confidence(Study):
         return found
 
 
-def _doubts(answers: Answers) -> dict[str, NDArray[np.float64]]:
-    rates = readout.winning_rates(answers)
+def _doubts(answers: ClassAnswers) -> dict[str, NDArray[np.float64]]:
+    rates = answers.winning_rates()
     return {
-        "agreement": -answers["votes"].astype(np.float64),
+        "agreement": -answers.votes.astype(np.float64),
         "spread": rates.std(axis=1),
         "range": np.ptp(rates, axis=1),
-        "sureness": -readout.sureness(answers),
+        "sureness": -answers.sureness(),
     }
 
 
@@ -79,33 +84,28 @@ def _flagging(rule: str, flagged: NDArray[np.bool_], wrong: NDArray[np.bool_]) -
     )
 
 
-def _without(trained: Trained, label: int, rows: Rows) -> Model:
-    """The design trained again, briefly, with one class missing."""
-    assert rows.targets is not None and trained.design.train.steps
-    table = trained.table.model_copy(
-        update={"labels": trained.table.labels[:label] + trained.table.labels[label + 1 :]}
-    )
-    rows = replace(rows, targets=rows.targets - (rows.targets > label)).take(
-        (rows.targets != label) & (rows.targets >= 0)
-    )
+def _doubts_without(trained: Trained, label: int, rows: Rows, testing: Rows) -> dict[str, NDArray[np.float64]]:
+    """Train the design again, briefly, with one class missing, and return its doubts about the testing rows."""
+    labels = trained.table.labels
+    table = trained.table.replaced(labels=labels[:label] + labels[label + 1 :])
+    renumbered = replace(rows, targets=np.where(rows.targets > label, rows.targets - 1, rows.targets))
     design = design_file.changed(trained.design, {"train.steps": min(trained.design.train.steps, _RETRAINING_STEPS)})
-    parts = fit.split(design, rows)
-    return Model(fit.assemble(design, table, fit.learn(design, table, parts.fitting), parts)[0].ensemble)
+    ensemble = fit(design, table, renumbered.take((rows.targets != label) & (rows.targets >= 0))).trained.ensemble
+    return _doubts(ClassAnswers.of(Model(ensemble).answer(testing.codes)))
 
 
 def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confidence:
     """Without the `training` rows, the test for unseen classes learns from half of `held_out` and tests on the rest."""
-    if trained.band:
+    if not isinstance(trained.task, Classification):
         raise InputError("`study confidence` is for classes. For a regression, use `study bands`")
     rows = held_out.take(slice(affordable_rows(trained, len(held_out))))
-    answers = Model(trained.ensemble).answer(rows.codes)
-    wrong, doubts, votes = answers["class"] != rows.targets, _doubts(answers), trained.ensemble.votes
+    answers = ClassAnswers.of(Model(trained.ensemble).answer(rows.codes))
+    wrong, doubts, votes = answers.class_ != rows.targets, _doubts(answers), trained.ensemble.votes
 
     learning, testing = (training, rows) if training else (rows.take(slice(0, None, 2)), rows.take(slice(1, None, 2)))
-    assert testing.targets is not None and learning.targets is not None
     known = np.intersect1d(testing.targets, learning.targets[learning.targets >= 0])
     labels = np.random.default_rng(0).permutation(known)[: _LEFT_OUT if len(known) > 2 else 0].tolist()
-    unseen = [(testing.targets == k, _doubts(_without(trained, k, learning).answer(testing.codes))) for k in labels]
+    unseen = [(testing.targets == k, _doubts_without(trained, k, learning, testing)) for k in labels]
     signals = tuple(
         Signal(
             signal=name,
@@ -115,15 +115,15 @@ def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confi
         for name, doubt in doubts.items()
     )
 
-    rules = [_flagging("as built", answers["review"] == 1, wrong)]
+    rules = [_flagging("as built", answers.review == 1, wrong)]
     for least in np.unique(np.linspace(votes // 2 + 1, votes, 4).round()):
-        rules.append(_flagging(f"agreement below {least / votes:.3g}", answers["votes"] < least, wrong))
+        rules.append(_flagging(f"agreement below {least / votes:.3g}", answers.votes < least, wrong))
     suggested = None
     if votes > 1 and len(rows) > 1:
         suggested = round(float(np.quantile(doubts["range"][::2], 1 - _RANGE_SHARE)), 2)
         wide = doubts["range"][1::2] > suggested
         rules.append(_flagging(f"range above {suggested:g}", wide, wrong[1::2]))
-        rules.append(_flagging("that, or as built", wide | (answers["review"][1::2] == 1), wrong[1::2]))
+        rules.append(_flagging("that, or as built", wide | (answers.review[1::2] == 1), wrong[1::2]))
     rank = np.argsort(np.argsort(-doubts["sureness"], kind="stable")) / len(rows)
     return Confidence(
         rows=len(rows),

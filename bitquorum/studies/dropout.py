@@ -16,7 +16,7 @@ from bitquorum.spec.source import Dropout
 from bitquorum.spec.trained import Trained
 from bitquorum.studies.hoeffding import epsilon_after, samples
 from bitquorum.studies.independence import Verdict, check_bits
-from bitquorum.studies.study import Study, affordable_rows, losses, metric, quality
+from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.sources import draw_dropout, drawable_rate
 
 _TESTED_PASSES, _MOST_DRAWS, _MOST_IN_A_TRIAL = 20_000, 3e9, 5e7
@@ -32,13 +32,17 @@ class Convergence(Record):
 
 
 class Passes(Record):
+    """How a network does with this many passes."""
+
     passes: int
     score_error: float
-    """RMS distance of a member's mean scores per tick from their long-run values."""
+    """The RMS distance of a member's mean scores per tick from their long-run values."""
     quality: float
 
 
 class DropoutStudy(Study):
+    """How masked means converge, and whether the masks look random."""
+
     rate: float
     asked_rate: float
     epsilon: float
@@ -46,7 +50,7 @@ class DropoutStudy(Study):
     samples: int
     trials: int
     missed: float
-    """Share of trials in which any value's mean is more than epsilon out after `samples` passes."""
+    """The share of trials in which any value's mean is more than epsilon out after `samples` passes."""
     tensor: tuple[Convergence, ...]
     mask_tests: tuple[Verdict, ...]
     metric: str | None
@@ -62,13 +66,14 @@ class DropoutStudy(Study):
 
 
 def check_masks(dropout: Dropout, neurons: int, rate: float) -> tuple[Verdict, ...]:
+    """Test a generator's masks for their rate and their independence."""
     return check_bits(~masks(dropout, _TESTED_PASSES, neurons), rate)
 
 
 def _network(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> tuple[Passes, ...]:
-    """Runs more passes than the build has. The first ones are the build's own."""
+    """Run more passes than the build has. The first ones are the build's own."""
     most = max(8, limits.PASSES // len(trained.ensemble.members))
-    model = Model(trained.ensemble.model_copy(update={"passes": most, "early_stop": None}))
+    model = Model(trained.ensemble.replaced(passes=most, early_stop=None))
     rows = affordable_rows(trained, len(codes), -(-most // trained.ensemble.passes))
     with progress.task(f"Running {most} passes"):
         scores = np.concatenate([list(model.running_scores(batch))[-1] for batch in model.split(codes[:rows])], axis=3)
@@ -77,9 +82,9 @@ def _network(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any])
         groups = scores[: most // passes * passes].reshape(-1, passes, *scores.shape[1:])
         error = groups.mean(axis=1).var(axis=0, ddof=1).mean() ** 0.5 / trained.ensemble.length
         mean = np.mean(
-            [losses(trained, model.decide(group, trained.ensemble.length), targets[:rows]) for group in groups]
+            [trained.task.outcomes(model.decide(group, trained.ensemble.length), targets[:rows]) for group in groups]
         )
-        points.append(Passes(passes=passes, score_error=error, quality=quality(trained, float(mean))))
+        points.append(Passes(passes=passes, score_error=error, quality=trained.task.quality(float(mean))))
     return tuple(points)
 
 
@@ -129,6 +134,6 @@ def dropout(
         missed=float(np.mean([each[-1] > epsilon for each in errors])),
         tensor=tensor,
         mask_tests=check_masks(*tested, tested[0].rate),
-        metric=metric(build[0]) if build else None,
+        metric=build[0].task.metric if build else None,
         network=_network(*build) if build else (),
     )

@@ -10,16 +10,18 @@ from bitquorum import progress
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Faults, Model
 from bitquorum.model.member import Disturbance
+from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Answers
-from bitquorum.studies.study import Study, affordable_rows, losses, metric, quality
+from bitquorum.studies.study import Study, affordable_rows
 
 RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
 _TRIALS = 5
 
 
 class Flips(Record):
+    """The quality at one rate of flipped bits."""
+
     rate: float
     member: float
     """The mean over members."""
@@ -27,6 +29,8 @@ class Flips(Record):
 
 
 class Stuck(Record):
+    """The quality with this many members stuck."""
+
     stuck_members: int
     member: float
     ensemble: float
@@ -35,6 +39,8 @@ class Stuck(Record):
 
 
 class FaultStudy(Study):
+    """The quality under each kind of fault."""
+
     metric: str
     rows: int
     flipped_bits: tuple[Flips, ...]
@@ -48,6 +54,8 @@ class FaultStudy(Study):
 
 
 def flipping(rate: float, rng: np.random.Generator) -> Disturbance:
+    """Return a disturbance that flips this share of the bits."""
+
     def disturb(bits: NDArray[np.int8]) -> NDArray[np.int8]:
         flipped = bits.flatten()
         flipped[rng.choice(bits.size, rng.binomial(bits.size, rate), replace=False, shuffle=False)] ^= 1
@@ -57,24 +65,26 @@ def flipping(rate: float, rng: np.random.Generator) -> Disturbance:
 
 
 def _qualities(trained: Trained, trials: Sequence[Answers], targets: NDArray[Any]) -> dict[str, float]:
-    column, band = targets[:, None, None], trained.band
-    alone = [
-        (band.offset + band.scale * each["score"] - column) ** 2 if band else each["choice"] == column
-        for each in trials
-    ]
-    together = np.mean([losses(trained, each, targets) for each in trials])
-    return {"member": quality(trained, float(np.mean(alone))), "ensemble": quality(trained, float(together))}
+    task = trained.task
+    alone = np.mean([task.member_outcomes(each, targets) for each in trials])
+    together = np.mean([task.outcomes(each, targets) for each in trials])
+    return {"member": task.quality(float(alone)), "ensemble": task.quality(float(together))}
 
 
-def _kept(answers: Answers, stuck: Sequence[int]) -> NDArray[np.bool_]:
-    sound = np.delete(answers["choice"], stuck, axis=2).reshape(len(answers["class"]), -1)
-    kept: NDArray[np.bool_] = (answers["class"] == sound[:, 0])[np.ptp(sound, axis=1) == 0]
-    return kept
+def _kept(trials: Sequence[Answers], stuck: Sequence[Sequence[int]]) -> float | None:
+    """Return `Stuck.kept`. It is None where members cast no votes, or where the sound ones never agree."""
+    kept: list[bool] = []
+    for answers, members in zip(trials, stuck, strict=True):
+        if isinstance(answers, ClassAnswers) and len(members) < answers.choice.shape[2]:
+            sound = np.delete(answers.choice, members, axis=2).reshape(len(answers), -1)
+            kept.extend((answers.class_ == sound[:, 0])[np.ptp(sound, axis=1) == 0])
+    return float(np.mean(kept)) if kept else None
 
 
 def faults(
     trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], rates: Sequence[float] = RATES
 ) -> FaultStudy:
+    """Run held-out rows at each rate of flips, and with up to a majority of the members stuck."""
     if not all(0 <= rate <= 1 for rate in rates):
         raise InputError("a rate of flips is between 0 and 1")
     ensemble, rng, rows = trained.ensemble, np.random.default_rng(0), affordable_rows(trained, len(codes))
@@ -89,10 +99,7 @@ def faults(
         for count in counts:
             chosen = [rng.permutation(members)[:count].tolist() for _ in range(_TRIALS if count else 1)]
             broken = [Faults(stuck=dict.fromkeys(each, int(rng.integers(ensemble.outputs)))) for each in chosen]
-            trials, kept = [Model(ensemble, each).answer(codes) for each in broken], None
-            if not trained.band and count < members:
-                agreed = np.concatenate([_kept(*pair) for pair in zip(trials, chosen, strict=True)])
-                kept = agreed.mean() if len(agreed) else None
-            stuck.append(Stuck(stuck_members=count, kept=kept, **_qualities(trained, trials, targets)))
+            trials = [Model(ensemble, each).answer(codes) for each in broken]
+            stuck.append(Stuck(stuck_members=count, kept=_kept(trials, chosen), **_qualities(trained, trials, targets)))
             advance()
-    return FaultStudy(metric=metric(trained), rows=rows, flipped_bits=tuple(flips), stuck=tuple(stuck))
+    return FaultStudy(metric=trained.task.metric, rows=rows, flipped_bits=tuple(flips), stuck=tuple(stuck))

@@ -15,7 +15,7 @@ def _scale(delta: float, value_range: float, outputs: int) -> float:
 
 
 def samples(epsilon: float, delta: float, value_range: float = 1.0, outputs: int = 1) -> int:
-    """How many samples put each of `outputs` means within `epsilon` of its true value, with probability 1 - `delta`.
+    """Count the samples that put each of `outputs` means within `epsilon` of the truth, with chance 1 - `delta`.
 
     `value_range` is the width of the interval that one sample lies in.
     """
@@ -28,5 +28,5 @@ def samples(epsilon: float, delta: float, value_range: float = 1.0, outputs: int
 
 
 def epsilon_after(count: int, delta: float, value_range: float = 1.0, outputs: int = 1) -> float:
-    """The error that `count` samples keep to, with probability 1 - `delta`."""
+    """Return the error that `count` samples keep to, with probability 1 - `delta`."""
     return _scale(delta, value_range, outputs) / sqrt(count)

@@ -12,6 +12,8 @@ LEVEL = 1e-4
 
 
 class Verdict(Record):
+    """The result of one statistical test."""
+
     test: str
     worst: float
     """The largest deviation, in standard errors."""
@@ -27,6 +29,7 @@ def _verdict(test: str, deviations: NDArray[np.float64]) -> Verdict:
 
 
 def check_bits(bits: NDArray[np.bool_], rate: float) -> tuple[Verdict, ...]:
+    """Test each neuron's rate, and the correlations between neurons and between nearby passes."""
     passes = len(bits)
     scaled = (bits - rate) / np.sqrt(rate * (1 - rate))
     pairs = (scaled.T @ scaled)[np.triu_indices(bits.shape[1], 1)]

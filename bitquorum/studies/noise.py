@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
-from bitquorum.model.member import Members, Runs
+from bitquorum.model.kinds import model_of
+from bitquorum.model.member import Runs
 from bitquorum.spec.member import Member
 from bitquorum.spec.record import Record
 from bitquorum.spec.source import Source
@@ -21,11 +22,13 @@ _ROWS, _RUNS, _PASSES = 48, 1000, 5
 
 
 class Point(Record):
+    """The noise of one kind of source, at one length and number of members."""
+
     source: Kind
     length: int
     members: int
     variance: float
-    """Of the members' mean score per tick."""
+    """The variance of the members' mean score per tick."""
     law: float
     """What 1 / (N x L) predicts from one member's variance at the shortest length."""
 
@@ -36,9 +39,9 @@ class Ratio(Record):
     source: Kind
     members: float
     passes: float
-    """Five passes of one member."""
+    """The ratio for five passes of one member."""
     shared_inputs: float
-    """The members, if they all shared one set of input streams."""
+    """The ratio for the members, if they all shared one set of input streams."""
 
 
 class Control(Record):
@@ -59,6 +62,8 @@ class SameTicks(Record):
 
 
 class Noise(Study):
+    """How the scores vary over the sources' seeds."""
+
     variance_ratio: float
     members: int
     trials: int
@@ -76,7 +81,7 @@ class Noise(Study):
 
 
 def _sharing(members: Sequence[Member]) -> NDArray[np.intp]:
-    """For each member and each of its sources, the first member that has the very same one."""
+    """Find, for each member and each of its sources, the first member that has the very same one."""
     first: dict[tuple[int, Source], int] = {}
     return np.array(
         [[first.setdefault(key, m) for key in enumerate(member.sources)] for m, member in enumerate(members)]
@@ -87,7 +92,7 @@ class _Trials:
     """Runs the members with fresh seeds. Dropout masks stay as built, so that only stream noise varies."""
 
     def __init__(self, members: Sequence[Member], codes: NDArray[np.uint16], count: int) -> None:
-        self._members, self._model, self._codes, self._count = members, Members(members), codes, count
+        self._members, self._model, self._codes, self._count = members, model_of(members), codes, count
         self._rng = np.random.default_rng(0)
 
     def _draws(self, member: Member, kind: Kind, passes: int, length: int) -> NDArray[np.int64]:
@@ -99,7 +104,7 @@ class _Trials:
     def rates(
         self, kind: Kind, length: int, sharing: NDArray[np.intp], passes: int = 1, *, still_phases: bool = False
     ) -> NDArray[np.float64]:
-        """Scores per tick of the first `len(sharing)` members: shape (trials, members, passes, rows x outputs)."""
+        """Return the first `len(sharing)` members' scores per tick, as (trials, members, passes, rows x outputs)."""
         members = self._members[: len(sharing)]
         own = np.array([[self._draws(member, kind, passes, length) for member in members] for _ in range(self._count)])
         draws = np.take_along_axis(own, sharing[None, :, None, :, None], axis=1)
@@ -121,6 +126,7 @@ def _ratio(rates: NDArray[np.float64], axis: int) -> float:
 
 
 def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
+    """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
     codes = codes[: min(_ROWS, affordable_rows(trained, len(codes)))]
@@ -162,7 +168,7 @@ def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
             error = ((rates - rates.mean(axis=0)) ** 2).mean(axis=(1, 2)).std() / count**0.5
             splits.append(SameTicks(passes=passes, length=each, variance=_variance(rates), standard_error=error))
     return Noise(
-        variance_ratio=ratios[KINDS.index(members[0].source.kind)].members,
+        variance_ratio=ratios[KINDS.index(members[0].sources[0].kind)].members,
         members=len(members),
         trials=count,
         rows=len(codes),

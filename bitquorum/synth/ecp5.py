@@ -9,7 +9,8 @@ from typing import Any
 
 from bitquorum import progress
 from bitquorum.errors import ToolError
-from bitquorum.spec.report import CHIP, Hop, Resources, Timing, Tools
+from bitquorum.spec.device import DEVICE
+from bitquorum.spec.report import Hop, Resources, Timing, Tools
 from bitquorum.synth import yowasp
 
 NETLIST = "netlist.json"
@@ -23,15 +24,20 @@ _PLACE_AND_ROUTE = ("--placer", "static", "--tmg-ripup")
 
 @dataclass(frozen=True)
 class Part:
+    """A device as nextpnr is told of it."""
+
     name: str
     arguments: tuple[str, ...]
 
 
-CORE_PART = Part(f"{CHIP}, grade 6", ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context"))
-"""Out of context, because the core has more ports than the chip has pins."""
+CORE_PART = Part(
+    DEVICE.title, (DEVICE.nextpnr_option, "--package", DEVICE.package, "--speed", str(DEVICE.grade), "--out-of-context")
+)
+"""The core alone is routed out of context, because it has more ports than the chip has pins."""
 
 
 def tools(part: Part, seed: int) -> Tools:
+    """Name all that a routed result depends on, besides the design."""
     return Tools(
         yosys=yowasp.tool_version("yosys"), nextpnr=yowasp.tool_version("nextpnr_ecp5"), part=part.name, seed=seed
     )
@@ -119,11 +125,11 @@ def implement(
         # Cells that share a slice must share control signals, so a nearly full chip can still have no placement.
         if not re.search(r"Unable to (find legal placement|place)|[Ff]ailed to (expand region|route)", str(error)):
             raise
-        return resources.model_copy(update={"fits": False}), None
+        return resources.replaced(fits=False), None
 
 
 def simulation_netlist(folder: Path, log: Path, source: str, top: str) -> dict[str, bytes]:
-    """The cells that `synthesise` maps `source` to, as Verilog files that a simulator can compile."""
+    """Return the cells that `synthesise` maps `source` to, as Verilog files that a simulator can compile."""
     # One wire for each bit keeps a simulator from seeing loops through vectors.
     synthesise(folder, log, [source], top, "splitnets; opt_clean -purge; write_verilog -noattr netlist.v")
     models = {path.name: path.read_bytes() for path in sorted(yowasp.cell_library().glob("*.vh"))}

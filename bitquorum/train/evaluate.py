@@ -1,117 +1,81 @@
-"""Scoring a trained ensemble with the bit-exact model."""
+"""Scoring a trained ensemble with the bit-exact model. Every figure in a report comes from here."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
 from bitquorum import progress
 from bitquorum.data import Rows
-from bitquorum.model import exact
 from bitquorum.model.ensemble import Model
-from bitquorum.model.voter import winners
-from bitquorum.spec import readout
+from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Order, Vote
-from bitquorum.spec.report import Accuracy, EarlyStopping, Error, Latency, Validation
+from bitquorum.spec.record import Record
+from bitquorum.spec.report import EarlyStopping, Latency, Validation
 from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Answers
-from bitquorum.train.objective import sharpness
+from bitquorum.train.task import Qualities
+from bitquorum.train.tasks import TASKS
 
 
-@dataclass(frozen=True)
-class Scores:
-    """The parts of the report that held-out rows give."""
+class Evaluation:
+    """Runs the model on some rows, once, and keeps only sums, so that its memory does not grow with the rows."""
 
-    latency: Latency | None = None
-    accuracy: Accuracy | None = None
-    error: Error | None = None
-    early_stop: EarlyStopping | None = None
+    def __init__(self, trained: Trained, rows: Rows, title: str) -> None:
+        self._trained, self._rows = trained, len(rows)
+        self._model = Model(trained.ensemble)
+        self._full_length = Model(trained.ensemble.replaced(early_stop=None))
+        sums: dict[str, Any] = {}
+        start = 0
+        with progress.task(title, len(rows)) as advance:
+            for codes in self._model.split(rows.codes):
+                facts = self._facts(codes, rows.targets[start : start + len(codes)])
+                sums = {name: sums.get(name, 0.0) + values.sum(axis=0) for name, values in facts.items()}
+                start += len(codes)
+                advance(len(codes))
+        self._means = {name: total / len(rows) for name, total in sums.items()}
 
-
-def _facts(trained: Trained, rows: Rows, answers: Answers) -> dict[str, NDArray[Any]]:
-    """For each row of a batch, the numbers whose means go into the report."""
-    ensemble, targets = trained.ensemble, rows.targets
-    assert targets is not None
-    ideal = exact.scores(ensemble.members, rows.codes)
-    facts = {"ticks": answers["ticks"].sum(axis=1)}
-    if isinstance(ensemble.voter, Vote):
-        right = answers["class"] == targets
-        rates = readout.mean_rates(answers)
-        logs = log_softmax(
-            sharpness(ensemble.members[0].layers[-1].lanes, trained.design.train.margin or 1) * rates, axis=1
-        )
-        return facts | {
-            "right": right,
-            "members": (answers["choice"] == targets[:, None, None]).mean(axis=1),
-            "ideal": winners(ensemble.voter, ideal[:, None]) == targets,
-            "review": answers["review"],
-            "unflagged": right & (answers["review"] == 0),
-            "loss": -logs[np.arange(len(rows)), targets.astype(np.intp)],
+    def _facts(self, codes: NDArray[np.uint16], targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        task, answers = self._trained.task, self._model.answer(codes)
+        changed = np.zeros(len(codes), np.bool_)
+        if self._trained.ensemble.early_stop:
+            changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(codes)).class_
+        return TASKS[task.kind].facts(task, answers, targets) | {
+            "outcome": task.outcomes(answers, targets),
+            "members": task.member_outcomes(answers, targets),
+            "ideal": task.outcomes(self._model.answer_exactly(codes), targets),
+            "ticks": answers.ticks.sum(axis=1),
+            "changed": changed,
         }
-    band, shown = trained.band, readout.columns(trained, answers)
-    assert band
-    median = np.sort(ideal[:, :, 0], axis=1)[:, Order.ranks(len(ensemble.members))["median"]]
-    return facts | {
-        "squared": (shown["prediction"] - targets) ** 2,
-        "members": ((band.offset + band.scale * answers["score"] - targets[:, None, None]) ** 2).mean(axis=1),
-        "ideal": (band.offset + band.scale * ensemble.length * median - targets) ** 2,
-        "covered": (shown["low"] <= targets) & (targets <= shown["high"]),
-        "width": shown["high"] - shown["low"],
-    }
 
+    def validation(self) -> Validation:
+        """Return the figures by which designs are compared."""
+        task = self._trained.task
+        score = task.sign * task.quality(self._means["outcome"])
+        return Validation(rows=self._rows, score=score, loss=task.quality(self._means["loss"]))
 
-def _means(trained: Trained, rows: Rows, title: str) -> dict[str, NDArray[np.float64]]:
-    ensemble, start = trained.ensemble, 0
-    full = Model(ensemble.model_copy(update={"early_stop": None}))
-    sums: dict[str, NDArray[np.float64]] = {}
-    with progress.task(title, len(rows)) as advance:
-        for answers in Model(ensemble).batches(rows.codes):
-            batch = rows.take(np.arange(start, start := start + len(answers["ticks"])))
-            facts = _facts(trained, batch, answers)
-            if ensemble.early_stop:
-                facts["changed"] = answers["class"] != full.answer(batch.codes)["class"]
-            sums = {name: sums.get(name, 0.0) + values.sum(axis=0) for name, values in facts.items()}
-            advance(len(batch))
-    return {name: total / len(rows) for name, total in sums.items()}
-
-
-def validation(trained: Trained, rows: Rows) -> Validation:
-    means = _means(trained, rows, "Scoring validation rows")
-    if trained.band:
-        return Validation(rows=len(rows), score=-(means["squared"] ** 0.5), loss=means["squared"] ** 0.5)
-    return Validation(rows=len(rows), score=means["right"], loss=means["loss"])
-
-
-def held_out(trained: Trained, rows: Rows) -> Scores:
-    if not len(rows):
-        return Scores()
-    ensemble, means = trained.ensemble, _means(trained, rows, "Scoring held-out rows")
-    clocks, ticks = Clocks.of(ensemble), float(means["ticks"])
-    latency = Latency(
-        mean_clocks=ticks + clocks.latency(0),
-        max_clocks=clocks.latency(ensemble.passes * ensemble.length),
-        mean_interval_clocks=ticks + clocks.interval(0),
-        mean_ticks=ticks,
-    )
-    if trained.band:
-        error = Error(
-            rmse=means["squared"] ** 0.5,
-            members=tuple(means["members"] ** 0.5),
-            ideal=means["ideal"] ** 0.5,
-            coverage=means["covered"],
-            mean_width=means["width"],
+    def latency(self) -> Latency:
+        """Return the clocks that these rows take."""
+        clocks, ticks = Clocks.of(self._trained.ensemble), float(self._means["ticks"])
+        return Latency(
+            mean_clocks=ticks + clocks.latency(0),
+            max_clocks=clocks.max_latency,
+            mean_interval_clocks=ticks + clocks.interval(0),
+            mean_ticks=ticks,
         )
-        return Scores(latency, error=error)
-    accuracy = Accuracy(
-        test=means["right"],
-        members=tuple(means["members"]),
-        ideal=means["ideal"],
-        review=means["review"],
-        unflagged=means["unflagged"] / (1 - means["review"]) if means["review"] < 1 else None,
-    )
-    setting, stop = trained.design.stream.early_stop, ensemble.early_stop
-    stopping = EarlyStopping(setting=setting, changed=means.get("changed", 0.0), lead=stop.lead if stop else None)
-    return Scores(latency, accuracy, early_stop=stopping if setting else None)
+
+    def report_parts(self) -> dict[str, Record]:
+        """Return, by name, the parts of the report that held-out rows give."""
+        trained, means = self._trained, self._means
+        quality, trainer = trained.task.quality, TASKS[trained.task.kind]
+        qualities = Qualities(quality(means["outcome"]), tuple(map(quality, means["members"])), quality(means["ideal"]))
+        parts: dict[str, Record] = {"latency": self.latency(), trainer.report_part: trainer.summary(qualities, means)}
+        if setting := trained.design.stream.early_stop:
+            stop = trained.ensemble.early_stop
+            lead = stop.lead if stop else None
+            parts["early_stop"] = EarlyStopping(setting=setting, changed=means["changed"], lead=lead)
+        return parts
+
+
+def held_out(trained: Trained, rows: Rows) -> dict[str, Record]:
+    """Return the parts of the report that these held-out rows give. With no rows, there are none."""
+    return Evaluation(trained, rows, "Scoring held-out rows").report_parts() if len(rows) else {}

@@ -1,10 +1,12 @@
 """Choosing each member's source seeds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.model import exact
-from bitquorum.model.member import Members, Runs
+from bitquorum.model.kinds import model_of
+from bitquorum.model.member import Runs
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.member import Member
 from bitquorum.train.sources import reseeded
@@ -14,16 +16,16 @@ _RUNS_AT_ONCE = 400
 
 
 def _noise(
-    members: tuple[Member, ...], tried: list[Member], codes: NDArray[np.uint16], length: int, checks: set[int]
+    members: Sequence[Member], tried: Sequence[Member], codes: NDArray[np.uint16], length: int, checks: set[int]
 ) -> NDArray[np.float64]:
-    """Each tried member's mean squared distance from exact arithmetic. They come in equal groups, one per member."""
+    """Measure each tried member's mean squared distance from exact arithmetic. Each member has a group of them."""
     each = len(tried) // len(members)
     drawn = Runs.of(tried, 1, length)
     runs = Runs(drawn.members // each, drawn.draws, np.ones_like(drawn.kept))
-    unmasked = tuple(member.model_copy(update={"dropout": None}) for member in members)
-    ideal = exact.scores(unmasked, codes).transpose(1, 2, 0).repeat(each, axis=0)
+    unmasked = model_of([member.replaced(dropout=None) for member in members])
+    ideal = unmasked.exact_rates(codes).transpose(1, 2, 0).repeat(each, axis=0)
     scores, noise = np.zeros(ideal.shape, np.int32), np.zeros(len(tried))
-    for ticks, counts in enumerate(Members(members).counts(codes, runs), start=1):
+    for ticks, counts in enumerate(unmasked.counts(codes, runs), start=1):
         scores += counts
         if ticks in checks:
             error = scores / ticks - ideal
@@ -47,4 +49,4 @@ def choose_seeds(
         tried = [reseeded(member, length, ensemble.passes, rng) for member in members for _ in range(tries)]
         best = _noise(members, tried, codes[:_ROWS], length, checks).argmin(axis=1)
         chosen += [tried[m * tries + k] for m, k in enumerate(best)]
-    return ensemble.model_copy(update={"members": tuple(chosen)})
+    return ensemble.replaced(members=tuple(chosen))

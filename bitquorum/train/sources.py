@@ -1,20 +1,21 @@
 """Seeded sources for a member."""
 
 from functools import cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from bitquorum.spec.member import Member
-from bitquorum.spec.source import MASK_BITS, MIN_WIDTH, Dropout, Lfsr, Register, Sobol, Source
+from bitquorum.spec.source import MASK_BITS, MIN_WIDTH, Dropout, Lfsr, LfsrSource, SobolSource, Source
 
 Kind = Literal["lfsr", "sobol"]
-_MASK_REGISTER = 31
+M = TypeVar("M", bound=Member)
+_MASK_WIDTH = 31
 
 
 @cache
 def directions(dimension: int, bits: int, index_bits: int) -> tuple[int, ...]:
-    """The top `bits` bits of the direction numbers of one Sobol coordinate."""
+    """Return the top `bits` bits of the direction numbers of one Sobol coordinate."""
     from scipy.stats import qmc
 
     points = qmc.Sobol(dimension + 1, scramble=False).random_base2(index_bits)[:, dimension]
@@ -23,7 +24,7 @@ def directions(dimension: int, bits: int, index_bits: int) -> tuple[int, ...]:
 
 
 def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.random.Generator) -> tuple[Source, ...]:
-    """One source for each entry of `bits`, with random seeds."""
+    """Draw one source for each entry of `bits`, with random seeds."""
     index_bits = (length - 1).bit_length()
     # The period matches the stream's length, so that one pass sees every draw equally often.
     width = max(MIN_WIDTH, index_bits, passes.bit_length(), *bits)
@@ -33,33 +34,35 @@ def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.
     sources: list[Source] = []
     for each, seed, dimension in zip(bits, seeds, dimensions, strict=True):
         # Starts that moved in step would keep a bad pairing of sources from pass to pass, so each has its own leap.
-        restart = Register.maximal(width, sources[-1].restart.leap + 1 if sources else 2, mirrored=True)
+        restart = Lfsr.maximal(width, sources[-1].restart.leap + 1 if sources else 2, mirrored=True)
         if kind == "lfsr":
-            sources.append(Lfsr(bits=each, seed=seed, restart=restart, run=Register.maximal(width, each)))
+            sources.append(LfsrSource(bits=each, seed=seed, restart=restart, run=Lfsr.maximal(width, each)))
         else:
             sources.append(
-                Sobol(bits=each, seed=seed, restart=restart, directions=directions(dimension, each, index_bits))
+                SobolSource(bits=each, seed=seed, restart=restart, directions=directions(dimension, each, index_bits))
             )
     return tuple(sources)
 
 
 def drawable_rate(rate: float) -> float:
-    """The nearest dropout rate that the hardware can draw. A rate above 0 stays above 0."""
-    return float(min(2**MASK_BITS - 1, max(rate > 0, round(rate * 2**MASK_BITS))) / 2**MASK_BITS)
+    """Return the nearest dropout rate that the hardware can draw. A rate above 0 stays above 0."""
+    if rate == 0:
+        return 0.0
+    return float(np.clip(round(rate * 2**MASK_BITS), 1, 2**MASK_BITS - 1) / 2**MASK_BITS)
 
 
 def draw_dropout(rate: float, neurons: int, ticks: int, rng: np.random.Generator) -> Dropout:
-    """A mask generator with a random seed, wide enough to draw a mask for `neurons` during a pass of `ticks`."""
-    per_step = min(_MASK_REGISTER // MASK_BITS, -(-neurons // max(1, ticks - 2)))
+    """Draw a mask generator that is wide enough to make a mask for `neurons` during a pass of `ticks`."""
+    per_step = min(_MASK_WIDTH // MASK_BITS, -(-neurons // max(1, ticks - 2)))
     return Dropout(
         sixteenths=round(rate * 2**MASK_BITS),
-        run=Register.maximal(_MASK_REGISTER, MASK_BITS * per_step),
-        seed=int(rng.integers(1, 2**_MASK_REGISTER)),
+        run=Lfsr.maximal(_MASK_WIDTH, MASK_BITS * per_step),
+        seed=int(rng.integers(1, 2**_MASK_WIDTH)),
         per_step=per_step,
     )
 
 
-def reseeded(member: Member, length: int, passes: int, rng: np.random.Generator, kind: Kind | None = None) -> Member:
-    """The same weights and masks with new stream sources, by default of the same kind."""
+def reseeded(member: M, length: int, passes: int, rng: np.random.Generator, kind: Kind | None = None) -> M:
+    """Return the same weights and masks with new stream sources, by default of the same kind."""
     widths = [source.bits for source in member.sources]
-    return member.with_sources(draw_sources(kind or member.source.kind, widths, length, passes, rng))
+    return member.with_sources(draw_sources(kind or member.sources[0].kind, widths, length, passes, rng))

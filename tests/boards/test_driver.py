@@ -16,8 +16,8 @@ from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow import predict
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.virtual_board import virtual_port
-from bitquorum.spec.words import answer_word, join, pack_rows
-from tests.designs import random_codes, random_ensemble
+from bitquorum.spec.answers import join
+from tests.designs import random_codes
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,11 @@ def board(small_build):
 @pytest.fixture
 def ensemble(small_build):
     return small_build.trained.ensemble
+
+
+@pytest.fixture
+def trained(small_build):
+    return small_build.trained
 
 
 class Faulty:
@@ -53,24 +58,27 @@ class Faulty:
         return self._carry("in", self._port.read())
 
 
-def exchange(port, ensemble, rows):
+def exchange(port, trained, rows):
     """Check that the board gives the model's answers, and return how many frames were sent again."""
-    codes, driver, word = random_codes(ensemble, rows), Driver(port, ensemble), answer_word(ensemble)
-    assert word.pack(join(list(driver.batches(codes)))) == word.pack(Model(ensemble).answer(codes))
+    ensemble = trained.ensemble
+    codes, driver = random_codes(ensemble, rows), Driver(port, trained)
+    assert ensemble.pack_answers(join(list(driver.batches(codes)))) == ensemble.pack_answers(
+        Model(ensemble).answer(codes)
+    )
     return driver.resent
 
 
-def test_a_hundred_rows_equal_the_model_and_stream_at_the_line_rate(board, ensemble):
+def test_a_hundred_rows_equal_the_model_and_stream_at_the_line_rate(board, trained, ensemble):
     with virtual_port(board) as port:
-        assert exchange(port, ensemble, 100) == 0
-        answer_seconds = len(Frame(Kind.ANSWER, 0, bytes(answer_word(ensemble).size)).encode()) * 10 / port.baud
+        assert exchange(port, trained, 100) == 0
+        answer_seconds = len(Frame(Kind.ANSWER, 0, bytes(ensemble.answer_word.size)).encode()) * 10 / port.baud
         assert port.now() < 1.2 * 100 * answer_seconds
 
 
 @pytest.mark.parametrize("speed", [0.98, 1.02])
-def test_a_baud_rate_that_is_off_by_two_percent_loses_nothing(speed, board, ensemble):
+def test_a_baud_rate_that_is_off_by_two_percent_loses_nothing(speed, board, trained):
     with virtual_port(board, speed) as port:
-        assert exchange(port, ensemble, 20) == 0
+        assert exchange(port, trained, 20) == 0
 
 
 @pytest.mark.parametrize("direction", ["out", "in"])
@@ -79,23 +87,23 @@ def test_a_baud_rate_that_is_off_by_two_percent_loses_nothing(speed, board, ense
     ids=["corrupted", "dropped", "false flag", "inserted"],
 )  # fmt: skip
 @pytest.mark.parametrize("at", [1, 25], ids=["in the greeting", "in a row"])
-def test_the_link_recovers_from_a_damaged_byte(direction, damage, at, board, ensemble):
+def test_the_link_recovers_from_a_damaged_byte(direction, damage, at, board, trained):
     with virtual_port(board) as port:
-        assert exchange(Faulty(port, direction, at, damage), ensemble, 6) >= 1
+        assert exchange(Faulty(port, direction, at, damage), trained, 6) >= 1
 
 
-def test_the_link_recovers_from_noise_and_a_host_that_died_in_mid_frame(board, ensemble):
-    rows = pack_rows(ensemble, random_codes(ensemble, 3 * window(ensemble), seed=9))
+def test_the_link_recovers_from_noise_and_a_host_that_died_in_mid_frame(board, trained, ensemble):
+    rows = ensemble.pack_rows(random_codes(ensemble, 3 * window(ensemble), seed=9))
     with virtual_port(board) as port:
         port.write(np.random.default_rng(0).bytes(100))
         port.write(b"".join(Frame(Kind.ROW, tag, row).encode() for tag, row in enumerate(rows))[:-6] + b"\x7d")
         for _ in range(38):
             port.read()
-        exchange(port, ensemble, 8)
+        exchange(port, trained, 8)
 
 
 def test_the_board_answers_no_damaged_or_misshapen_frame(board, ensemble):
-    (row,) = pack_rows(ensemble, random_codes(ensemble, 1))
+    (row,) = ensemble.pack_rows(random_codes(ensemble, 1))
     good = Frame(Kind.ROW, 1, row).encode()
     bad = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in range(1, len(good) - 1)]
     bad += [
@@ -107,14 +115,14 @@ def test_the_board_answers_no_damaged_or_misshapen_frame(board, ensemble):
         assert [frame.tag for frame in Decoder().feed(b"".join(port.read() for _ in range(70)))] == [6]
 
 
-def test_a_board_with_another_design_is_refused(board):
+def test_a_board_with_another_design_is_refused(board, trained):
     with virtual_port(board) as port, pytest.raises(CheckError, match="holds another design"):
-        Driver(port, random_ensemble(inputs=30))
+        Driver(port, trained.replaced(fingerprint="0123456789abcdef"))
 
 
-def test_a_board_at_another_baud_rate_times_out(board, ensemble):
+def test_a_board_at_another_baud_rate_times_out(board, trained):
     with virtual_port(board, 1.5) as port, pytest.raises(ToolError, match="timed out"):
-        Driver(port, ensemble)
+        Driver(port, trained)
 
 
 @pytest.fixture
@@ -164,6 +172,6 @@ def test_check_names_the_first_wrong_row(build, wine_csv):
     codes = read_rows(wine_csv, build.trained.table, build.design.data).codes
     model = Model(build.trained.ensemble)
     batches = [model.answer(codes[:100]), model.answer(codes[100:])]
-    batches[1]["score"][4, 0, 1, 2] ^= 1
+    batches[1].score[4, 0, 1, 2] ^= 1
     with pytest.raises(CheckError, match="row 105 differs from the model: score of member 1, class 2"):
         list(predict.checked(build, codes, batches))

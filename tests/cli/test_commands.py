@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.words import answer_word
 from tests.conftest import SMALL_ARGUMENTS
 
 
@@ -93,7 +92,7 @@ def test_core_json_is_enough_to_drive_the_core(cli, build, wine_csv):
     assert [(each["lsb"], each["bits"]) for each in core["inputs"]] == [(4 * k, 4) for k in range(13)]
     ensemble = build.trained.ensemble
     answers = Model(ensemble).answer(np.array(codes, np.uint16).T)
-    words = [int.from_bytes(word, "little") for word in answer_word(ensemble).pack(answers)]
+    words = [int.from_bytes(word, "little") for word in ensemble.pack_answers(answers)]
 
     def field(name):
         return [word >> core["outputs"][name]["lsb"] & (1 << core["outputs"][name]["bits"]) - 1 for word in words]
@@ -101,7 +100,7 @@ def test_core_json_is_enough_to_drive_the_core(cli, build, wine_csv):
     assert [core["labels"][k] for k in field("class")] == table(
         cli("predict", build.path, wine_csv)[1]
     ).prediction.tolist()
-    assert field("score_m1_c2") == answers["score"][:, 0, 1, 2].tolist()
+    assert field("score_m1_c2") == answers.score[:, 0, 1, 2].tolist()
     assert f"output [{core['output_bits'] - 1}:0] m_axis_tdata" in (build.path / "core.v").read_text()
 
 

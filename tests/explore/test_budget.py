@@ -1,5 +1,7 @@
 import json
+from dataclasses import replace
 
+from bitquorum.spec.device import DEVICE
 from tests.conftest import SMALL
 
 SETTINGS = [
@@ -28,7 +30,7 @@ def test_a_budget_that_nothing_meets_is_status_1(cli, wine_csv):
 
 
 def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_csv, tmp_path, monkeypatch):
-    monkeypatch.setattr("bitquorum.flow.synth.CHIP_LUTS", 1000)
+    monkeypatch.setattr("bitquorum.flow.synth.DEVICE", replace(DEVICE, luts=1000))
     status, out, err = cli("run", wine_csv, *SETTINGS, "--json")
     assert status == 1
     assert f"an estimated {json.loads(out)['estimate']['luts']:,} LUTs" in err

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.flow.build import Build
+from bitquorum.flow.steps import Outcome
 from bitquorum.spec.report import Resources, Synthesis, Tools
 from tests.conftest import SMALL, trained_build
 
@@ -13,11 +14,12 @@ from tests.conftest import SMALL, trained_build
 def with_luts(build, name, luts, yosys="1"):
     """A copy of the build whose report holds a given synthesis result."""
     copy = Build.open(shutil.copytree(build.path, build.path.parent / name))
-    copy.record(
-        synthesis=Synthesis(inputs=copy.synth_inputs()),
-        resources=Resources(luts=luts, ffs=9, brams=0, dsps=0, fits=True),
-        tools=Tools(yosys=yosys, nextpnr="1", part="a part", seed=1),
-    )
+    parts = {
+        "synthesis": Synthesis(inputs=copy.inputs.of_routing),
+        "resources": Resources(luts=luts, ffs=9, brams=0, dsps=0, fits=True),
+        "tools": Tools(yosys=yosys, nextpnr="1", part="a part", seed=1),
+    }
+    copy.record(Outcome(parts))
     return copy.path
 
 

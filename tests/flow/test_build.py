@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -10,8 +9,6 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.verilog import write_verilog
-from bitquorum.model.ensemble import Model
-from bitquorum.spec.words import answer_word
 from tests.conftest import SMALL, trained_build
 
 
@@ -29,7 +26,7 @@ def own_build(wine_csv, tmp_path):
 
 def test_a_step_whose_inputs_are_unchanged_does_not_run_again(own_build, tmp_path, monkeypatch):
     before = contents(own_build.path)
-    for step in ("train.fit.learn", "flow.verilog.convert", "flow.cosim.compiled"):
+    for step in ("flow.train.fit", "flow.verilog.convert", "flow.cosim.compiled"):
         monkeypatch.setattr(f"bitquorum.{step}", None)
     build = trained_build(tmp_path / "wine.csv", own_build.path, SMALL)
     write_verilog(build)
@@ -106,19 +103,9 @@ def test_a_damaged_build_is_named_and_training_mends_it(name, keep, build, wine_
 
 def test_a_weight_that_changed_on_disk_is_damage(build):
     path = build.path / "ensemble.json"
-    path.write_text(path.read_text().replace('"floor":-1', '"floor":-2', 1))
+    path.write_text(path.read_text().replace('"bias":-1', '"bias":-2', 1))
     with pytest.raises(InputError, match="checksum"):
         Build.open(build.path)
-
-
-def test_a_format_1_folder_opens_whole_and_gives_the_same_answers(tmp_path):
-    build = Build.open(shutil.copytree(Path(__file__).parent / "format-1" / "digits", tmp_path / "build"))
-    assert build.report.to_dict() == json.loads((build.path / "report.json").read_text())
-    answers = Model(build.trained.ensemble).answer(build.held_out.codes)
-    assert (answers["class"] == build.held_out.targets).mean() == build.report.accuracy.test
-    vectors = [line.partition("_")[2] for line in (build.path / "answers.hex").read_text().split()]
-    assert [word[::-1].hex() for word in answer_word(build.trained.ensemble).pack(answers)[:12]] == vectors[:12]
-    assert cosim(build, 2, "icarus").mismatches == 0
 
 
 def test_a_newer_build_is_neither_read_nor_overwritten(build):

@@ -11,7 +11,7 @@ from bitquorum.flow.cosim import cosim
 def edit(build, module, pattern, replace):
     """Change the first match in one module of core.v."""
     text = (build.path / "core.v").read_text()
-    start = text.index(f"module \\bitquorum_core.{module} ") if module else text.index("module bitquorum_core(")
+    start = text.index(f"module \\bitquorum_core.core.{module} ") if module else text.index("module bitquorum_core(")
     end = text.index("endmodule", start)
     body, count = re.subn(pattern, replace, text[start:end], count=1)
     assert count == 1
@@ -35,7 +35,7 @@ def test_one_changed_weight_is_caught(build):
 
 
 def test_a_waveform_covers_only_the_first_mismatch(build):
-    edit(build, "verdicts", r"assign valid = .*;", "assign valid = 1'h0;")
+    edit(build, "answerer.verdict_queue", r"assign valid = .*;", "assign valid = 1'h0;")
     with pytest.raises(CheckError):
         cosim(build, simulator="icarus", waves=True)
     last_time = int(re.findall(r"^#(\d+)", (build.path / "waves.vcd").read_text(), re.M)[-1])
@@ -54,7 +54,7 @@ def test_one_changed_lfsr_tap_is_caught(build):
     ids=["higher class", "no sum"],
 )
 def test_a_changed_tie_rule_is_caught(build, replacement):
-    edit(build, "voter", r"(= )winner_key - (\{.*\});", replacement)
+    edit(build, "answerer.voter", r"(= )winner_key - (\{.*\});", replacement)
     with pytest.raises(CheckError, match=r"row \d+ \(back to back\): class: expected"):
         cosim(build, simulator="icarus")
 
@@ -62,10 +62,10 @@ def test_a_changed_tie_rule_is_caught(build, replacement):
 @pytest.mark.parametrize(
     ("module", "pattern", "replacement", "message"),
     [
-        ("", r"assign m_axis_tvalid = .*;|\.valid\(m_axis_tvalid\)", ".valid()", "X or Z"),
-        ("verdicts", r"assign valid = .*;", "assign valid = 1'h0;", "no answer came"),
-        ("verdicts", r"\(pop\)|(?<== )pop(?=;)", "(1'h1)", r"\(stalls\)"),
-        ("", r"(?s)(\\bitquorum_core\.sequencer .*?)\.rst\(rst\)", r"\1.rst(1'h0)", "reset"),
+        ("", r"\.answers__valid\(\w+\)", ".answers__valid()", "X or Z"),
+        ("answerer.verdict_queue", r"assign valid = .*;", "assign valid = 1'h0;", "no answer came"),
+        ("answerer.verdict_queue", r"\(pop\)|(?<== )pop(?=;)", "(1'h1)", r"\(stalls\)"),
+        ("", r"\.rst\(rst\)", ".rst(1'h0)", "reset"),
     ],
     ids=["floating output", "silence", "ignored stall", "missing reset"],
 )

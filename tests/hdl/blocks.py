@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from bitquorum.hdl.layouts import control_layout
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.simulators import simulator
@@ -28,10 +29,16 @@ def word(values, bits=1):
 
 
 def passes(count, length):
-    """The sequencer's outputs for `count` passes of each of two rows. Each pass follows one idle clock."""
+    """The sequencer's control for `count` passes of each of two rows, by field. Each pass follows one idle clock."""
     return {
         "idle": ([1] + [0] * length) * count * 2,
         "ticks": list(range(length + 1)) * count * 2,
         "begins": ([0, 1] + [0] * (length - 1)) * count * 2,
         "final": ([0] * (length + 1) * (count - 1) + [1] * (length + 1)) * 2,
     }
+
+
+def control(count, length):
+    """The same as whole structs."""
+    fields, layout = passes(count, length), control_layout(length.bit_length())
+    return [layout.const(dict(zip(fields, each, strict=True))).as_bits() for each in zip(*fields.values(), strict=True)]

@@ -3,39 +3,43 @@
 import numpy as np
 import pytest
 
-from bitquorum.hdl.encoder import Encoders
-from bitquorum.hdl.member import MemberCircuit
-from bitquorum.hdl.neuron import Neurons
-from bitquorum.hdl.order import OrderStatistics
+from bitquorum.hdl.early_stop import Lead
+from bitquorum.hdl.kinds import circuit_of
+from bitquorum.hdl.lanes.encoder import Encoders
+from bitquorum.hdl.lanes.layer import LayerCircuit
+from bitquorum.hdl.quantiles import QuantilesCircuit
 from bitquorum.hdl.source import Draws, Masks
-from bitquorum.hdl.voter import Voter
-from bitquorum.model import encoder, neuron, source, voter
+from bitquorum.hdl.tally import Ballots, WeightedSum
+from bitquorum.hdl.vote import VoteCircuit
+from bitquorum.model import source
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import clocks
+from bitquorum.model.lanes import encoder
+from bitquorum.model.lanes.layer import States, lane_table
+from bitquorum.model.vote import VoteModel
+from bitquorum.spec.scores import ScoreFormat
 from bitquorum.train.sources import draw_dropout, draw_sources
 from tests.designs import random_codes, random_ensemble
-from tests.hdl.blocks import passes, simulate, word
+from tests.hdl.blocks import control, passes, simulate, word
 
 
 @pytest.mark.parametrize("kind", ["lfsr", "sobol"])
-def test_draws(kind):
+def test_draws_are_the_models_in_every_pass_of_every_row(kind):
     drawn = draw_sources(kind, [5, 5], 40, 3, np.random.default_rng(1))[1]
-    (seen,) = simulate(Draws(drawn, 3, 6), 246, ["draw"], **passes(3, 40))
+    (seen,) = simulate(Draws(drawn, 3, 6), 246, ["draw"], control=control(3, 40))
     assert np.array_equal(np.reshape(seen, (2, 3, 41))[:, :, 1:], [source.draws(drawn, 3, 40)] * 2)
 
 
 @pytest.mark.parametrize(("rate", "neurons"), [(0.5, 9), (0.1875, 40)])
-def test_masks(rate, neurons):
-    dropout, control = draw_dropout(rate, neurons, 12, np.random.default_rng(1)), passes(20, 12)
-    del control["ticks"], control["idle"]
-    (seen,) = simulate(Masks(dropout, neurons), 520, ["dropped"], **control)
+def test_masks_are_the_models_throughout_each_pass(rate, neurons):
+    dropout, fields = draw_dropout(rate, neurons, 12, np.random.default_rng(1)), passes(20, 12)
+    (seen,) = simulate(Masks(dropout, neurons), 520, ["dropped"], begins=fields["begins"], final=fields["final"])
     assert seen[2::13] == seen[12::13] == [word(~kept) for kept in source.masks(dropout, 20, neurons)] * 2
 
 
 @pytest.mark.parametrize("bits", [1, 2, 3, 4, 7])
-def test_encoders(bits):
+def test_encoders_give_the_models_bit_for_every_code_and_draw(bits):
     codes, draws = np.arange(2**bits, dtype=np.uint16), np.random.default_rng(0).permutation(2**bits)
-    late = 1 + clocks.ENCODER
+    late = 1 + Encoders.latency
     (seen,) = simulate(
         Encoders(2**bits, bits), 2**bits + late, ["streams"], codes=[word(codes, bits)] * 200, draw=draws
     )
@@ -45,9 +49,9 @@ def test_encoders(bits):
 @pytest.mark.parametrize(
     ("lanes", "state_bits"), [(1, 2), (1, 3), (2, 3), (3, 2), (3, 3), (3, 4), (7, 3), (20, 2), (20, 8)]
 )
-def test_neurons(lanes, state_bits):
+def test_a_layer_fires_as_the_model_does_also_in_saturation(lanes, state_bits):
     layer = random_ensemble(inputs=6, hidden=(9,), lanes=lanes, state_bits=state_bits, members=1).members[0].layers[0]
-    rng, block, late = np.random.default_rng(0), Neurons(layer), clocks.layer_clocks(layer)
+    rng, block, late = np.random.default_rng(0), LayerCircuit(layer), layer.latency
     # Streams that hold still for a while drive the states into saturation.
     streams, phases = rng.integers(2, size=(30, 6)).repeat(10, axis=0), rng.integers(8, size=300)
     (seen,) = simulate(
@@ -58,30 +62,38 @@ def test_neurons(lanes, state_bits):
         phase=phases,
         clear=[511] * late,
     )
-    states, table = neuron.Neurons((9,), state_bits, lanes), neuron.lane_table(layer, 6)
-    floors = np.array([each.floor for each in layer.neurons])
+    states, table = States((9,), state_bits, lanes), lane_table(layer, 6)
+    biases = np.array([each.bias for each in layer.neurons])
     for tick, (bits, phase) in enumerate(zip(streams, phases, strict=True)):
         counts = np.concatenate([bits, [0], 1 - bits, [1]])[table[phase]].sum(axis=0)
-        assert seen[1 + late + tick] == word(states.tick((counts + floors).astype(np.int8)))
+        assert seen[1 + late + tick] == word(states.tick((counts + biases).astype(np.int8)))
 
 
-def test_member():
+def test_a_members_counts_add_up_to_the_models_scores():
     ensemble = random_ensemble(members=1, hidden=(3, 3), skips=True, passes=2)
-    codes, late = random_codes(ensemble, 1), clocks.member_clocks(ensemble.members[0])
-    (seen,) = simulate(
-        MemberCircuit(ensemble, ensemble.members[0]), 60, ["scores"], codes=[word(codes, 4)] * 60, **passes(2, 16)
-    )
-    scores = Model(ensemble).answer(codes)["score"][0]
-    assert [seen[17 + late], seen[34 + late]] == [word(each, ensemble.score_bits) for each in scores]
+    codes, block = random_codes(ensemble, 1), circuit_of(ensemble.members[0], 2, 5)
+    (seen,) = simulate(block, 60, ["counts"], codes=[word(codes, 4)] * 60, control=control(2, 16))
+    counts = np.array(seen[block.latency : block.latency + 34]).reshape(2, 17, 1) >> [0, 2, 4] & 3
+    assert np.array_equal(counts[:, 1:].sum(axis=1), Model(ensemble).answer(codes).score[0, :, 0])
 
 
-def in_turn(block, ensemble, scores, verdict_at, **more):
+def test_each_part_of_the_voter_answers_after_its_own_latency():
+    sizes = ScoreFormat(passes=1, members=9, outputs=4, top_count=3, length=5)
+    ballots, summer, lead = Ballots(sizes), WeightedSum(sizes, range(1, 10)), Lead(classes=3, bits=4, lead=2)
+    (votes,) = simulate(ballots, 12, ["votes"], choices=[word([0, 1, 1, 3, 3, 3, 3, 3, 3], 2)], start=[1])
+    assert votes[ballots.latency : ballots.latency + 4] == [1, 2, 0, 6]
+    (total,) = simulate(summer, 12, ["total"], scores=[0] * 5 + [word([15] * 9, 4)])
+    assert total[5:].index(15 * 45) == summer.latency
+    (decisive,) = simulate(lead, 12, ["decisive"], totals=[0] * 5 + [word([5, 6, 1], 4), word([4, 6, 1], 4)])
+    assert decisive[5:].index(1) == 1 + lead.latency
+
+
+def in_turn(block, ensemble, scores):
     """Give a voter one set of scores after another as fast as it may take them, and return its verdicts."""
-    period = clocks.scan_period(ensemble)
-    held = [word(each, ensemble.score_bits) for each in scores for _ in range(period)]
-    pulses = ([1] + [0] * (period - 1)) * len(scores)
-    (seen,) = simulate(block, len(held) + verdict_at, ["verdict"], scores=held, start=pulses, **more)
-    return seen[verdict_at::period]
+    held = [word(each, ensemble.scores.bits) for each in scores for _ in range(block.period)]
+    pulses, clocks = ([1] + [0] * (block.period - 1)) * len(scores), len(held) + block.latency
+    (seen,) = simulate(block, clocks, ["verdict"], scores=held, start=pulses, last=pulses, ticks=[16] * clocks)
+    return seen[block.latency :: block.period]
 
 
 @pytest.mark.parametrize(
@@ -94,22 +106,19 @@ def in_turn(block, ensemble, scores, verdict_at, **more):
         {"review_range": 20},
     ],
 )
-def test_voter_on_scores_full_of_ties(options):
+def test_the_vote_is_the_models_on_scores_full_of_ties(options):
     ensemble = random_ensemble(classes=4, **options)
     scores = np.random.default_rng(0).integers(3, size=(150, 1, len(ensemble.members), 4))
-    scores[0], scores[1] = 0, ensemble.top_score
-    seen = in_turn(Voter(ensemble, ensemble.voter), ensemble, scores, clocks.voter_clocks(ensemble), first=[1] * 2000)
-    answers = voter.vote(ensemble.voter, scores, np.full((150, 1), 16))
-    assert (
-        seen
-        == (answers["class"] | answers["votes"] << 2 | answers["review"] << 2 + ensemble.votes.bit_length()).tolist()
-    )
+    scores[0], scores[1] = 0, ensemble.scores.top
+    seen = in_turn(VoteCircuit(ensemble.voter, ensemble.scores), ensemble, scores)
+    answers = VoteModel(ensemble.voter).decide(scores, np.full((150, 1), 16))
+    assert seen == (answers.class_ | answers.votes << 2 | answers.review << 2 + ensemble.votes.bit_length()).tolist()
 
 
 @pytest.mark.parametrize("members", [1, 2, 6, 100])
-def test_order_statistics_against_numpy(members):
+def test_the_quantiles_are_numpys(members):
     ensemble, rng = random_ensemble(classes=0, members=members, hidden=()), np.random.default_rng(0)
-    scores = np.concatenate([rng.integers(top, size=(3, members)) for top in (1, 3, ensemble.top_score + 1)])
-    seen = in_turn(OrderStatistics(ensemble), ensemble, scores, clocks.voter_clocks(ensemble))
+    scores = np.concatenate([rng.integers(top, size=(3, members)) for top in (1, 3, ensemble.scores.top + 1)])
+    seen = in_turn(QuantilesCircuit(ensemble.voter, ensemble.scores), ensemble, scores)
     expected = np.percentile(scores, [50, 10, 90, 0, 100], axis=1, method="inverted_cdf").T
-    assert seen == [word(each, ensemble.score_bits) for each in expected]
+    assert seen == [word(each, ensemble.scores.bits) for each in expected]

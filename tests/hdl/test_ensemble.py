@@ -2,7 +2,7 @@
 
 import pytest
 
-from bitquorum.hdl.ensemble import Core
+from bitquorum.hdl.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled
@@ -13,7 +13,7 @@ from tests.designs import CASES, drawn_case, random_codes, random_ensemble
 
 def check(case, rows):
     ensemble = random_ensemble(**case)
-    circuit = Circuit("core", {"core.v": convert(Core(ensemble), "core").encode()}, PORTS)
+    circuit = Circuit("core", {"core.v": convert(AxiStreamCore(ensemble), "core").encode()}, PORTS)
     with compiled(circuit, simulator("icarus")) as simulation:
         outcome = cosim.check(simulation, ensemble, random_codes(ensemble, rows), rows)
     assert outcome.mismatches == []
@@ -31,7 +31,7 @@ def test_any_mix_of_features_is_bit_exact(seed):
 
 
 def test_the_same_design_gives_the_same_plain_verilog():
-    first, second = (convert(Core(random_ensemble(**CASES["early stop"])), "core") for _ in range(2))
+    first, second = (convert(AxiStreamCore(random_ensemble(**CASES["early stop"])), "core") for _ in range(2))
     assert first == second
     assert ".py" not in first
     assert "TRELLIS" not in first

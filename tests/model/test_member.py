@@ -1,42 +1,40 @@
 import numpy as np
 import pytest
 
-from bitquorum.model import exact
 from bitquorum.model.ensemble import Model
-from bitquorum.model.neuron import Neurons
-from bitquorum.spec.ensemble import Ensemble, Order
-from bitquorum.spec.member import Lane, Layer, Member, Neuron, Tap
-from bitquorum.spec.source import Register, Sobol
+from bitquorum.model.lanes.layer import States
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.lanes.layer import Lane, Layer, Neuron, Tap
+from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.source import Lfsr, SobolSource
+from bitquorum.spec.voter import Quantiles
 from bitquorum.train.sources import directions
 from tests.designs import random_codes, random_ensemble
 
 
 def sobol(dimension):
-    return Sobol(bits=4, seed=9, restart=Register.maximal(8, 4), directions=directions(dimension, 4, 8))
+    return SobolSource(bits=4, seed=9, restart=Lfsr.maximal(8, 4), directions=directions(dimension, 4, 8))
 
 
 def test_a_lane_counts_its_weighted_sum_exactly_when_every_draw_meets_every_phase():
     lane = Lane(taps=[Tap(0, 5), Tap(1, -7)], ones=3)
     layer = Layer(source=sobol(1), neurons=[Neuron(lanes=[lane])], state_bits=0)
-    member = Member(inputs=2, source=sobol(0), layers=[layer])
+    member = LaneMember(inputs=2, source=sobol(0), layers=[layer])
     codes = np.array([[0, 0], [15, 3], [6, 15]], np.uint16)
     by_hand = [5 * a + 7 * (16 - b) + 3 * 16 for a, b in codes.tolist()]
-    assert (
-        Model(Ensemble(members=[member], passes=1, length=256, voter=Order())).answer(codes)["median"].tolist()
-        == by_hand
-    )
-    assert (256 * exact.scores((member,), codes)[:, 0, 0]).tolist() == by_hand
+    model = Model(Ensemble(members=[member], passes=1, length=256, voter=Quantiles()))
+    assert model.answer(codes).median.tolist() == model.answer_exactly(codes).median.tolist() == by_hand
 
 
 @pytest.mark.parametrize("state_bits", [2, 3, 6])
 @pytest.mark.parametrize(("drive", "density"), [([-1, 0], 0), ([0, 0, 0, 1], 0.25), ([1, -1, 1, 1], 0.5), ([2, 1], 1)])
 def test_a_neuron_is_a_clipped_relu(state_bits, drive, density):
-    neuron = Neurons((1,), state_bits, lanes=3)
+    neuron = States((1,), state_bits, lanes=3)
     assert sum(int(neuron.tick(np.array([each], np.int8))[0]) for each in drive * 100) == density * 100 * len(drive)
 
 
 def test_a_saturated_neuron_recovers_within_its_state_range():
-    neuron = Neurons((1,), 3, lanes=3)
+    neuron = States((1,), 3, lanes=3)
     fired = [int(neuron.tick(np.array([each], np.int8))[0]) for each in [2] * 50 + [0] * 6]
     assert fired[-3:] == [0, 0, 0]
 
@@ -45,9 +43,9 @@ def test_a_saturated_neuron_recovers_within_its_state_range():
 def test_long_streams_approach_exact_arithmetic(source):
     ensemble = random_ensemble(hidden=(4, 3), skips=True, length=8192, state_bits=8, source=source, members=2)
     codes = random_codes(ensemble, 16)
-    ideal = exact.scores(ensemble.members, codes)
+    ideal = Model(ensemble).answer_exactly(codes).score[:, 0] / 8192
     assert ideal.std() > 0.2
-    assert np.abs(Model(ensemble).answer(codes)["score"][:, 0] / 8192 - ideal).mean() < 0.02
+    assert np.abs(Model(ensemble).answer(codes).score[:, 0] / 8192 - ideal).mean() < 0.02
 
 
 def test_an_answer_depends_on_its_row_alone():
@@ -57,8 +55,8 @@ def test_an_answer_depends_on_its_row_alone():
     together = model.answer(codes)
     for row in (0, 4500, 8999):
         assert all(
-            np.array_equal(values[0], together[name][row])
-            for name, values in model.answer(codes[row : row + 1]).items()
+            np.array_equal(values[0], together.by_name()[name][row])
+            for name, values in model.answer(codes[row : row + 1]).by_name().items()
         )
 
 
@@ -66,10 +64,10 @@ def test_a_pass_stops_its_lag_after_the_lead_is_first_reached():
     ensemble = random_ensemble(lead=25, length=48)
     model, codes = Model(ensemble), random_codes(ensemble, 40)
     history, answers = np.array([scores[0].copy() for scores in model.running_scores(codes)]), model.answer(codes)
-    assert len(set(answers["ticks"][:, 0])) > 3
+    assert len(set(answers.ticks[:, 0])) > 3
     for row in range(40):
         totals = np.sort(history[..., row].sum(axis=1))
         first = next((t + 1 for t in range(48) if totals[t, -1] - totals[t, -2] >= 25), 48)
         ticks = min(48, first + ensemble.early_stop.lag)
-        assert answers["ticks"][row, 0] == ticks
-        assert np.array_equal(answers["score"][row, 0], history[ticks - 1, ..., row])
+        assert answers.ticks[row, 0] == ticks
+        assert np.array_equal(answers.score[row, 0], history[ticks - 1, ..., row])

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy.stats import qmc
 
-from bitquorum.model import encoder
+from bitquorum.model.lanes import encoder
 from bitquorum.model.source import draws
-from bitquorum.spec.source import Lfsr, Register, Sobol
+from bitquorum.spec.source import Lfsr, LfsrSource, SobolSource
 from bitquorum.train.sources import directions, draw_sources
 
 
 def lfsr(width, bits, seed=1):
-    return Lfsr(
-        bits=bits, seed=seed, run=Register.maximal(width, bits), restart=Register.maximal(width, bits, mirrored=True)
+    return LfsrSource(
+        bits=bits, seed=seed, run=Lfsr.maximal(width, bits), restart=Lfsr.maximal(width, bits, mirrored=True)
     )
 
 
@@ -31,7 +31,7 @@ def test_over_a_period_a_stream_holds_exactly_its_code(bits):
 
 @pytest.mark.parametrize("dimension", range(6))
 def test_sobol_draws_are_scipys_points(dimension):
-    source = Sobol(bits=8, seed=256, restart=Register.maximal(9, 8), directions=directions(dimension, 8, 10))
+    source = SobolSource(bits=8, seed=256, restart=Lfsr.maximal(9, 8), directions=directions(dimension, 8, 10))
     points = qmc.Sobol(6, scramble=False).random(1024)[:, dimension]
     gray = np.arange(1024) ^ np.arange(1024) >> 1
     assert np.array_equal(draws(source, 1, 1024)[0][gray], np.floor(points * 256))

@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from bitquorum.model.voter import order, vote
-from bitquorum.spec.ensemble import Order, Vote
-from bitquorum.spec.readout import winning_rates
+from bitquorum.model.quantiles import QuantilesModel
+from bitquorum.model.vote import VoteModel
+from bitquorum.spec.voter import Quantiles, Vote
 
 
 def decide(scores, majority=True, weights=None, review_votes=0, review_range=None):
     voter = Vote(
         majority=majority, weights=weights or (1,) * len(scores), review_votes=review_votes, review_range=review_range
     )
-    return vote(voter, np.array([[scores]]), np.array([[10]]))
+    return VoteModel(voter).decide(np.array([[scores]]), np.array([[10]]))
 
 
 def verdict(*arguments, **options):
     answers = decide(*arguments, **options)
-    return tuple(int(answers[name][0]) for name in ("class", "votes", "review"))
+    return tuple(int(answers.by_name()[name][0]) for name in ("class", "votes", "review"))
 
 
 def test_the_majority_beats_a_higher_sum_unless_scores_are_averaged():
@@ -44,19 +44,21 @@ def test_too_few_votes_or_a_wide_range_raises_the_flag():
 
 
 def test_the_spread_is_over_the_winning_classes_scores_per_tick():
-    assert winning_rates(decide([[1, 20], [2, 10]])).std() == 0.5
+    assert decide([[1, 20], [2, 10]]).winning_rates().std() == 0.5
 
 
 @pytest.mark.parametrize("top", [3, 4096], ids=["ties", "distinct"])
 @pytest.mark.parametrize("members", [1, 2, 5, 10, 100])
 def test_order_statistics_are_numpys(members, top):
     scores = np.random.default_rng(0).integers(top, size=(50, 1, members))
-    answers = order(scores, np.ones((50, 1), int))
+    answers = QuantilesModel(Quantiles()).decide(scores[..., None], np.ones((50, 1), int))
     for name, percent in {"min": 0, "p10": 10, "median": 50, "p90": 90, "max": 100}.items():
-        assert np.array_equal(answers[name], np.percentile(scores[:, 0], percent, axis=1, method="inverted_cdf"))
+        assert np.array_equal(
+            answers.by_name()[name], np.percentile(scores[:, 0], percent, axis=1, method="inverted_cdf")
+        )
 
 
 def test_ranks_are_numpys_for_every_count():
     for count in range(1, 1025):
         expected = np.percentile(np.arange(count), [50, 10, 90, 0, 100], method="inverted_cdf")
-        assert list(Order.ranks(count).values()) == expected.tolist()
+        assert list(Quantiles.ranks(count).values()) == expected.tolist()

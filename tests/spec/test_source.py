@@ -1,12 +1,12 @@
 import pytest
 
-from bitquorum.spec.source import MIN_WIDTH, Register
+from bitquorum.spec.source import MIN_WIDTH, Lfsr
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("width", range(MIN_WIDTH, 17))
 def test_a_register_visits_every_nonzero_state_once(width, mirrored):
-    register, state, seen = Register.maximal(width, 3, mirrored=mirrored), 1, set()
+    register, state, seen = Lfsr.maximal(width, 3, mirrored=mirrored), 1, set()
     while state not in seen:
         seen.add(state)
         state = register.step(state)
@@ -16,7 +16,7 @@ def test_a_register_visits_every_nonzero_state_once(width, mirrored):
 
 def test_the_mask_register_has_the_full_period():
     # 2**31 - 1 is prime, so a step that is not the identity has the full period if 2**31 steps equal one.
-    register = Register.maximal(31, 4)
+    register = Lfsr.maximal(31, 4)
     one_step = images = [register.step(1 << bit) for bit in range(31)]
 
     def apply(images, state):
@@ -31,5 +31,5 @@ def test_the_mask_register_has_the_full_period():
 
 
 def test_a_leap_replaces_the_whole_draw_and_keeps_the_period():
-    assert Register.maximal(8, 4).leap == 4
-    assert Register.maximal(8, 5).leap == 7  # 5 and 6 share a factor with 255.
+    assert Lfsr.maximal(8, 4).leap == 4
+    assert Lfsr.maximal(8, 5).leap == 7  # 5 and 6 share a factor with 255.

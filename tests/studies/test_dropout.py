@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bitquorum.model.source import masks
-from bitquorum.spec.source import Register
+from bitquorum.spec.source import Lfsr
 from bitquorum.studies.dropout import check_masks, dropout
 from bitquorum.train.sources import draw_dropout
 from tests.conftest import trained_build
@@ -22,8 +22,8 @@ def test_the_hardwares_masks_pass(rate, ticks):
     ("fault", "test"),
     [
         ({"sixteenths": 5}, "rate of each neuron"),
-        ({"run": Register.maximal(31, 1)}, "independence between neurons"),
-        ({"run": Register.maximal(5, 4), "seed": 3}, "independence between passes"),
+        ({"run": Lfsr.maximal(31, 1)}, "independence between neurons"),
+        ({"run": Lfsr.maximal(5, 4), "seed": 3}, "independence between passes"),
     ],
     ids=["wrong threshold", "no leap", "short register"],
 )

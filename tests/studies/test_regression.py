@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.flow.cosim import cosim
-from bitquorum.model import exact
+from bitquorum.model.lanes import exact
 from tests.conftest import trained_build
 
 QUICK = {"network.hidden": [12], "stream.length": 512, "train.steps": 1500}
@@ -62,10 +62,10 @@ def test_a_regression_core_matches_and_core_json_gives_its_units(curve_csv, tmp_
         curve_csv, tmp_path, QUICK | {"network.hidden": [3], "ensemble.members": 2, "stream.length": 64}
     )
     assert cosim(build, 4, "icarus").mismatches == 0
-    median = json.loads((build.path / "core.json").read_text())["outputs"]["median"]
+    median = json.loads((build.path / "core.json").read_text())["outputs"].median
     targets = pd.read_csv(curve_csv).y
     assert median["offset"] < targets.min() - 50
-    assert median["offset"] + median["scale"] * build.trained.ensemble.top_score > targets.max() + 50
+    assert median["offset"] + median["scale"] * build.trained.ensemble.scores.top > targets.max() + 50
 
 
 def test_study_bands_draws_three_plots_along_the_chosen_input(cli, curve_csv, build, tmp_path):

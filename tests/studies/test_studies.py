@@ -59,7 +59,7 @@ def test_with_no_faults_the_study_is_the_model_and_two_stuck_members_are_outvote
 
 def test_a_stuck_member_always_votes_for_its_class(five):
     answers = Model(five.trained.ensemble, Faults(stuck={1: 7})).answer(five.held_out.codes[:50])
-    assert set(answers["choice"][:, 0, 1]) == {7}
+    assert set(answers.choice[:, 0, 1]) == {7}
 
 
 def test_bits_flip_at_the_rate_asked():

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bitquorum.hdl.ensemble import Core
+from bitquorum.hdl.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
+from bitquorum.spec.estimate import estimate
 from bitquorum.synth import ecp5
-from bitquorum.synth.estimate import estimate
 from tests.designs import random_ensemble
 
 BASELINE_LUTS = 1565
@@ -19,7 +19,7 @@ def ensemble():
 @pytest.fixture(scope="module")
 def luts(ensemble, tmp_path_factory):
     folder = tmp_path_factory.mktemp("area")
-    (folder / "core.v").write_text(convert(Core(ensemble), "core"))
+    (folder / "core.v").write_text(convert(AxiStreamCore(ensemble), "core"))
     ecp5.synthesise(folder, folder / "log", ["core.v"], "core")
     return ecp5.pack(folder, folder / "log", ecp5.CORE_PART).luts
 

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from bitquorum.errors import InputError
-from bitquorum.model import exact
 from bitquorum.model.ensemble import Model
-from bitquorum.train import calibrate
+from bitquorum.spec.answers import ValueAnswers
+from bitquorum.train.classification import voting_weights
+from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.objective import Units
+from bitquorum.train.regression import conformal_band
 from bitquorum.train.seeds import choose_seeds
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes, random_ensemble
@@ -17,12 +19,12 @@ NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
 def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share, passes, least):
     ensemble = random_ensemble(**NOISY, passes=passes)
     fresh = random_codes(ensemble, 1500, seed=99)
-    full, changed, ticks = Model(ensemble).answer(fresh)["class"], [], []
+    full, changed, ticks = Model(ensemble).answer(fresh).class_, [], []
     for seed in range(12):
-        stop, notes = calibrate.early_stop(ensemble, random_codes(ensemble, 199, seed), share)
+        stop, notes = calibrate_early_stop(ensemble, random_codes(ensemble, 199, seed), share)
         answers = Model(ensemble.model_copy(update={"early_stop": stop})).answer(fresh)
-        changed.append(np.mean(answers["class"] != full))
-        ticks.append(answers["ticks"].mean())
+        changed.append(np.mean(answers.class_ != full))
+        ticks.append(answers.ticks.mean())
     assert notes == []
     assert least < np.mean(changed) < 1.25 * share
     assert np.mean(ticks) < 55
@@ -30,8 +32,8 @@ def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share
 
 def test_n_rows_support_one_in_n_plus_one_and_fewer_run_in_full():
     ensemble = random_ensemble(**NOISY)
-    assert calibrate.early_stop(ensemble, random_codes(ensemble, 99), 0.01)[0] is not None
-    stop, (note,) = calibrate.early_stop(ensemble, random_codes(ensemble, 98), 0.01)
+    assert calibrate_early_stop(ensemble, random_codes(ensemble, 99), 0.01)[0] is not None
+    stop, (note,) = calibrate_early_stop(ensemble, random_codes(ensemble, 98), 0.01)
     assert stop is None
     assert "needs 99 validation rows" in note
 
@@ -55,7 +57,7 @@ def test_chosen_seeds_are_quieter_on_new_rows(source):
     chosen = choose_seeds(ensemble, random_codes(ensemble, 64), 24, 64, np.random.default_rng(0))
     fresh = random_codes(ensemble, 200, seed=1)
     before, after = (
-        (Model(each).answer(fresh)["score"][:, 0] / 64 - exact.scores(each.members, fresh)).var(axis=2).mean()
+        (Model(each).answer(fresh).score - Model(each).answer_exactly(fresh).score).var(axis=3).mean()
         for each in (ensemble, chosen)
     )
     assert after < 0.85 * before
@@ -64,16 +66,12 @@ def test_chosen_seeds_are_quieter_on_new_rows(source):
 def test_a_better_member_gets_a_larger_weight():
     classes = np.zeros(100, int)
     choices = (np.arange(100)[:, None] >= [99, 90, 50]).astype(int)
-    assert calibrate.voting_weights({"choice": choices[:, None], "score": np.zeros((100, 1, 3, 2))}, classes) == (
-        15,
-        8,
-        1,
-    )
+    assert voting_weights(choices[:, None], classes, 2) == (15, 8, 1)
 
 
 def test_the_band_takes_the_conformal_rank():
-    answers = {"median": np.zeros(9), "p10": np.zeros(9), "p90": np.zeros(9)}
-    band = calibrate.band(Units(0, 1), 1, answers, answers, np.arange(1.0, 10), 0.8)
+    answers = ValueAnswers(*np.zeros((7, 9)))
+    band = conformal_band(Units(0, 1), answers, answers, np.arange(1.0, 10), 0.8)
     assert band.floor * band.factor == 8  # The ceiling of 0.8 x (9 + 1).
     with pytest.raises(InputError, match="needs 19 validation rows"):
-        calibrate.band(Units(0, 1), 1, answers, answers, np.arange(1.0, 10), 0.95)
+        conformal_band(Units(0, 1), answers, answers, np.arange(1.0, 10), 0.95)

@@ -4,10 +4,11 @@ import pytest
 
 from bitquorum.data import load_dataset
 from bitquorum.errors import InputError
-from bitquorum.model import exact
+from bitquorum.model.lanes import exact
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import EnsembleSettings
-from bitquorum.train import fit, plan
+from bitquorum.train import plan
+from bitquorum.train.split import bootstrap, split
 from tests.conftest import SMALL, trained_build
 
 
@@ -50,7 +51,7 @@ def test_the_units_of_a_feature_do_not_matter(wine_csv, tmp_path):
 
 def test_the_seed_alone_decides_the_ensemble(wine_csv, tmp_path):
     a, b, c = (trained_build(wine_csv, tmp_path / str(k), SMALL | {"seed": seed}) for k, seed in enumerate((1, 1, 2)))
-    assert a.digest == b.digest != c.digest
+    assert a.trained.identity == b.trained.identity != c.trained.identity
 
 
 def test_held_out_rows_have_no_say_in_the_ensemble(wine_csv, tmp_path):
@@ -59,7 +60,7 @@ def test_held_out_rows_have_no_say_in_the_ensemble(wine_csv, tmp_path):
         rows.to_csv(tmp_path / "test.csv", index=False)
         changes = {"data.test": str(tmp_path / "test.csv"), "ensemble.combine": "weighted", "stream.early_stop": 0.1}
         builds.append(trained_build(wine_csv, tmp_path / str(k), SMALL | changes))
-    assert builds[0].digest == builds[1].digest
+    assert builds[0].trained.identity == builds[1].trained.identity
     assert builds[0].report.data.held_out_rows == 20
 
 
@@ -70,17 +71,23 @@ def test_validation_rows_are_not_fitted_and_every_class_is(wine_csv):
         np.concatenate([np.flatnonzero(dataset.train.targets > 0), [dataset.train.targets.argmin()]])
     )
     for seed in range(8):
-        rows = fit.split(plan.resolve(design_file.changed(design, {"seed": seed}), dataset.schema, len(rare)), rare)
+        rows = split(
+            plan.resolve(design_file.changed(design, {"seed": seed}), dataset.schema, len(rare)), dataset.schema, rare
+        )
         assert set(rows.fitting.targets) == {0, 1, 2}
         assert len(rows.fitting) + len(rows.validation) == len(rare)
         assert not {row.tobytes() for row in rows.fitting.values} & {row.tobytes() for row in rows.validation.values}
 
 
+@pytest.mark.parametrize("changes", [{}, {"network.hidden": [24, 12], "network.lanes": 5}], ids=str)
+def test_the_estimate_before_training_is_near_the_one_after(changes, tmp_path):
+    build = trained_build("reference", tmp_path, {"train.steps": 600} | changes)
+    assert plan.expected_luts(build.design, build.trained.table) == pytest.approx(build.report.estimate.luts, rel=0.2)
+
+
 def test_each_member_draws_its_own_rows():
     def draws(**settings):
-        return [
-            set(row) for row in fit.bootstrap(EnsembleSettings(members=2, **settings), 1000, np.random.default_rng(0))
-        ]
+        return [set(row) for row in bootstrap(EnsembleSettings(members=2, **settings), 1000, np.random.default_rng(0))]
 
     a, b = draws()
     assert a != b

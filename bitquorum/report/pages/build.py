@@ -6,16 +6,18 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from bitquorum.flow.build import PAGE, Build
+from bitquorum.flow.build import Build
+from bitquorum.flow.steps import PAGE, Outcome
 from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
 from bitquorum.report.pages.render import render
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
 from bitquorum.spec import design_file
+from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.report import Timing
 from bitquorum.studies.bands import bands
-from bitquorum.studies.study import affordable_rows, metric
+from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks
 
 
@@ -30,21 +32,19 @@ def _path(timing: Timing) -> pd.DataFrame:
 
 
 def write_page(build: Build) -> None:
+    """Write `report.html` for the build's current results."""
     report, trained, kept = build.report, build.trained, build.held_out
     count = affordable_rows(trained, len(kept.codes))
     codes, targets, confusion = kept.codes[:count], kept.targets[:count], None
-    images = {"ticks": plots.by_ticks(by_ticks(trained, codes, targets), metric(trained))}
+    images = {"ticks": plots.by_ticks(by_ticks(trained, codes, targets), trained.task.metric)}
+    if quality := report.quality:
+        images["members"] = plots.by_member(quality.members, quality.value, quality.ideal, trained.task.metric)
     if report.accuracy:
-        images["members"] = plots.by_member(
-            report.accuracy.members, report.accuracy.test, report.accuracy.ideal, "accuracy"
-        )
-        answered = np.concatenate([answers["class"] for answers in Model(trained.ensemble).batches(codes)])
-        classes = range(len(trained.table.labels))
+        answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(codes)])
+        classes = range(trained.task.outputs)
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
-    if report.error:
-        images["members"] = plots.by_member(report.error.members, report.error.rmse, report.error.ideal, "RMSE")
-        if any(each.category is None for each in trained.table.inputs):
-            images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
+    if report.error and any(each.category is None for each in trained.table.inputs):
+        images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks)
     page = render(
@@ -62,4 +62,4 @@ def write_page(build: Build) -> None:
             key: value for key, value in design_file.values(build.design).items() if key not in design_file.FILES
         },
     )
-    build.folder.write({PAGE: page})
+    build.record(Outcome(files={PAGE: page}))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from bitquorum.model.exact import affine
+from bitquorum.model.kinds import model_of
 from bitquorum.report.plots.canvas import panels, plain, png
 from bitquorum.spec.member import Member
 from bitquorum.spec.trained import Trained
@@ -16,7 +16,7 @@ _POSITIVE, _NEGATIVE, _CURVE = "tab:blue", "tab:red", "tab:purple"
 
 
 def _ground(axes: Any, study: Bands, size: float = 9) -> None:
-    """The regions and the rows."""
+    """Draw the regions and the rows."""
     low, high = study.trained_range
     axes.axvspan(low, high, color="tab:green", alpha=0.07, linewidth=0, label="interpolation")
     axes.axvspan(study.x[0], low, color="tab:orange", alpha=0.1, linewidth=0, label="extrapolation")
@@ -51,15 +51,16 @@ def bands(study: Bands) -> Figure:
 
 
 def _graph(axes: Any, trained: Trained, member: Member, weighted: bool) -> None:
-    spans, random = [range(member.inputs), *member.spans()], trained.design.network.wiring == "random"
+    layers = model_of([member]).connections(0)
+    spans = [range(member.inputs), *(range(weights.shape[1], sum(weights.shape)) for weights in layers)]
+    random = trained.design.network.wiring == "random"
     # Columns are staggered, so that an edge which skips one does not run through a neuron.
     place = {
         n: (k, (j + 0.5 + 0.25 * (k % 2) * (len(span) > 1)) / len(span))
         for k, span in enumerate(spans)
         for j, n in enumerate(span)
     }
-    for layer, span, before in zip(member.layers, spans[1:], spans, strict=False):
-        weights = affine(layer, span.start)[0] / layer.phases
+    for weights, span, before in zip(layers, spans[1:], spans, strict=False):
         edges = (
             weights != 0
             if weighted or random

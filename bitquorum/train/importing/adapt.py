@@ -16,7 +16,7 @@ _TOP_SHARE = 0.999
 
 
 def _class_order(network: Mlp, outputs: int, labels: tuple[str, ...]) -> list[int]:
-    """The output that stands for each of the table's classes."""
+    """Return the output that stands for each of the table's classes."""
     names = network.labels or tuple(map(str, range(outputs)))
     plain = [name.removesuffix(".0") for name in names]
     if len(names) == outputs and all(label in names or label in plain for label in labels):
@@ -30,7 +30,7 @@ def _class_order(network: Mlp, outputs: int, labels: tuple[str, ...]) -> list[in
 
 
 def for_table(network: Mlp, schema: Schema, columns: int, scale: float, output: int | None) -> Mlp:
-    """The network from the table's own units to one value for each of its classes, or to its target."""
+    """Return the network from the table's own units to one value for each of its classes, or to its target."""
     if network.inputs != columns:
         raise InputError(
             f"{network.name} takes {network.inputs} inputs, and the data has {columns} number columns besides the "
@@ -56,7 +56,7 @@ def for_table(network: Mlp, schema: Schema, columns: int, scale: float, output: 
 
 
 def for_streams(network: Mlp, schema: Schema, rows: pd.DataFrame, depth: int) -> Mlp:
-    """The network from input densities, through `depth` hidden layers whose values on `rows` fill [0, 1]."""
+    """Return the network from input densities, through `depth` hidden layers whose values on `rows` fill [0, 1]."""
     inputs = {each.column: each for each in schema.inputs}
     first, kept = network.layers[0], rows.columns.get_indexer(pd.Index(list(inputs)))
     # A column that is left out counts as its mean.

@@ -7,13 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_softmax, softmax
 
+from bitquorum.spec.digest import digest
+
 Tail = Literal["Softmax", "LogSoftmax", "Sigmoid"]
 
 
 @dataclass(frozen=True)
 class Dense:
+    """A fully connected layer."""
+
     weights: NDArray[np.float64]
-    """Shape (neurons, inputs)."""
+    """The shape is (neurons, inputs)."""
     biases: NDArray[np.float64]
     ceiling: float | None
     """Values are clipped to between 0 and this, which is infinite for a ReLU. The last layer has None."""
@@ -25,11 +29,13 @@ class Dense:
 
 @dataclass(frozen=True)
 class Mlp:
+    """A chain of dense layers, which may end in a function that turns logits into probabilities."""
+
     name: str
     layers: tuple[Dense, ...]
     tail: Tail | None = None
     labels: tuple[str, ...] = ()
-    """Of the classes, if the network carries them."""
+    """The labels of the classes, if the network carries them."""
     dropout: float = 0.0
 
     @property
@@ -40,13 +46,19 @@ class Mlp:
     def outputs(self) -> int:
         return len(self.layers[-1].biases)
 
+    def digest(self) -> str:
+        """Hash all that decides the network's outputs."""
+        layers = (digest(layer.weights.tobytes(), layer.biases.tobytes(), layer.ceiling) for layer in self.layers)
+        return digest(self.tail, self.labels, *layers)
+
     def logits(self, x: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Return the last layer's values."""
         for layer in self.layers[:-1]:
             x = layer(x)
         return self.layers[-1](x)
 
     def __call__(self, x: NDArray[np.floating]) -> NDArray[np.float64]:
-        """What the source network gives, up to any label that it picks."""
+        """Return what the source network gives, up to any label that it picks."""
         values = self.logits(x)
         if self.tail == "Sigmoid":
             values = expit(values)

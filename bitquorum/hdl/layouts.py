@@ -1,0 +1,50 @@
+"""The shapes of the ports that blocks share."""
+
+from amaranth import Module, ShapeLike, Value
+from amaranth.lib import data
+
+from bitquorum.hdl.pipeline import Delayed
+from bitquorum.spec.words import Word
+
+
+def array(element: ShapeLike, *lengths: int) -> ShapeLike:
+    """Return the layout of an array that is indexed as numpy's is, so that its last axis runs fastest."""
+    for length in reversed(lengths):
+        element = data.ArrayLayout(element, length)
+    return element
+
+
+def word_layout(word: Word) -> data.StructLayout:
+    """Return a struct that has a word's fields, without its padding."""
+    return data.StructLayout({field.name: array(field.bits, *field.shape) for field in word.fields})
+
+
+def control_layout(tick_bits: int) -> data.StructLayout:
+    """Return the struct with which the sequencer tells the members what to do in this clock.
+
+    - `idle` is clear for each tick, and is set for at least one clock between passes.
+    - `ticks` counts a pass's ticks from 1.
+    - `begins` marks a pass's first tick.
+    - `final` is set during a row's last pass.
+    """
+    return data.StructLayout({"idle": 1, "ticks": tick_bits, "begins": 1, "final": 1})
+
+
+class DelayedControl:
+    """The control struct and its past, for the later stages of a pipeline."""
+
+    def __init__(self, m: Module, control: Value) -> None:
+        self._m = m
+        self.idle = Delayed(m, control.idle, "idle", reset=True, init=1)
+        self.ticks = Delayed(m, control.ticks, "ticks")
+        self.begins = Delayed(m, control.begins, "begins", reset=True)
+        self.final = Delayed(m, control.final, "final")
+
+    def drive(self, port: Value, clocks: int) -> None:
+        """Connect a block's control port to the control of `clocks` clocks ago."""
+        self._m.d.comb += [
+            port.idle.eq(self.idle[clocks]),
+            port.ticks.eq(self.ticks[clocks]),
+            port.begins.eq(self.begins[clocks]),
+            port.final.eq(self.final[clocks]),
+        ]

@@ -1,0 +1,40 @@
+"""From the members' scores to their quantiles."""
+
+from amaranth import Cat, Module, Mux
+
+from bitquorum.hdl import pipeline
+from bitquorum.hdl.pipeline import Delayed, less, register
+from bitquorum.hdl.scan import Scanner, best
+from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.spec.pipeline import count_clocks
+from bitquorum.spec.scores import ScoreFormat
+from bitquorum.spec.voter import Quantiles
+
+
+class QuantilesCircuit(VoterCircuit):
+    """Takes each score in turn and counts the scores below it, so the logic grows with their number, not its square.
+
+    The quantile of rank k is the highest score that has at most k below it, ties included. Only `last` starts the
+    work, since it needs the scores of all the passes, and they must stay for one clock longer than for a vote.
+    """
+
+    def __init__(self, voter: Quantiles, sizes: ScoreFormat) -> None:
+        self._ranks, self._sizes = voter.ranks(sizes.votes), sizes
+        super().__init__(voter, sizes)
+
+    def elaborate(self, platform: object) -> Module:
+        m, sizes = Module(), self._sizes
+        m.submodules.scanner = scanner = Scanner(sizes.votes, sizes.bits)
+        m.d.comb += [scanner.values.eq(self.scores), scanner.start.eq(self.last)]
+
+        # The extra clock lets the candidate cross the chip to every comparator.
+        candidate = Delayed(m, scanner.value, "candidate")
+        lower = register(m, Cat(less(score, candidate[1]) for score in scanner.values), "lower")
+        below = pipeline.count(m, list(lower), "below")
+        ranking = 2 + count_clocks(sizes.votes)
+
+        start = Delayed(m, self.last, "start", reset=True)[scanner.latency + ranking]
+        for name, rank in self._ranks.items():
+            eligible = register(m, Mux(below <= rank, candidate[ranking], 0), f"eligible_{name}")
+            m.d.comb += self.verdict[name].eq(best(m, eligible, Cat(), start, name).key)
+        return m

@@ -1,0 +1,34 @@
+"""Counters that add a pass's counts up to its scores."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bitquorum.hdl.layouts import array
+
+
+class Accumulators(wiring.Component):
+    """One counter for each of `outputs` outputs.
+
+    Ports
+    -----
+    counts: One tick's counts, each of `count_bits` bits.
+    idle: This is set in the clocks in which `counts` belongs to no tick.
+    scores: The sums, which include a count one clock after it came. They are final in the first clock of `idle`, and
+        are 0 after it.
+    """
+
+    latency = 1
+
+    def __init__(self, outputs: int, count_bits: int, score_bits: int) -> None:
+        super().__init__(
+            {"counts": In(array(count_bits, outputs)), "idle": In(1), "scores": Out(array(score_bits, outputs))}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        for output, (count, score) in enumerate(zip(self.counts, self.scores, strict=True)):
+            total = Signal(len(score), reset_less=True, name=f"score{output}")
+            m.d.sync += total.eq(Mux(self.idle, 0, total + count))
+            m.d.comb += score.eq(total)
+        return m

@@ -1,0 +1,134 @@
+"""The parts of a vote.
+
+They look at one class in each clock, in order, which takes a fraction of the logic of looking at all of them at once.
+In each part, `start` pulses in the clock before the first class arrives, and the result for that class follows it
+by `latency` clocks. So the latencies of parts in a chain add up.
+"""
+
+from collections.abc import Callable, Sequence
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bitquorum.hdl import pipeline
+from bitquorum.hdl.layouts import array
+from bitquorum.hdl.pipeline import register
+from bitquorum.hdl.scan import best, during, position
+from bitquorum.spec.pipeline import count_clocks, tree_clocks
+from bitquorum.spec.scores import ScoreFormat
+
+Merge = Callable[[Value, Value], Value]
+
+
+class Choices(wiring.Component):
+    """Finds the class of each member's highest score, or the lowest class among equals.
+
+    `choices` is valid for one clock, once all the classes have gone by.
+    """
+
+    def __init__(self, sizes: ScoreFormat) -> None:
+        self._sizes = sizes
+        self.latency = sizes.outputs
+        super().__init__(
+            {
+                "scores": In(array(sizes.bits, sizes.members)),
+                "start": In(1),
+                "choices": Out(array(sizes.class_bits, sizes.members)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        scanned = position(m, self.start, self._sizes.class_bits, "scanned")
+        for member, (score, choice) in enumerate(zip(self.scores, self.choices, strict=True)):
+            m.d.comb += choice.eq(best(m, score, scanned, self.start, f"choice{member}").payload)
+        return m
+
+
+class Ballots(wiring.Component):
+    """Counts the members that chose each class in turn. `choices` is read in the clock of `start`."""
+
+    def __init__(self, sizes: ScoreFormat) -> None:
+        self._sizes = sizes
+        self.latency = 2 + count_clocks(sizes.members)
+        super().__init__(
+            {
+                "choices": In(array(sizes.class_bits, sizes.members)),
+                "start": In(1),
+                "votes": Out(sizes.members.bit_length()),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        kept = Signal.like(self.choices, reset_less=True)
+        with m.If(self.start):
+            m.d.sync += kept.eq(self.choices)
+        asked = position(m, self.start, self._sizes.class_bits, "asked")
+        ayes = register(m, Cat(choice == asked for choice in kept), "ayes")
+        m.d.comb += self.votes.eq(pipeline.count(m, list(ayes), "counted"))
+        return m
+
+
+class WeightedSum(wiring.Component):
+    """Adds up the members' scores for a class, each times its member's weight."""
+
+    def __init__(self, sizes: ScoreFormat, weights: Sequence[int]) -> None:
+        self._top, self._weights = sizes.top, weights
+        self.latency = 1 + tree_clocks(sizes.members)
+        total_bits = (sum(weights) * sizes.top).bit_length()
+        super().__init__({"scores": In(array(sizes.bits, sizes.members)), "total": Out(total_bits)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        terms = [
+            pipeline.Term(register(m, pipeline.times(score, weight), "term"), weight * self._top)
+            for score, weight in zip(self.scores, self._weights, strict=True)
+        ]
+        m.d.comb += self.total.eq(pipeline.add(m, terms, "sum"))
+        return m
+
+
+class Extreme(wiring.Component):
+    """Finds the highest or the lowest of the members' scores for a class, as `pick` chooses between two."""
+
+    def __init__(self, sizes: ScoreFormat, pick: Merge) -> None:
+        self._pick = pick
+        self.latency = tree_clocks(sizes.members)
+        super().__init__({"scores": In(array(sizes.bits, sizes.members)), "extreme": Out(sizes.bits)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        picked = pipeline.tree(
+            list(self.scores),
+            merge=lambda a, b: register(m, self._pick(a, b), "picked"),
+            carry=lambda a: register(m, a, "picked"),
+        )
+        m.d.comb += self.extreme.eq(picked)
+        return m
+
+
+class OverPasses(wiring.Component):
+    """Merges each class's `value` with those of the row's earlier passes.
+
+    `fresh` pulses with `start` for a row's first pass. The merged values wait in a ring that turns once in each pass.
+    """
+
+    latency = 1
+
+    def __init__(self, sizes: ScoreFormat, bits: int, merge: Merge) -> None:
+        self._sizes, self._merge = sizes, merge
+        super().__init__({"value": In(bits), "start": In(1), "fresh": In(1), "merged": Out(bits)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, bits, classes = Module(), len(self.value), self._sizes.outputs
+        if self._sizes.passes == 1:
+            m.d.comb += self.merged.eq(register(m, self.value, "only"))
+            return m
+        ring = Signal(classes * bits, reset_less=True)
+        merged = Mux(during(m, self.fresh, classes, "afresh"), self.value, self._merge(self.value, ring[:bits]))
+        with m.If(during(m, self.start, classes, "turning")):
+            m.d.sync += ring.eq(Cat(ring[bits:], merged))
+        m.d.comb += self.merged.eq(ring[-bits:])
+        return m

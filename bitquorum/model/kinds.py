@@ -1,0 +1,15 @@
+"""The model of each kind of neuron."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from bitquorum.model.lanes.member import LaneMembers
+from bitquorum.model.member import Members
+from bitquorum.spec.member import Member
+
+_MODELS: dict[str, Callable[[Any], Members]] = {"lanes": LaneMembers}
+
+
+def model_of(members: Sequence[Member]) -> Members:
+    """Return the model that runs these members."""
+    return _MODELS[members[0].kind](members)

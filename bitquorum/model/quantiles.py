@@ -1,0 +1,30 @@
+"""From the members' scores to their quantiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.spec.answers import Answers, Integers, ValueAnswers
+from bitquorum.spec.voter import Quantiles
+
+
+def _sorted_votes(scores: Integers) -> Integers:
+    return np.sort(scores.reshape(len(scores), scores.shape[1] * scores.shape[2]), axis=1)
+
+
+@dataclass(frozen=True)
+class QuantilesModel:
+    """The model of a `Quantiles` voter."""
+
+    voter: Quantiles
+
+    def decide(self, scores: Integers, ticks: Integers) -> ValueAnswers:
+        """Take the quantiles of scores of shape (rows, passes, members, 1)."""
+        ordered = _sorted_votes(scores)
+        quantiles = {name: ordered[:, rank] for name, rank in self.voter.ranks(ordered.shape[1]).items()}
+        return ValueAnswers(ticks=ticks, score=scores[..., 0], **quantiles)
+
+    def ties(self, answers: Answers) -> list[NDArray[np.bool_]]:
+        """Mark the rows on which two votes have the same score."""
+        return [(np.diff(_sorted_votes(answers.score), axis=1) == 0).any(axis=1)]

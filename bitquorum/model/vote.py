@@ -1,0 +1,60 @@
+"""From the members' scores to a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.spec.answers import Answers, ClassAnswers, Integers
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+
+
+@dataclass(frozen=True)
+class VoteModel:
+    """The model of a `Vote`."""
+
+    voter: Vote
+
+    def _tally(self, scores: Integers) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+        """Return each class's votes, its weighted sum of scores, and whether that sum gets to decide."""
+        votes = (scores.argmax(axis=3)[..., None] == np.arange(scores.shape[3])).sum(axis=(1, 2))
+        totals = np.einsum("rpmc,m->rc", scores, np.array(self.voter.weights))
+        leaders = votes == votes.max(axis=1, keepdims=True) if self.voter.majority else np.ones_like(votes, np.bool_)
+        return votes, totals, leaders
+
+    def decide(self, scores: Integers, ticks: Integers) -> ClassAnswers:
+        """Classify from scores of shape (rows, passes, members, classes) and ticks of shape (rows, passes)."""
+        votes, totals, leaders = self._tally(scores)
+        rows, winners = np.arange(len(scores)), np.where(leaders, totals, -np.inf).argmax(axis=1)
+        review = votes[rows, winners] < self.voter.review_votes
+        if self.voter.review_range is not None:
+            span = np.ptp(scores[rows, :, :, winners], axis=(1, 2))
+            review |= span > (self.voter.review_range * ticks[:, -1]) >> RANGE_FRACTION_BITS
+        return ClassAnswers(
+            class_=winners,
+            votes=votes[rows, winners],
+            review=review.astype(np.int64),
+            choice=scores.argmax(axis=3),
+            ticks=ticks,
+            score=scores,
+        )
+
+    def ties(self, answers: Answers) -> list[NDArray[np.bool_]]:
+        """Mark the rows that show each kind of tie or near miss."""
+        answers = ClassAnswers.of(answers)
+        votes, totals, leaders = self._tally(answers.score)
+        winning_total = np.take_along_axis(totals, answers.class_[:, None], axis=1)
+        totals_tie = (leaders & (totals == winning_total)).sum(axis=1) > 1
+        votes_tie, first_won = leaders.sum(axis=1) > 1, leaders.argmax(axis=1) == answers.class_
+        is_best = answers.score == answers.score.max(axis=3, keepdims=True)
+        a_members_scores_tie = (is_best.sum(axis=3) > 1).any(axis=(1, 2))
+        votes_and_totals_differ = totals.argmax(axis=1) != votes.argmax(axis=1)
+        barely_flagged = answers.votes == self.voter.review_votes - 1
+        return [
+            totals_tie,
+            votes_tie & ~first_won,
+            votes_tie & first_won,
+            a_members_scores_tie,
+            votes_and_totals_differ,
+            barely_flagged,
+        ]

@@ -1,0 +1,39 @@
+"""LUTs and flip-flops from the description alone, without running a tool.
+
+Each term counts the LUT4s of one structure in `hdl`, and `benchmarks/estimate.py` checks their sum against nextpnr.
+"""
+
+from collections import Counter
+
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.pipeline import adder_luts, sum_luts
+from bitquorum.spec.report import Estimate
+from bitquorum.spec.scores import ScoreFormat
+
+_SEQUENCER_LUTS = 50
+
+
+def _early_stop_luts(scores: ScoreFormat) -> int:
+    total_bits = (scores.members * scores.top).bit_length()
+    comparing = (scores.outputs - 1) * (adder_luts(total_bits + 1) + total_bits + 6)
+    if scores.members == 1:
+        return comparing
+    return comparing + scores.outputs * (sum_luts([scores.top_count] * scores.members) + adder_luts(total_bits))
+
+
+def estimate(ensemble: Ensemble) -> Estimate:
+    """Estimate the size of the core for `ensemble`, block by block."""
+    scores, blocks = ensemble.scores, Counter[str]()
+    for member in ensemble.members:
+        blocks.update(member.luts(ensemble.passes))
+    # The counters that add an output neuron's counts up to its score are charged to the neurons.
+    counters = scores.members * scores.outputs
+    blocks["neurons"] += counters * adder_luts(scores.bits)
+    blocks["voter"] = ensemble.voter.luts(scores) + _SEQUENCER_LUTS
+    if ensemble.early_stop:
+        blocks["voter"] += _early_stop_luts(scores)
+
+    in_members = sum(member.flip_flops() for member in ensemble.members) + 2 * counters * scores.bits
+    queued = ensemble.answer_word.bits * Clocks.of(ensemble).depth
+    return Estimate(luts=blocks.total(), blocks=blocks, ffs=ensemble.inputs * ensemble.bits + in_members + queued)

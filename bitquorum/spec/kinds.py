@@ -1,0 +1,10 @@
+"""The kinds of neuron that a build can hold. Each has a folder of its name in `spec`, `model`, `hdl` and `train`."""
+
+from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.lanes.settings import LaneNetwork
+
+AnyMember = LaneMember
+"""A trained member of any kind."""
+
+AnyNetwork = LaneNetwork
+"""The resolved `[network]` settings of any kind."""

@@ -1,0 +1,1 @@
+"""Lane neurons: their description, settings, latency and cost."""

@@ -1,0 +1,46 @@
+"""A design after the open settings have been chosen. Training and builds deal in these."""
+
+from typing import Self
+
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.kinds import AnyNetwork
+from bitquorum.spec.schema import Task
+from bitquorum.spec.settings import Design, StreamSettings, TrainSettings
+
+
+class ResolvedData(DataSettings):
+    """The `[data]` settings. Those that are still None say how a file is read, and are decided file by file."""
+
+    target: str
+    task: Task
+    bits: int
+    headroom: float
+
+
+class ResolvedStream(StreamSettings):
+    """The `[stream]` settings."""
+
+    length: int
+
+
+class ResolvedTraining(TrainSettings):
+    """The `[train]` settings."""
+
+    steps: int
+    input_noise: float
+    margin: float
+    validation: float
+
+
+class ResolvedDesign(Design):
+    """A design in which every setting that training reads has a value."""
+
+    data: ResolvedData
+    network: AnyNetwork
+    stream: ResolvedStream
+    train: ResolvedTraining
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
+        """Return the same design as a resolved one. It must leave nothing open."""
+        return cls.model_validate(design.model_dump())

@@ -1,0 +1,203 @@
+"""The two tasks, which turn a core's answers into the user's terms and measure them against the truth.
+
+They are the same for the model, the simulated RTL and a board. Code that serves both calls these methods, and does
+not ask which task it has.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from bitquorum.spec.answers import Answers, ClassAnswers, ValueAnswers
+from bitquorum.spec.record import Record
+
+Floats = NDArray[np.float64]
+
+
+class _Task(Record, ABC):
+    metric: ClassVar[str]
+    """The name of the figure that `quality` gives."""
+    style: ClassVar[str]
+    """The format in which that figure is shown."""
+    sign: ClassVar[int]
+    """This is 1 if a higher figure is better, and -1 if a lower one is."""
+
+    @classmethod
+    def of(cls, task: "_Task") -> Self:
+        """Return `task` as this type, for code that deals with one task only."""
+        if not isinstance(task, cls):
+            raise TypeError(f"expected {cls.__name__}, but got {type(task).__name__}")
+        return task
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The number of scores that a member must give."""
+
+    @abstractmethod
+    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
+        """Return the columns of `predict` that come from the core."""
+
+    @abstractmethod
+    def outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        """Return, for each row, the number whose mean over rows gives the quality."""
+
+    @abstractmethod
+    def member_outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        """Return the outcomes that each member would have alone, with shape (rows, members)."""
+
+    @abstractmethod
+    def quality(self, mean_outcome: float) -> float:
+        """Return the accuracy or the RMSE, from the mean of some outcomes."""
+
+    @abstractmethod
+    def interval(self, outcomes: Floats) -> tuple[float, float]:
+        """Return the 95% confidence interval of the quality that these outcomes show."""
+
+    @abstractmethod
+    def description(self) -> dict[str, Any]:
+        """Return the keys of `core.json` that say what the answers mean."""
+
+    def field_units(self) -> dict[str, float]:
+        """Return the keys that `core.json` adds to each field of the answer that holds a score."""
+        return {}
+
+    @abstractmethod
+    def explanation(self) -> str:
+        """Say in words what the answers mean, for the datasheet."""
+
+    @abstractmethod
+    def goal(self) -> str:
+        """Say in a few words what the task is, for the summary."""
+
+    def measure(self, answers: Answers, targets: NDArray[Any]) -> float:
+        """Return the accuracy or the RMSE of some answers."""
+        return self.quality(float(self.outcomes(answers, targets).mean()))
+
+
+class Classification(_Task):
+    """Answers are classes. A row's outcome is 1 if its class is correct, and 0 if it is not."""
+
+    metric: ClassVar[str] = "accuracy"
+    style: ClassVar[str] = ".2%"
+    sign: ClassVar[int] = 1
+
+    kind: Literal["classify"] = "classify"
+    labels: tuple[str, ...] = Field(min_length=2)
+    logit_scale: float = Field(gt=0)
+    """Training took a score per tick, times this, for the class's logit."""
+
+    @property
+    def outputs(self) -> int:
+        return len(self.labels)
+
+    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
+        answers = ClassAnswers.of(answers)
+        rates = answers.winning_rates()
+        return {
+            "prediction": np.array(self.labels, object)[answers.class_],
+            "agreement": answers.votes / rates.shape[1],
+            "spread": rates.std(axis=1),
+            "review": answers.review,
+            "ticks": answers.ticks.sum(axis=1),
+        }
+
+    def outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        return np.asarray(ClassAnswers.of(answers).class_ == targets, np.float64)
+
+    def member_outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        return np.asarray((ClassAnswers.of(answers).choice == targets[:, None, None]).mean(axis=1))
+
+    def quality(self, mean_outcome: float) -> float:
+        return float(mean_outcome)
+
+    def interval(self, outcomes: Floats) -> tuple[float, float]:
+        from scipy.stats import binomtest
+
+        low, high = binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
+        return float(low), float(high)
+
+    def description(self) -> dict[str, Any]:
+        return {"labels": self.labels}
+
+    def explanation(self) -> str:
+        return "Classes: " + ", ".join(f"{number} is {label}" for number, label in enumerate(self.labels)) + "."
+
+    def goal(self) -> str:
+        return f"classify into {len(self.labels)} classes"
+
+
+class Regression(_Task):
+    """Answers are numbers with a band around them. A row's outcome is its squared error.
+
+    A score stands for `offset + scale * score`. In those units, the band reaches `factor * (floor + p90 - p10)` to
+    each side of the median.
+    """
+
+    metric: ClassVar[str] = "RMSE"
+    style: ClassVar[str] = ".4g"
+    sign: ClassVar[int] = -1
+
+    kind: Literal["regress"] = "regress"
+    scale: float = Field(gt=0)
+    offset: float
+    floor: float = Field(gt=0)
+    factor: float = Field(ge=0)
+    coverage: float
+    """The share of rows that the band was calibrated to hold."""
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    def value(self, scores: NDArray[Any]) -> Floats:
+        """Return what scores stand for, in the user's units."""
+        return np.asarray(self.offset + self.scale * scores)
+
+    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
+        answers = ValueAnswers.of(answers)
+        median, p10, p90 = self.value(answers.median), self.value(answers.p10), self.value(answers.p90)
+        reach = self.factor * (self.floor + p90 - p10)
+        return {
+            "prediction": median,
+            "low": median - reach,
+            "high": median + reach,
+            "p10": p10,
+            "p90": p90,
+            "min": self.value(answers.min),
+            "max": self.value(answers.max),
+        }
+
+    def outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        return np.asarray((self.value(ValueAnswers.of(answers).median) - targets) ** 2)
+
+    def member_outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        return np.asarray(((self.value(answers.score) - targets[:, None, None]) ** 2).mean(axis=1))
+
+    def quality(self, mean_outcome: float) -> float:
+        return float(mean_outcome**0.5)
+
+    def interval(self, outcomes: Floats) -> tuple[float, float]:
+        mean, reach = outcomes.mean(), 1.96 * outcomes.std() / len(outcomes) ** 0.5
+        return self.quality(max(0, mean - reach)), self.quality(mean + reach)
+
+    def description(self) -> dict[str, Any]:
+        return {"band": {"floor": self.floor, "factor": self.factor, "coverage": self.coverage}}
+
+    def field_units(self) -> dict[str, float]:
+        return {"scale": self.scale, "offset": self.offset}
+
+    def explanation(self) -> str:
+        return (
+            f"A score s stands for {self.offset:.9g} + {self.scale:.9g} x s. In those units, the band reaches "
+            f"{self.factor:.6g} x ({self.floor:.6g} + p90 - p10) to each side of the median."
+        )
+
+    def goal(self) -> str:
+        return "regress"
+
+
+AnyTask = Annotated[Classification | Regression, Field(discriminator="kind")]

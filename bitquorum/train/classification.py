@@ -1,0 +1,128 @@
+"""The loss, the calibration and the scores of a classifier."""
+
+from collections.abc import Mapping
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, log_softmax, softmax
+
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.spec.answers import Answers, ClassAnswers
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.report import Accuracy
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.schema import Schema
+from bitquorum.spec.settings import Design
+from bitquorum.spec.task import AnyTask, Classification
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.train.early_stop import calibrate_early_stop
+from bitquorum.train.objective import Floats, Objective, Units
+from bitquorum.train.split import Split
+from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Qualities, TaskTrainer
+
+_SMOOTHING = 0.05
+"""Label smoothing stops the easy rows from using up the range of the scores."""
+_ONE_AGAINST_REST = 0.3
+"""Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
+_TOP_WEIGHT = 15
+
+
+def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Objective:
+    """Return the loss against target shares that have the classes on their last axis."""
+    middle = design.network.top_count / 2
+    # A lower scale asks for wider gaps between the scores, which a wider range of counts can make.
+    scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
+
+    def error(scores: Floats, wanted: Floats) -> Floats:
+        logits = scale * (scores - middle)
+        return np.asarray(softmax(logits, axis=2) - wanted + _ONE_AGAINST_REST * (expit(logits) - wanted))
+
+    smoothed = np.asarray(shares * (1 - _SMOOTHING) + _SMOOTHING / shares.shape[-1], np.float32)
+    return Objective(smoothed, error, Units(-scale * middle, scale), start=middle)
+
+
+def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: int) -> tuple[int, ...]:
+    """Weigh each member by its log odds of being correct, which is best for independent voters.
+
+    `choices` has the shape (rows, passes, members).
+    """
+    correct = (choices == targets[:, None, None]).mean(axis=1).sum(axis=0)
+    odds = np.log((classes - 1) * (correct + 1) / (len(targets) - correct + 1)).clip(1e-3)
+    return tuple(int(weight) for weight in np.round(_TOP_WEIGHT * odds / odds.max()).clip(1))
+
+
+class ClassificationTrainer(TaskTrainer):
+    """Trains with cross-entropy, and calibrates the voting weights and the early stop."""
+
+    report_part = "accuracy"
+
+    def defaults(self, design: Design, rows: int) -> dict[str, Any]:
+        stop = design.stream.early_stop
+        if design.ensemble.review_range is not None and stop and design.ensemble.passes > 1:
+            raise InputError(
+                "ensemble.review_range compares scores, but with stream.early_stop each pass has its own length. "
+                "Remove one of them, or set ensemble.passes = 1"
+            )
+        usual, for_early_stop = min(0.1, MOST_VALIDATION_ROWS / rows), (1 / (stop or 1) + 1) / rows
+        return {
+            "ensemble.combine": "vote",
+            "train.margin": 1.7 if stop else 1,
+            "train.validation": ceil(1e4 * (max(usual, for_early_stop) if for_early_stop <= 0.25 else usual)) / 1e4,
+        }
+
+    def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
+        return _cross_entropy(design, np.eye(len(schema.labels), dtype=np.float32)[targets])
+
+    def imitation(self, design: ResolvedDesign, outputs: NDArray[np.float64], targets: NDArray[Any]) -> Objective:
+        return _cross_entropy(design, softmax(outputs, axis=-1))
+
+    def judge(self, outputs: NDArray[np.float64], targets: NDArray[Any]) -> float:
+        return float(np.mean(softmax(outputs, axis=2).mean(axis=0).argmax(axis=1) == targets))
+
+    def guessing(self, targets: NDArray[Any]) -> float:
+        commonest = np.bincount(targets).max() / len(targets)
+        return float(commonest + 0.1 * (1 - commonest))
+
+    def voter(self, design: ResolvedDesign) -> Vote:
+        settings, span = design.ensemble, design.ensemble.review_range
+        return Vote(
+            majority=settings.combine == "vote",
+            weights=(1,) * settings.members,
+            review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),
+            review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
+        )
+
+    def calibrate(
+        self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Units, rows: Split
+    ) -> Calibrated:
+        codes, notes = rows.validation.codes, list[str]()
+        if design.ensemble.combine == "weighted":
+            choices = ClassAnswers.of(Model(ensemble).answer(codes)).choice
+            weights = voting_weights(choices, rows.validation.targets, ensemble.outputs)
+            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
+        if design.stream.early_stop:
+            stop, notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
+            ensemble = ensemble.replaced(early_stop=stop)
+        return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
+
+    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        task, answers = Classification.of(task), ClassAnswers.of(answers)
+        logs = log_softmax(task.logit_scale * answers.rates().mean(axis=(1, 2)), axis=1)
+        return {
+            "loss": -logs[np.arange(len(answers)), targets],
+            "flagged": answers.review,
+            "correct and not flagged": (answers.class_ == targets) & (answers.review == 0),
+        }
+
+    def summary(self, qualities: Qualities, means: Mapping[str, Any]) -> Accuracy:
+        unflagged = 1 - means["flagged"]
+        return Accuracy(
+            test=qualities.ensemble,
+            members=qualities.members,
+            ideal=qualities.ideal,
+            review=means["flagged"],
+            unflagged=means["correct and not flagged"] / unflagged if unflagged else None,
+        )

@@ -1,0 +1,54 @@
+"""Calibrating the lead at which a pass stops early."""
+
+from math import ceil, floor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.model.early_stop import lead
+from bitquorum.model.ensemble import Model
+from bitquorum.spec.answers import ClassAnswers
+from bitquorum.spec.clocks import least_lag
+from bitquorum.spec.ensemble import EarlyStop, Ensemble
+
+_HISTORY_BYTES = 1 << 26
+
+
+def _unsafe_leads(model: Model, codes: NDArray[np.uint16], leads: list[int], lag: int) -> NDArray[np.int64]:
+    """Return, for each row, the largest of `leads` that changes its answer, or 0."""
+    length = model.ensemble.length
+    history = np.array([scores.copy() for scores in model.running_scores(codes)])
+    largest_so_far = np.maximum.accumulate([lead(scores) for scores in history], axis=0)
+    full = ClassAnswers.of(model.decide(history[-1], length)).class_
+    unsafe = np.zeros(len(codes), np.int64)
+    for each in leads:
+        ticks = np.minimum((largest_so_far < each).sum(axis=0) + 1 + lag, length)
+        scores = np.take_along_axis(history, ticks[None, :, None, None] - 1, axis=0)[0]
+        unsafe[ClassAnswers.of(model.decide(scores, ticks)).class_ != full] = each
+    return unsafe
+
+
+def calibrate_early_stop(
+    ensemble: Ensemble, codes: NDArray[np.uint16], share: float
+) -> tuple[EarlyStop | None, list[str]]:
+    """Find the smallest lead at which a new row's answer changes with chance at most `share`, and any notes.
+
+    This is the conformal rule: a new row is as likely as any of the n rows to need the largest lead, so a lead that
+    is safe for all but k of them is unsafe for it with probability at most (k + 1) / (n + 1).
+    """
+    lag, allowed = least_lag(ensemble), floor(share * (len(codes) + 1) + 1e-9) - 1
+    if allowed < 0:
+        return None, [
+            f"stream.early_stop = {share:g} needs {ceil(1 / share) - 1:,} validation rows. These {len(codes):,} "
+            f"are too few: they support {1 / (len(codes) + 1):.2g} or more. Every row runs the full length. "
+            "Raise stream.early_stop or train.validation"
+        ]
+    if lag + 1 >= ensemble.length:
+        return None, [f"A pass cannot stop before {lag + 1} ticks, so at this stream.length every row runs in full"]
+    most = len(ensemble.members) * ensemble.scores.top + 1
+    leads = sorted({*range(1, 32), *np.geomspace(32, max(32, most), 96).round().astype(int).tolist()})
+    row_bytes = 4 * ensemble.length * ensemble.votes * ensemble.outputs
+    model = Model(ensemble)
+    batches = np.array_split(codes, min(len(codes), ceil(len(codes) * row_bytes / _HISTORY_BYTES)))
+    unsafe = np.sort(np.concatenate([_unsafe_leads(model, batch, leads, lag) for batch in batches]))
+    return EarlyStop(lead=next(each for each in leads if each > unsafe[-1 - allowed]), lag=lag), []

@@ -1,0 +1,51 @@
+"""From trained networks in floating point to members that hold integers only."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
+from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.train.lanes.network import FloatLayer
+from bitquorum.train.lanes.packing import pack
+from bitquorum.train.sources import draw_dropout, draw_sources
+
+_SHORTEST_STOPPED_PASS = 12
+
+
+def _neurons(layer: FloatLayer) -> Iterator[list[Neuron]]:
+    """Yield each member's neurons in this layer."""
+    for member in zip(*layer.quantised(), layer.biases, strict=True):
+        neurons = []
+        for weights, ones, bias in zip(*member, strict=True):
+            taps = [Tap(layer.reads.start + int(j), int(weights[j])) for j in np.flatnonzero(weights)]
+            neurons.append(Neuron(lanes=pack(taps, int(ones), layer.lanes, layer.phases), bias=int(bias)))
+        yield neurons
+
+
+@dataclass(frozen=True)
+class LaneWeights:
+    """The trained layers of all the members."""
+
+    layers: list[FloatLayer]
+
+    def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[LaneMember, ...]:
+        """Round the weights to phases, pack them into lanes, and add sources with random seeds."""
+        stream, network = design.stream, design.network
+        inputs = self.layers[0].reads.stop
+        hidden = self.layers[-1].reads.stop - inputs
+        bits = [design.data.bits, *(network.phase_bits for _ in self.layers)]
+        # A mask must be drawn within one pass, however early that stops.
+        ticks = min(stream.length, _SHORTEST_STOPPED_PASS) if stream.early_stop else stream.length
+        members = []
+        for by_layer in zip(*map(_neurons, self.layers), strict=True):
+            source, *phase_sources = draw_sources(stream.source, bits, stream.length, design.ensemble.passes, rng)
+            layers = [
+                Layer(source=phases, neurons=neurons, state_bits=network.state_bits if layer.hidden else 0)
+                for layer, neurons, phases in zip(self.layers, by_layer, phase_sources, strict=True)
+            ]
+            dropout = draw_dropout(network.dropout, hidden, ticks, rng) if network.dropout else None
+            members.append(LaneMember(inputs=inputs, source=source, layers=layers, dropout=dropout))
+        return tuple(members)

@@ -1,0 +1,115 @@
+"""Networks in floating point that keep to the hardware's limits, with all members on the first axis.
+
+A neuron with L lanes, whose bias has the whole part f, takes values from f to f + L. Around the middle of that
+range it is `sum(w * (x - 1/2)) + b / 2`, and it fits its lanes exactly when `sum(|w|) + |b| <= L`. That sum is
+its load.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.train.objective import Floats
+
+
+@dataclass
+class FloatLayer:
+    """One layer of every member. Its value is `weights @ (x - means) + centres`, where x is the streams it `reads`."""
+
+    reads: slice
+    weights: Floats
+    """The shape is (members, neurons, streams read). Pruned weights keep learning, so that they can come back."""
+    centres: Floats
+    means: Floats
+    """Centring the inputs keeps a step on the weights from moving the bias."""
+    allowed: NDArray[np.bool_]
+    fan_in: int
+    lanes: int
+    phases: int
+    hidden: bool
+    wired: bool = False
+    """Whether `allowed` is the member's own graph. Then every edge keeps a phase, so no neuron is cut off."""
+    mask: NDArray[np.bool_] = field(init=False)
+    biases: Floats = field(init=False)
+    """The whole part of each neuron's bias."""
+    limit: float = field(init=False)
+    """The load allowed. It is `lanes`, except while an imported network is being eased into them."""
+
+    def __post_init__(self) -> None:
+        self.weights, self.limit = self.weights * self.allowed, self.lanes
+        self.mask = self.allowed.copy()
+        self.biases = np.zeros_like(self.centres)
+        self.choose_biases()
+
+    @property
+    def kept(self) -> Floats:
+        """The weights, with 0 for the pruned ones."""
+        return self.weights * self.mask
+
+    def _midpoints(self, weights: Floats) -> Floats:
+        """Return each neuron's value when every input is 1/2."""
+        return self.centres + weights @ (0.5 - self.means)
+
+    def offsets(self, weights: Floats) -> Floats:
+        """Return the `b` of the module's formula."""
+        return 2 * (self._midpoints(weights) - self.biases) - self.lanes
+
+    def loads(self) -> Floats:
+        """Return the lanes that each neuron needs."""
+        kept = self.kept
+        loads: Floats = np.abs(kept).sum(axis=2) + np.abs(self.offsets(kept))
+        return loads
+
+    def choose_biases(self) -> None:
+        """Move the whole part of each bias out of the lanes. An output neuron keeps all of it in its lanes."""
+        if self.hidden:
+            self.biases = np.round(self._midpoints(self.kept) - self.lanes / 2).clip(1 - self.lanes, 0)
+
+    def shrink(self) -> None:
+        """Scale each overloaded neuron down until it fits."""
+        scale = self.limit / np.maximum(self.loads(), self.limit)
+        middles = self.biases + self.lanes / 2
+        self.weights *= scale[:, :, None]
+        self.centres[:] = middles + scale * (self.centres - middles)
+
+    def prune(self, fan_in: int, spreads: Floats) -> None:
+        """Keep the `fan_in` weights that move each neuron most, given the spread of each stream it reads."""
+        if fan_in < self.weights.shape[2]:
+            effect = np.abs(self.weights) * (spreads[:, None, :] + 1e-3)
+            order = np.argpartition(-effect, fan_in - 1, axis=2)[:, :, :fan_in]
+            self.mask[:] = False
+            np.put_along_axis(self.mask, order, True, axis=2)
+            self.mask &= self.allowed
+
+    def quantised(self) -> tuple[Floats, Floats]:
+        """Return the weights in whole phases, and how many idle phases carry 1. Together they fit the lanes."""
+        exact = self.kept * self.phases
+        least = self.allowed.astype(np.float32) if self.wired else np.zeros_like(exact)
+        sizes = np.maximum(np.round(np.abs(exact)), least)
+        excess = sizes.sum(axis=2) - self.lanes * self.phases
+        while (over := np.nonzero(excess > 0))[0].size:
+            rounded_up = np.where(sizes[over] > least[over], sizes[over] - np.abs(exact[over]), -np.inf)
+            sizes[(*over, rounded_up.argmax(axis=1))] -= 1
+            excess[over] -= 1
+        weights: Floats = np.copysign(sizes, exact)
+        ones = np.round((self.offsets(weights / np.float32(self.phases)) * self.phases - excess) / 2).clip(0, -excess)
+        return weights, ones
+
+    def affine(self, quantise: bool) -> tuple[Floats, Floats]:
+        """Return the weights and centres for a forward pass."""
+        if not quantise:
+            return self.kept, self.centres
+        weights, ones = self.quantised()
+        centres = self.biases + (ones + np.maximum(-weights, 0).sum(axis=2) + weights @ self.means) / self.phases
+        return weights / np.float32(self.phases), centres
+
+    def follow_limit(self, weights_gradient: Floats, centres_gradient: Floats) -> None:
+        """Where a full neuron wants to grow, turn its gradient along the limit, so that its weights compete."""
+        kept = self.kept
+        outward = (weights_gradient * kept).sum(axis=2)
+        outward += centres_gradient * (self.centres - self.biases - self.lanes / 2)
+        pull = np.where(self.loads() > 0.97 * self.limit, np.maximum(-outward, 0) / self.limit, 0)
+        on_offset = 2 * pull * np.sign(self.offsets(kept))
+        weights_gradient += pull[:, :, None] * np.sign(self.weights) + on_offset[:, :, None] * (0.5 - self.means)
+        centres_gradient += on_offset

@@ -1,0 +1,127 @@
+"""The sizes of a network of lane neurons, where the design leaves them open."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+from math import ceil, sqrt
+from typing import Any
+
+import numpy as np
+
+from bitquorum.spec import design_file, limits
+from bitquorum.spec.lanes.layer import Lane, Layer, Neuron, Tap
+from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.schema import Schema, Task
+from bitquorum.spec.settings import Design, FanIn, per_layer
+from bitquorum.train.sources import draw_sources
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What suits one task. A regression needs finer weights, deeper states and longer streams."""
+
+    phases: int
+    state_bits: int
+    length: int
+    output_fan_in: int
+    strong_lanes: int
+    """A neuron gets up to this many lanes even with few weights, since inputs with headroom need large ones."""
+    steps_per_row: int
+    most_steps: int
+    input_noise: float
+    stream_noise: float
+    """The standard deviation that training assumes for one lane's mean over a pass."""
+
+
+USUAL: dict[Task, Usual] = {
+    "classify": Usual(
+        phases=16, state_bits=3, length=256, output_fan_in=24, strong_lanes=0,
+        steps_per_row=25, most_steps=3000, input_noise=1, stream_noise=0.03,
+    ),
+    "regress": Usual(
+        phases=64, state_bits=6, length=4096, output_fan_in=52, strong_lanes=7,
+        steps_per_row=50, most_steps=12_000, input_noise=0.25, stream_noise=0.004,
+    ),
+}  # fmt: skip
+
+
+def _widths(design: Design, schema: Schema) -> Iterator[tuple[int, ...]]:
+    """Yield one hidden layer, as wide as the task is likely to need, and then ever narrower ones."""
+    if design.network.hidden is not None:
+        yield design.network.hidden
+        return
+    inputs = len(schema.inputs)
+    width = 32 if inputs * (len(schema.labels) or 16) <= 64 else 64 if inputs <= 100 else 128
+    design_file.changed(design, {"network.hidden": [width]})  # This refuses lists that are meant for more layers.
+    while width >= 3:
+        yield (width,)
+        width = width * 3 // 4
+
+
+def _usual_fan_in(design: Design, schema: Schema, hidden_layers: int) -> tuple[FanIn, ...]:
+    inputs = len(schema.inputs)
+    if design.network.wiring == "random":
+        hidden, output = (3, 6) if inputs <= 2 else (8, 16)
+    else:
+        hidden, output = 12 if inputs <= 100 else 24, USUAL[schema.task].output_fan_in
+    return (*(hidden for _ in range(hidden_layers)), output)
+
+
+def _kept_weights(fan_in: FanIn | tuple[FanIn, ...], wiring: str, widths: list[int]) -> list[int]:
+    """Count the weights that a neuron of each layer keeps. `widths` has the inputs and then the hidden layers."""
+    available = [sum(widths) for _ in widths] if wiring == "random" else widths
+    return list(map(min, per_layer(fan_in, available), available))
+
+
+def _lanes_for(weights: int, usual: Usual) -> int:
+    """Count the lanes that allow an average weight of a quarter."""
+    return min(limits.LANES, max(2, ceil(weights / 4) + 1, min(usual.strong_lanes, weights + 2)))
+
+
+def sizes(design: Design, schema: Schema, rows: int) -> Iterator[dict[str, Any]]:
+    """Yield every setting that lane neurons need: first with the usual width, and then with ever narrower ones."""
+    network, usual, inputs = design.network, USUAL[schema.task], len(schema.inputs)
+    for hidden in _widths(design, schema):
+        fan_in = network.fan_in or _usual_fan_in(design, schema, len(hidden))
+        kept = _kept_weights(fan_in, network.wiring, [inputs, *hidden])
+        lanes = per_layer(network.lanes or tuple(_lanes_for(each, usual) for each in kept), kept)
+        widest = max(lanes[:-1], default=1)
+        chosen = {
+            "network.phases": usual.phases,
+            # The state must hold the count's swing from tick to tick, which grows with the lanes.
+            "network.state_bits": usual.state_bits + (0 if widest <= 3 else 1 if widest <= 10 else 2),
+            "stream.length": usual.length,
+            "train.steps": max(200, min(usual.most_steps, usual.steps_per_row * rows), min(20_000, rows)),
+            # Few rows with many inputs need the most smoothing, and have the redundancy to bear it.
+            "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * usual.input_noise, 2),
+        }
+        shape = {"network.hidden": hidden, "network.fan_in": fan_in, "network.lanes": lanes}
+        yield chosen | design_file.given(design) | shape
+
+
+def _full_neuron(streams: list[int], lanes: int, phases: int) -> Neuron:
+    """Deal one tap for each stream out to the lanes."""
+    return Neuron(lanes=[Lane(taps=[Tap(stream, 1) for stream in streams[k::lanes][:phases]]) for k in range(lanes)])
+
+
+def sketch(design: ResolvedDesign, schema: Schema) -> LaneMember:
+    """Return a member in which every neuron keeps all the weights that it may, and every stream has a reader."""
+    network, outputs = design.network, len(schema.labels) or 1
+    widths = [len(schema.inputs), *network.hidden]
+    bits = [schema.bits, *(network.phase_bits for _ in widths)]
+    rng = np.random.default_rng(0)
+    source, *phase_sources = draw_sources(design.stream.source, bits, design.stream.length, design.ensemble.passes, rng)
+    layers = []
+    for k, weights in enumerate(_kept_weights(network.fan_in, network.wiring, widths)):
+        is_last = k == len(network.hidden)
+        count = outputs if is_last else network.hidden[k]
+        # A few different neurons read the whole of the layer before between them, and the others repeat those.
+        streams = cycle(range(sum(widths[:k]), sum(widths[: k + 1])))
+        different = [
+            _full_neuron(list(islice(streams, weights)), network.lanes[k], network.phases)
+            for _ in range(min(count, ceil(widths[k] / weights)))
+        ]
+        neurons = list(islice(cycle(different), count))
+        layers.append(Layer(source=phase_sources[k], neurons=neurons, state_bits=0 if is_last else network.state_bits))
+    return LaneMember(inputs=widths[0], source=source, layers=layers)

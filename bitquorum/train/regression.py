@@ -1,0 +1,123 @@
+"""The loss, the calibration and the scores of a regression."""
+
+from collections.abc import Mapping
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.spec.answers import Answers, ValueAnswers
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.report import Error
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.schema import Schema
+from bitquorum.spec.settings import Design
+from bitquorum.spec.task import AnyTask, Regression
+from bitquorum.spec.voter import Quantiles
+from bitquorum.train.objective import Objective, Units
+from bitquorum.train.split import Split
+from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Qualities, TaskTrainer
+
+_OUTPUT_HEADROOM = 1.5
+"""The room on each side of the targets' range, as a share of it. A score cannot leave the range of the counts."""
+_OUTPUT_SPREAD = 0.3
+"""The most counts that the targets' standard deviation may span. With more, the output neuron runs out of weight."""
+_FLOOR_ROWS = 256
+
+
+def _squared_error(design: ResolvedDesign, wanted: NDArray[np.float64], spanned: NDArray[np.float64]) -> Objective:
+    """Return the loss against `wanted` values, in units that leave room around the `spanned` ones."""
+    top, span = design.network.top_count, float(np.ptp(spanned)) or 1.0
+    scale = max((1 + 2 * _OUTPUT_HEADROOM) * span / top, float(spanned.std()) / _OUTPUT_SPREAD)
+    units = Units(float(spanned.min()) + (span - scale * top) / 2, scale)
+    scores = ((wanted - units.offset) / units.scale).astype(np.float32)
+    return Objective(scores, np.subtract, units, start=float(scores.mean()))
+
+
+def conformal_band(
+    units: Units, fitted: ValueAnswers, answers: ValueAnswers, targets: NDArray[np.float64], coverage: float
+) -> Regression:
+    """Set the split conformal band on `answers` and `targets`. `units` are those of a whole score.
+
+    The band is measured in the members' disagreement plus a floor, which keeps it open where they happen to agree.
+    The floor comes from `fitted`, the answers to training rows, so that the calibration rows set only the factor.
+    """
+    rank = ceil(coverage * (len(targets) + 1) - 1e-9)
+    if rank > len(targets):
+        raise InputError(
+            f"a band with ensemble.coverage = {coverage:g} needs {ceil(coverage / (1 - coverage) - 1e-9)} validation "
+            f"rows, and there are {len(targets)}. Give more rows, or lower the coverage"
+        )
+    floor = units.scale * (1 + float(np.mean(fitted.p90 - fitted.p10)))
+    errors = np.abs(targets - units.offset - units.scale * answers.median)
+    misses = errors / (floor + units.scale * (answers.p90 - answers.p10))
+    factor = float(np.sort(misses)[rank - 1])
+    return Regression(scale=units.scale, offset=units.offset, floor=floor, factor=factor, coverage=coverage)
+
+
+class RegressionTrainer(TaskTrainer):
+    """Trains with squared error, and calibrates the band."""
+
+    report_part = "error"
+
+    def defaults(self, design: Design, rows: int) -> dict[str, Any]:
+        for_classes = {
+            "ensemble.combine": design.ensemble.combine is not None,
+            "ensemble.review_range": design.ensemble.review_range is not None,
+            "stream.early_stop": design.stream.early_stop > 0,
+        }
+        for key, is_set in for_classes.items():
+            if is_set:
+                raise InputError(
+                    f'{key} is for classes, and this is a regression. Remove it, or set data.task = "classify"'
+                )
+        # There is no band with fewer validation rows than `least - 1`, so a tiny table gives up as much as half.
+        least = 1 / (1 - design.ensemble.coverage)
+        for_band = max(min(0.5, (least - 1) / rows), min(0.25, (2 * least + 1) / rows))
+        usual = min(0.15, MOST_VALIDATION_ROWS / rows)
+        return {"train.margin": 1, "train.validation": ceil(1e4 * max(usual, for_band)) / 1e4}
+
+    def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
+        return _squared_error(design, targets[:, None], targets)
+
+    def imitation(self, design: ResolvedDesign, outputs: NDArray[np.float64], targets: NDArray[Any]) -> Objective:
+        return _squared_error(design, outputs, np.append(outputs, targets))
+
+    def judge(self, outputs: NDArray[np.float64], targets: NDArray[Any]) -> float:
+        return float(np.sqrt(np.mean((outputs.mean(axis=0)[:, 0] - targets) ** 2)))
+
+    def guessing(self, targets: NDArray[Any]) -> float:
+        return float(targets.std())
+
+    def voter(self, design: ResolvedDesign) -> Quantiles:
+        return Quantiles()
+
+    def calibrate(
+        self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Units, rows: Split
+    ) -> Calibrated:
+        model = Model(ensemble)
+        fitted = ValueAnswers.of(model.answer(rows.fitting.codes[:_FLOOR_ROWS]))
+        answers = ValueAnswers.of(model.answer(rows.validation.codes))
+        whole = Units(units.offset, units.scale / ensemble.length)
+        band = conformal_band(whole, fitted, answers, rows.validation.targets, design.ensemble.coverage)
+        return Calibrated(ensemble, band)
+
+    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        shown = task.columns(answers)
+        return {
+            "loss": task.outcomes(answers, targets),
+            "covered": (shown["low"] <= targets) & (targets <= shown["high"]),
+            "width": shown["high"] - shown["low"],
+        }
+
+    def summary(self, qualities: Qualities, means: Mapping[str, Any]) -> Error:
+        return Error(
+            rmse=qualities.ensemble,
+            members=qualities.members,
+            ideal=qualities.ideal,
+            coverage=means["covered"],
+            mean_width=means["width"],
+        )
