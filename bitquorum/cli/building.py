@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bitquorum.cli import options
-from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Out, Set, Sim, Target, app
+from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Out, Overwrite, Set, Sim, Target, app
 from bitquorum.errors import CheckError
 
 _BOARD = typer.Option(metavar="NAME", help="ulx3s-85f, ecpix5-85, ecp5-5g-evn, or your own platform as file.py:Class.")
@@ -22,12 +22,14 @@ def run(
         int | None, typer.Option(min=1, help="Search for the most accurate design within this many LUTs.")
     ] = None,
     max_clocks: Annotated[int | None, typer.Option(min=1, help="And within this latency, for any row.")] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Train, write Verilog, co-simulate and synthesise, then print a summary."""
     name, settings = options.load_design(design, target, set_)
     from bitquorum import progress
     from bitquorum.cli import output
+    from bitquorum.data import load_dataset
     from bitquorum.explore.budget import within_budget
     from bitquorum.explore.workers import workers
     from bitquorum.flow import cosim, synth, train, verilog
@@ -37,11 +39,13 @@ def run(
     folder, budget = options.output_folder(out, name), None
     train.claim(folder, PAGE, "cosim.log", "synth.log")
     if max_luts or max_clocks:
+        if not overwrite:
+            train.refuse_other_data(folder, settings, load_dataset(settings.data, settings.seed).reading.digest)
         with workers() as pool:
             settings, budget = within_budget(
                 settings, max_luts, max_clocks, options.changes(set_), folder / "search", pool
             )
-    build = train.train(name, settings, folder)
+    build = train.train(name, settings, folder, overwrite=overwrite)
     with build.locked(), output.reporting(build, as_json):
         build.record(Outcome({"budget": budget}))
         try:
@@ -81,14 +85,19 @@ def init(
 
 @app.command()
 def train(
-    design: DesignArgument = "digits", target: Target = None, out: Out = None, set_: Set = None, as_json: Json = False
+    design: DesignArgument = "digits",
+    target: Target = None,
+    out: Out = None,
+    set_: Set = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
 ) -> None:
     """Train an ensemble, and score the held-out rows with the bit-exact model."""
     name, settings = options.load_design(design, target, set_)
     from bitquorum.cli import output
     from bitquorum.flow import train
 
-    output.report(train.train(name, settings, options.output_folder(out, name)), as_json)
+    output.report(train.train(name, settings, options.output_folder(out, name), overwrite=overwrite), as_json)
 
 
 @app.command("import")
@@ -103,6 +112,7 @@ def import_(
     target: Target = None,
     out: Out = None,
     set_: Set = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Make a build from trained ONNX networks, pruned and fine-tuned to fit."""
@@ -113,7 +123,8 @@ def import_(
 
     networks, name = [read_onnx(path) for path in models], models[0].stem
     design = importing.with_networks(design_file.load_for_import(data, options.changes(set_, target)), networks)
-    report(importing.import_networks(name, design, networks, output, options.output_folder(out, name)), as_json)
+    folder = options.output_folder(out, name)
+    report(importing.import_networks(name, design, networks, output, folder, overwrite=overwrite), as_json)
 
 
 @app.command()

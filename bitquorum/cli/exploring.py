@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bitquorum.cli import options
-from bitquorum.cli.options import DesignArgument, Json, Set, Target, app
+from bitquorum.cli.options import DesignArgument, Json, Overwrite, Set, Target, app
 from bitquorum.errors import CheckError
 
 
@@ -77,6 +77,7 @@ def sweep(
         Path | None, typer.Option(metavar="DIR", help="The output folder. Default: build/<name>-sweep.")
     ] = None,
     set_: Set = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Build every combination of some settings, and mark the Pareto front. An interrupted sweep resumes."""
@@ -92,7 +93,7 @@ def sweep(
     axes, folder = sweep.parse_axes(vary), Folder(options.output_folder(out, f"{name}-sweep"))
     folder.claim(["sweep.csv", "sweep.html"])
     with workers(scheduler, jobs) as pool:
-        result = sweep.sweep(settings, axes, folder.path, synth.value, pool)
+        result = sweep.sweep(settings, axes, folder.path, synth.value, pool, overwrite=overwrite)
     folder.write({"sweep.csv": to_csv(result.table), "sweep.html": sweep_page(name, result)})
     if as_json:
         output.document({"points": result.documents()})

@@ -30,6 +30,7 @@ BuildArgument = Annotated[Path, typer.Argument(metavar="BUILD", help="A build fo
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict. Default: the last one.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The output folder. Default: build/<name>.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a build that came from another data file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else, on stdout.")]
 Sim = Annotated[Simulator | None, typer.Option(help="The simulator. Default: Verilator, or Icarus without it.")]
 

@@ -176,13 +176,19 @@ class EnsembleEstimator(BaseEstimator):
     def _held_out_targets(self, y: Any) -> NDArray[Any]:
         return self._targets(column_or_1d(y))
 
-    def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None) -> Path:
-        """Write a build folder. Given rows that `fit` never saw, it keeps them and reports their accuracy."""
+    def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None, *, overwrite: bool = False) -> Path:
+        """Write a build folder. Given rows that `fit` never saw, it keeps them and reports their accuracy.
+
+        A build that came from a data file is replaced only with `overwrite`.
+        """
         check_is_fitted(self)
         if (X_test is None) != (y_test is None):
             raise InputError("give both X_test and y_test, or neither")
         out = Path(folder)
         train.claim(out)
+        if not overwrite:
+            read = self.report_.data
+            train.refuse_other_data(out, self.trained_.design, read.digest if read else "", "overwrite=True")
         report, kept = self.report_.replaced(name=out.resolve().name), self._kept
         if X_test is not None:
             check_consistent_length(X_test, y_test)

@@ -83,7 +83,7 @@ def within_budget(
     search = _Search(luts or int(0.8 * DEVICE.luts), clocks, fixed)
     points, variations = list[Point](), _first(design, fixed)
     for _ in range(_ROUNDS):
-        latest = train_points(design, variations, out, workers)
+        latest = train_points(design, variations, out, workers, overwrite=True)
         points += latest
         variations = []
         for changes in (each for point in latest for each in search.following(point)):

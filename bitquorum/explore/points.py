@@ -80,7 +80,7 @@ def _training(group: Sequence[tuple[Point, Design]], dataset: Dataset, weights: 
 
     def then(result: Any) -> list[_Job]:
         trained, report, found = result
-        point.build = train.save(point.folder, dataset, trained, report)
+        point.build = train.save(point.folder, dataset, trained, report, overwrite=True)
         return [_training([other], dataset, found) for other in others]
 
     return _Job(jobs.train, (point.folder.name, design, dataset, weights), [each for each, _ in group], then)
@@ -91,7 +91,9 @@ def _take_files(build: Build, files: dict[str, bytes]) -> None:
         build.folder.write(files)
 
 
-def train_points(design: Design, variations: Iterable[Mapping[str, Any]], out: Path, workers: Workers) -> list[Point]:
+def train_points(
+    design: Design, variations: Iterable[Mapping[str, Any]], out: Path, workers: Workers, *, overwrite: bool
+) -> list[Point]:
     """Train a build in `out` for each set of changes. Those that differ only after learning share their weights."""
     points = [Point(settings, out / _folder_name(settings)) for settings in variations]
     datasets: dict[str, Dataset] = {}
@@ -111,6 +113,10 @@ def train_points(design: Design, variations: Iterable[Mapping[str, Any]], out: P
                 group.append((point, own))
         except BitquorumError as error:
             point.failure = str(error)
+    if not overwrite:
+        for dataset, group in groups.values():
+            for point, own in group:
+                train.refuse_other_data(point.folder, own, dataset.reading.digest)
     if kept := sum(point.build is not None for point in points):
         progress.say(f"{kept} of {len(points)} points are up to date")
     learning = (_training(group, dataset, SharedWeights()) for dataset, group in groups.values())

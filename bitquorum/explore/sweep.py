@@ -117,11 +117,17 @@ class Sweep:
 
 
 def sweep(
-    design: Design, axes: Mapping[str, list[Any]], out: Path, synth: Literal["none", "front", "all"], workers: Workers
+    design: Design,
+    axes: Mapping[str, list[Any]],
+    out: Path,
+    synth: Literal["none", "front", "all"],
+    workers: Workers,
+    *,
+    overwrite: bool = False,
 ) -> Sweep:
     """Train every combination of the axes' values into `out`, and route none, the front or all of them."""
     variations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
-    points = train_points(design, variations, out, workers)
+    points = train_points(design, variations, out, workers, overwrite=overwrite)
     if synth != "none":
         front = Sweep.of(points).table["pareto"]
         route_points(

@@ -104,12 +104,14 @@ def converted(
     return trained, report.replaced(conversion=_conversion(trained, report, dataset, sources))
 
 
-def import_networks(name: str, design: Design, networks: Sequence[Mlp], output: int | None, out: Path) -> Build:
+def import_networks(
+    name: str, design: Design, networks: Sequence[Mlp], output: int | None, out: Path, *, overwrite: bool = False
+) -> Build:
     """Convert `networks` into the folder `out`, unless that already holds the result."""
     train.claim(out)
     with progress.task("Reading the data"):
         dataset = load_dataset(design.data, design.seed, plain=True)
     inputs = train.training_inputs(design, dataset, output, [network.digest() for network in networks])
     return train.unless_up_to_date(
-        out, design, dataset, inputs, lambda: converted(name, design, dataset, networks, output, inputs)
+        out, design, dataset, inputs, lambda: converted(name, design, dataset, networks, output, inputs), overwrite
     )

@@ -38,6 +38,26 @@ def claim(out: Path, *more: str) -> None:
     stored.refuse_newer(folder.read(ENSEMBLE) or b"", out / ENSEMBLE)
 
 
+def _origin(design: Design, folder: Path) -> str:
+    """Name where a design's rows come from, as seen from `folder`."""
+    data = design_file.seen_from(design, folder).data
+    return data.path or (f"the built-in {data.builtin}" if data.builtin else "Python")
+
+
+def refuse_other_data(out: Path, design: Design, data_digest: str, way_out: str = "--overwrite") -> None:
+    """Refuse to replace a build that came from another data file, unless that held the very same table."""
+    try:
+        earlier = Build.open(out)
+        read = earlier.report.data
+    except InputError:
+        return
+    origin = _origin(earlier.design, out)
+    is_the_same_file = origin == _origin(design, Path()) and origin != design_file.STANDARD_INPUT
+    if not is_the_same_file and not (read and read.digest == data_digest):
+        shown = "standard input" if origin == design_file.STANDARD_INPUT else origin
+        raise InputError(f"{out} holds a build from {shown}. Choose another folder, or replace it with {way_out}")
+
+
 def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
     """Return the build in `out` if it is whole and was trained from `inputs`, with the design's `fpga` settings."""
     with suppress(InputError), Build.opened_alone(out) as build:
@@ -69,29 +89,39 @@ def fitted(name: str, design: Design, dataset: Dataset, learn: Learner = from_ta
     return result.trained, training_report(name, result, dataset, training_inputs(design, dataset))
 
 
-def save(out: Path, dataset: Dataset, trained: Trained, report: Report) -> Build:
+def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrite: bool) -> Build:
     """Write the build, with its data files named as seen from its own folder."""
     moved = trained.with_design(design_file.relative_to(trained.design, out))
-    return Build.create(out, moved, HeldOut.sample(dataset.test.codes, dataset.test.targets), report)
+    with Folder(out).lock():
+        if not overwrite:  # Another command may have filled the folder during training.
+            refuse_other_data(out, trained.design, dataset.reading.digest)
+        return Build.create(out, moved, HeldOut.sample(dataset.test.codes, dataset.test.targets), report)
 
 
 def unless_up_to_date(
-    out: Path, design: Design, dataset: Dataset, inputs: str, make: Callable[[], tuple[Trained, Report]]
+    out: Path,
+    design: Design,
+    dataset: Dataset,
+    inputs: str,
+    make: Callable[[], tuple[Trained, Report]],
+    overwrite: bool,
 ) -> Build:
     """Save what `make` trains into `out`, unless that already holds the result for these `inputs`."""
     if build := up_to_date(out, inputs, design):
         progress.say(f"{TRAINING.title}: up to date")
         return build
-    return save(out, dataset, *make())
+    if not overwrite:
+        refuse_other_data(out, design, dataset.reading.digest)
+    return save(out, dataset, *make(), overwrite)
 
 
-def train(name: str, design: Design, out: Path) -> Build:
+def train(name: str, design: Design, out: Path, *, overwrite: bool = False) -> Build:
     """Train `design` into the folder `out`, unless that already holds the result."""
     claim(out)
     with progress.task("Reading the data"):
         dataset = load_dataset(design.data, design.seed)
     inputs = training_inputs(design, dataset)
-    return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset))
+    return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset), overwrite)
 
 
 def held_out_rows(build: Build) -> Rows:

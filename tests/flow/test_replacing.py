@@ -1,0 +1,64 @@
+"""What may replace a build, and what is kept when something does."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+
+from bitquorum import EnsembleClassifier
+from bitquorum.errors import InputError
+from bitquorum.flow.build import Build
+from tests.conftest import SMALL_ARGUMENTS
+
+
+@pytest.fixture
+def two_files(cli, wine_csv, tmp_path):
+    """a/data.csv and b/data.csv hold different rows, and the first has been trained."""
+    for name, rows in (("a", slice(0, None, 2)), ("b", slice(1, None, 2))):
+        (tmp_path / name).mkdir()
+        pd.read_csv(wine_csv)[rows].to_csv(f"{name}/data.csv", index=False)
+    assert cli("train", "a/data.csv", *SMALL_ARGUMENTS)[0] == 0
+    return tmp_path / "build" / "data"
+
+
+def identity(folder):
+    return Build.open(folder).trained.identity
+
+
+@pytest.mark.parametrize("command", [["train"], ["run"], ["run", "--max-luts", 900]], ids=str)
+def test_a_build_from_another_file_is_refused_before_training(command, cli, two_files):
+    before = {path: path.read_bytes() for path in two_files.iterdir()}
+    status, _, err = cli(*command, "b/data.csv", *SMALL_ARGUMENTS)
+    assert (status, "a/data.csv" in err, "--overwrite" in err, "Training" in err) == (2, True, True, False)
+    assert {path: path.read_bytes() for path in two_files.iterdir()} == before
+
+
+def test_overwrite_replaces_it(cli, two_files):
+    before = identity(two_files)
+    assert cli("train", "b/data.csv", *SMALL_ARGUMENTS, "--overwrite")[0] == 0
+    assert identity(two_files) != before
+
+
+def test_the_same_file_with_new_contents_and_a_moved_file_simply_retrain(cli, two_files):
+    before = identity(two_files)
+    shutil.copy("b/data.csv", "a/data.csv")
+    assert cli("train", "a/data.csv", *SMALL_ARGUMENTS)[0] == 0
+    assert identity(two_files) != before
+    assert cli("train", "b/data.csv", *SMALL_ARGUMENTS, "--set", "seed=1")[0] == 0
+
+
+def test_a_sweep_of_another_file_needs_overwrite_too(cli, two_files):
+    arguments = ["--vary", "seed=0", "--jobs", 1, *SMALL_ARGUMENTS]
+    assert cli("sweep", "a/data.csv", *arguments)[0] == 0
+    assert cli("sweep", "b/data.csv", *arguments)[0] == 2
+    assert cli("sweep", "b/data.csv", *arguments, "--overwrite")[0] == 0
+
+
+def test_an_estimator_replaces_another_estimators_build_but_not_a_files(two_files):
+    x, y = load_wine(return_X_y=True)
+    first, second = (EnsembleClassifier(members=1, hidden=[3], settings={"train.steps": 20}) for _ in range(2))
+    with pytest.raises(InputError, match="overwrite=True"):
+        first.fit(x, y).save(two_files)
+    first.save(two_files, overwrite=True)
+    assert identity(second.fit(x[::2], y[::2]).save(two_files)) == second.trained_.identity
