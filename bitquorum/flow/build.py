@@ -14,7 +14,19 @@ from bitquorum.errors import InputError
 from bitquorum.flow import steps, stored
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.held_out import HeldOut
-from bitquorum.flow.steps import CORE, DESIGN, ENSEMBLE, HELD_OUT, PAGE, REPORT, TRAINING, Inputs, Outcome, Step
+from bitquorum.flow.steps import (
+    CORE,
+    DESIGN,
+    ENSEMBLE,
+    HELD_OUT,
+    PAGE,
+    REPORT,
+    SYNTHESIS_LOG,
+    TRAINING,
+    Inputs,
+    Outcome,
+    Step,
+)
 from bitquorum.spec import design_file
 from bitquorum.spec.report import Report
 from bitquorum.spec.resolved import ResolvedDesign
@@ -124,6 +136,25 @@ class Build:
                 self.trained, self._content = trained, content
             yield
 
+    def _was_routed(self) -> bool:
+        """Say whether `core.v` has been routed, even if a changed setting has since put that result out of date."""
+        with suppress(InputError):
+            return SYNTHESIS_LOG in self.folder.names() or self._saved_report().resources is not None
+        return True
+
+    def _keep_what_may_be_deployed(self, contents: Mapping[str, bytes], unwanted: list[str]) -> None:
+        """Copy the build before it loses a bitstream or a routed core. The host needs the rest to talk to them."""
+        going = [
+            name
+            for name in self.folder.names()
+            if (contents[name] != self.folder.read(name) if name in contents else name in unwanted)
+        ]
+        lost = [name for name in going if name.endswith(".bit")]
+        if CORE in going and self.folder.is_intact(CORE) and self._was_routed():
+            lost.append(f"the routed {CORE}")
+        if lost:
+            progress.say(f"The earlier build, with {' and '.join(lost)}, is kept in {self.folder.keep_copy()}")
+
     def _commit(self, trained: Trained, report: Report, files: Mapping[str, bytes | str], unwanted: list[str]) -> None:
         """Write files and a report, and drop every result and file that is then no longer current."""
         contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
@@ -133,6 +164,7 @@ class Build:
             contents[REPORT] = report.to_json().encode()
         if REPORT in contents or ENSEMBLE in contents:
             unwanted.append(PAGE)
+        self._keep_what_may_be_deployed(contents, unwanted)
         self.folder.write(contents)
         self.folder.remove(name for name in unwanted if name not in contents)
         self.trained, self._content = trained, contents.get(ENSEMBLE, self._content)

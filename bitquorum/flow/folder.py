@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
@@ -125,6 +126,14 @@ class Folder:
                     self._keep_edits(name, ledger.pop(name))
                     (self.path / name).unlink(missing_ok=True)
                 self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).dumps()})
+
+    def keep_copy(self) -> Path:
+        """Copy all of bitquorum's files into a new folder inside this one, and return its path."""
+        with self.lock():
+            copy = next(path for n in count(1) if not os.path.lexists(path := self.path / f"replaced-{n}"))
+            copy.mkdir()
+            Folder(copy)._replace({LEDGER: (self.path / LEDGER).read_bytes()} | self.contents())
+        return copy
 
     def is_intact(self, name: str) -> bool:
         """Say whether the file is there, as bitquorum wrote it."""

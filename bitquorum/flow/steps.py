@@ -13,7 +13,7 @@ from bitquorum.spec.report import Report
 from bitquorum.spec.trained import Trained
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
-CORE, CORE_JSON, PAGE = "core.v", "core.json", "report.html"
+CORE, CORE_JSON, PAGE, SYNTHESIS_LOG = "core.v", "core.json", "report.html", "synth.log"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from math import floor
 
 from bitquorum.errors import CheckError
 from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, PACKING, SYNTHESIS, Inputs, Outcome
+from bitquorum.flow.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.spec.device import DEVICE
 from bitquorum.spec.estimate import estimate
@@ -73,7 +73,7 @@ def synth(build: Build) -> None:
         tools = ecp5.tools(ecp5.CORE_PART, fpga.seed)
 
         def make(inputs: Inputs) -> Outcome:
-            with build.workspace("synth.log") as (folder, log):
+            with build.workspace(SYNTHESIS_LOG) as (folder, log):
                 (folder / CORE).write_bytes(inputs.core)
                 ecp5.synthesise(folder, log, [CORE], fpga.top)
                 resources, timing = ecp5.implement(folder, log, ecp5.CORE_PART, fpga.clock_mhz, fpga.seed)

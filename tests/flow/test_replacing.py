@@ -10,6 +10,7 @@ from bitquorum import EnsembleClassifier
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from tests.conftest import SMALL_ARGUMENTS
+from tests.flow.test_released_formats import FORMAT_1
 
 
 @pytest.fixture
@@ -62,3 +63,34 @@ def test_an_estimator_replaces_another_estimators_build_but_not_a_files(two_file
         first.fit(x, y).save(two_files)
     first.save(two_files, overwrite=True)
     assert identity(second.fit(x[::2], y[::2]).save(two_files)) == second.trained_.identity
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["train", FORMAT_1 / "routed.rows.csv", *SMALL_ARGUMENTS, "--overwrite", "--out"],
+        ["verilog", "--set", "fpga.baud=9600"],
+        ["verilog", "--set", "fpga.top=renamed"],
+        ["verilog"],
+    ],
+    ids=["retraining", "another baud rate", "another name", "a newer generator"],
+)
+def test_a_bitstream_that_goes_is_kept_in_a_build_that_still_opens(command, cli, tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "routed", tmp_path / "routed")
+    before = Build.open(folder).report
+    status, _, err = cli(*command, folder)
+    assert (status, list(folder.glob("*.bit"))) == (0, [])
+    assert "ulx3s-85f.bit" in err
+    assert f"is kept in {folder / 'replaced-1'}" in err
+    assert Build.open(folder / "replaced-1").report == before
+    assert (folder / "replaced-1" / "ulx3s-85f.bit").read_bytes() == (
+        FORMAT_1 / "routed" / "ulx3s-85f.bit"
+    ).read_bytes()
+
+
+def test_a_routed_core_is_kept_and_one_that_was_never_routed_is_not(cli, tmp_path):
+    for name, copies in (("routed", 1), ("dropout", 0)):
+        folder = shutil.copytree(FORMAT_1 / name, tmp_path / name, ignore=shutil.ignore_patterns("*.bit"))
+        assert cli("train", FORMAT_1 / "routed.rows.csv", *SMALL_ARGUMENTS, "--overwrite", "--out", folder)[0] == 0
+        kept = [path.read_bytes() for path in folder.glob("replaced-*/core.v")]
+        assert kept == [(FORMAT_1 / name / "core.v").read_bytes()] * copies
