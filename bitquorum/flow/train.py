@@ -24,11 +24,13 @@ from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
-    """Hash the rows, the settings that training reads, and the code."""
+    """Hash the rows and their split, the settings that training reads, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
     unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
     settings = {key: value for key, value in design_file.values(design).items() if not key.startswith(unread)}
-    return digest(settings, dataset.reading.digest, dataset.schema.digest(), code_digest(), *more)
+    # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
+    rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
+    return digest(settings, rows, code_digest(), *more)
 
 
 def claim(out: Path, *more: str) -> None:

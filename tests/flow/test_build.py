@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from bitquorum.errors import InputError
@@ -114,3 +116,14 @@ def test_a_newer_build_is_neither_read_nor_overwritten(build):
     for step in (Build.open, train.claim):
         with pytest.raises(InputError, match="newer bitquorum"):
             step(build.path)
+
+
+def test_the_same_rows_split_anew_are_trained_again(tmp_path):
+    rows = pd.DataFrame({"x": np.resize([0, 1, 2, 1], 120), "y": np.resize(["a", "b", "b"], 120)})
+    for cut in (100, 60):
+        rows[:cut].to_csv(tmp_path / "rows.csv", index=False)
+        rows[cut:].to_csv(tmp_path / "test.csv", index=False)
+        build = trained_build(
+            tmp_path / "rows.csv", tmp_path / "out", SMALL | {"data.test": str(tmp_path / "test.csv")}
+        )
+        assert build.report.data.held_out_rows == len(build.held_out.codes) == 120 - cut
