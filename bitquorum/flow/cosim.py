@@ -43,7 +43,8 @@ def cosim(
     netlist: bool = False,
 ) -> Cosim:
     """Check `core.v`, or the netlist that Yosys makes of it, against the model. A mismatch raises `CheckError`."""
-    codes, ensemble, found = build.held_out.codes, build.trained.ensemble, simulators.simulator(simulator)
+    with build.locked():
+        codes, ensemble, found = build.held_out.codes, build.trained.ensemble, simulators.simulator(simulator)
     count = samples or min(len(codes) or 100, _USUAL_SAMPLES[found.name])
 
     def make(inputs: Inputs) -> Outcome:
