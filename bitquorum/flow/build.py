@@ -1,5 +1,6 @@
 """A build folder: a trained design, its held-out rows, and a report that shows only what is current."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ValidationError
 
 from bitquorum import process, progress
 from bitquorum.errors import InputError
@@ -59,7 +59,16 @@ class Build:
         """Open a build of any released format."""
         folder = Folder(path)
         content = _read_ensemble(folder)
-        return cls(folder, stored.loads(content, path / ENSEMBLE), content)
+        build = cls(folder, stored.loads(content, path / ENSEMBLE), content)
+        build._withdraw_stale_page()
+        return build
+
+    def _withdraw_stale_page(self) -> None:
+        """Remove a page that speaks of files which have been edited since. A busy or read-only folder is left alone."""
+        with suppress(OSError, InputError):
+            if PAGE in self.folder.names() and self.report != self._saved_report():
+                with self.folder.lock(wait=False):
+                    self.folder.remove([PAGE])
 
     @classmethod
     @contextmanager
@@ -113,11 +122,16 @@ class Build:
         """What the steps would start from now."""
         return Inputs(self.trained, self.folder.read(CORE) or b"")
 
+    def _measured_report(self) -> Report | None:
+        """Return the report on disk, unless its values are not the ones that the steps wrote. Its layout may differ."""
+        with suppress(ValueError):
+            document = json.loads(self.folder.read(REPORT) or b"")
+            if self.folder.wrote(REPORT, json.dumps(document, indent=2, ensure_ascii=False).encode()):
+                return Report.model_validate(document)
+        return None
+
     def _saved_report(self) -> Report:
-        try:
-            return Report.model_validate_json((self.path / REPORT).read_bytes())
-        except (OSError, ValidationError):
-            raise stored.damaged(self.path / REPORT) from None
+        return self._measured_report() or Report(name=self.path.resolve().name)
 
     @property
     def report(self) -> Report:
@@ -138,9 +152,8 @@ class Build:
 
     def _was_routed(self) -> bool:
         """Say whether `core.v` has been routed, even if a changed setting has since put that result out of date."""
-        with suppress(InputError):
-            return SYNTHESIS_LOG in self.folder.names() or self._saved_report().resources is not None
-        return True
+        report = self._measured_report()
+        return report is None or report.resources is not None or SYNTHESIS_LOG in self.folder.names()
 
     def _keep_what_may_be_deployed(self, contents: Mapping[str, bytes], unwanted: list[str]) -> None:
         """Copy the build before it loses a bitstream or a routed core. The host needs the rest to talk to them."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
@@ -39,13 +39,15 @@ class Folder:
         self.path = path
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, *, wait: bool = True) -> Iterator[None]:
         """Wait until no other process or thread is changing the folder, and keep them out. Locks can be nested."""
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path.resolve() / _LOCK, is_singleton=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
+            if not wait:
+                raise
             progress.say(f"Waiting for another bitquorum command to finish in {self.path}")
             lock.acquire()
         try:
@@ -89,16 +91,23 @@ class Folder:
     def _keep_edits(self, name: str, hashes: tuple[str, ...]) -> None:
         content = self.read(name)
         if content is not None and digest(content) not in hashes:
-            kept = self.path / f"{name}.edited-{digest(content)[:8]}"
-            kept.write_bytes(content)
-            progress.say(f"{self.path / name} was edited. The edited copy is kept as {kept.name}")
+            first = f"{name}.edited-{digest(content)[:8]}"
+            names = chain([first], (f"{first}-{n}" for n in count(2)))
+            kept = next(each for each in names if not os.path.lexists(self.path / each) or self._holds(each, content))
+            self._replace({kept: content})
+            progress.say(f"{self.path / name} was edited. The edited copy is kept as {kept}")
+
+    def _holds(self, name: str, content: bytes) -> bool:
+        return not (self.path / name).is_symlink() and self.read(name) == content
 
     def _replace(self, files: Mapping[str, bytes]) -> None:
-        """Every file is complete on disk before the first takes its name."""
+        """Every file is complete on disk before the first takes its name, and no symbolic link is followed."""
         staged = {name: self.path / f".{name}.{os.getpid()}.partial" for name in files}
         try:
             for name, content in files.items():
-                staged[name].write_bytes(content)
+                staged[name].unlink(missing_ok=True)
+                with staged[name].open("xb") as file:
+                    file.write(content)
             for name, path in staged.items():
                 path.replace(self.path / name)
         finally:
@@ -135,7 +144,11 @@ class Folder:
             Folder(copy)._replace({LEDGER: (self.path / LEDGER).read_bytes()} | self.contents())
         return copy
 
+    def wrote(self, name: str, content: bytes) -> bool:
+        """Say whether bitquorum wrote these contents under this name."""
+        return digest(content) in self._ledger().get(name, ())
+
     def is_intact(self, name: str) -> bool:
         """Say whether the file is there, as bitquorum wrote it."""
         content = self.read(name)
-        return content is not None and digest(content) in self._ledger().get(name, ())
+        return content is not None and self.wrote(name, content)

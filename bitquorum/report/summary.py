@@ -125,6 +125,8 @@ def _hardware(report: Report) -> Iterator[Line]:
 def lines(report: Report, trained: Trained) -> list[Line]:
     """Return each part of the report that is present as a label and a sentence."""
     notes = [*(report.data.notes if report.data else ()), *(report.training.notes if report.training else ())]
+    if report.training is None:
+        notes.append("report.json was edited or lost, so its figures are not shown. Run the steps again for new ones")
     return [
         *(_reading(report.data, trained) if report.data else ()),
         ("Design", _shape(trained)),

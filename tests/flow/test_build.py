@@ -93,7 +93,7 @@ def test_a_ledger_cannot_name_files_outside_its_folder(tmp_path):
         Folder(tmp_path).names()
 
 
-@pytest.mark.parametrize("name", ["ensemble.json", "held_out.npz", "report.json"])
+@pytest.mark.parametrize("name", ["ensemble.json", "held_out.npz"])
 @pytest.mark.parametrize("keep", [0, 0.5])
 def test_a_damaged_build_is_named_and_training_mends_it(name, keep, build, wine_csv):
     content = (build.path / name).read_bytes()

@@ -1,6 +1,7 @@
 """A build's page."""
 
 import re
+from hashlib import sha256
 from itertools import groupby
 
 import numpy as np
@@ -51,6 +52,7 @@ def write_page(build: Build) -> None:
         "build.html",
         title=report.name,
         report=report,
+        core_hash=sha256(build.inputs.core).hexdigest(),
         lines=summary.lines(report, trained),
         rows=count,
         images=images,
