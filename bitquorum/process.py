@@ -2,8 +2,10 @@
 
 import os
 import re
+import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
@@ -18,7 +20,7 @@ def _is_plain(path: Path | str) -> bool:
 
 
 def cache() -> Path:
-    """Where downloaded simulators and compiled simulations are kept."""
+    """Return the folder where downloaded simulators and compiled simulations are kept."""
     if _is_plain(platformdirs.user_cache_path("bitquorum")):
         return platformdirs.user_cache_path("bitquorum", ensure_exists=True)
     # We run programs from here, so it must not be a folder that another user made first.
@@ -30,27 +32,47 @@ def cache() -> Path:
 
 
 def scratch() -> TemporaryDirectory[str]:
-    """A temporary folder for a tool to work in."""
+    """Make a temporary folder for a tool to work in."""
     return TemporaryDirectory(prefix="bitquorum-", dir=None if _is_plain(gettempdir()) else cache())
 
 
 def failure(what: str, log: Path) -> ToolError:
-    """An error that quotes the telling lines of a log."""
+    """Return an error that quotes the telling lines of a log."""
     lines = [line.strip() for line in log.read_text(encoding="utf-8", errors="replace").splitlines() if line.strip()]
     telling = [line for line in lines if "error" in line.lower()][:4] or lines[-4:]
     return ToolError("\n  ".join([f"{what} failed:", *telling]))
 
 
-def run(what: str, command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None) -> None:
-    """Run `command` in `folder` with `env` added, appending its output to `log`."""
-    with log.open("ab") as output:
-        status = subprocess.run(
+@contextmanager
+def started(
+    command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None, keep_open: Sequence[int] = ()
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Start `command` in `folder` with `env` added, appending its output to `log`.
+
+    The program and all that it starts end with the block, or with this process, even if that is killed outright. For
+    that they join the process group of a watchdog, which kills the group as soon as its pipe from us closes.
+    """
+    watch = ["/bin/sh", "-c", "read line; kill -KILL 0"]
+    with subprocess.Popen(watch, stdin=subprocess.PIPE, process_group=0) as watchdog, log.open("ab") as output:
+        program = subprocess.Popen(
             command,
             cwd=folder,
             env=os.environ | dict(env or {}),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-        ).returncode
-    if status:
-        raise failure(what, log)
+            pass_fds=keep_open,
+            process_group=watchdog.pid,
+        )
+        try:
+            yield program
+        finally:
+            os.killpg(watchdog.pid, signal.SIGKILL)
+            program.wait()
+
+
+def run(what: str, command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None) -> None:
+    """Run `command` to its end, as `started` starts it. If it fails, the error calls it `what`."""
+    with started(command, folder, log, env) as program:
+        if program.wait():
+            raise failure(what, log)

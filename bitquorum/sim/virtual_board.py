@@ -4,7 +4,6 @@ The board's clock is slowed to the fewest clocks per bit that the UART takes, or
 """
 
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
@@ -21,7 +20,7 @@ STEP_NS = 8 * BITS_PER_BYTE * BIT_NS
 
 
 class VirtualPort:
-    """Time passes only during `read`."""
+    """A `boards.port.Port` on the simulated board. Time passes only during `read`."""
 
     name, baud, clock_hz, delay = "the virtual board", 10**9 // BIT_NS, 1e9 / CLOCK_NS, STEP_NS / 1e9
 
@@ -48,22 +47,9 @@ class VirtualPort:
 def virtual_port(simulation: Simulation, speed: float = 1.0) -> Iterator[VirtualPort]:
     """Power up a compiled `boards.link.Link`. The host's UART runs at `speed` times the board's baud rate."""
     (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
-    env = os.environ | simulation.bench_env("bitquorum.sim.board_bench") | {SETTINGS: f"{their_in} {their_out} {speed}"}
-    with simulation.log.open("ab") as log:
-        child = subprocess.Popen(
-            simulation.command,
-            cwd=simulation.folder,
-            env=env,
-            pass_fds=(their_in, their_out),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-    os.close(their_in)
-    os.close(their_out)
-    try:
+    env = simulation.bench_env("bitquorum.sim.board_bench") | {SETTINGS: f"{their_in} {their_out} {speed}"}
+    with process.started(simulation.command, simulation.folder, simulation.log, env, (their_in, their_out)):
+        os.close(their_in)
+        os.close(their_out)
         with suppress(BrokenPipeError), os.fdopen(our_out, "w") as requests, os.fdopen(our_in) as replies:
             yield VirtualPort(simulation, requests, replies)
-    finally:
-        child.kill()
-        child.wait()

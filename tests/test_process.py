@@ -1,0 +1,43 @@
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from bitquorum import process
+from bitquorum.errors import ToolError
+
+TOOL = "sleep 600 & echo $$ $! > partial; mv partial pids; wait"
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP], ids=lambda how: how.name)
+def test_a_tool_and_its_children_end_with_a_killed_command(how, tmp_path):
+    script = "import pathlib, sys; from bitquorum import process; "
+    script += f"process.run('the tool', ['sh', '-c', {TOOL!r}], (folder := pathlib.Path(sys.argv[1])), folder / 'log')"
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as command:
+        assert eventually((tmp_path / "pids").exists)
+        pids = [int(pid) for pid in (tmp_path / "pids").read_text().split()]
+        assert [is_running(pid) for pid in pids] == [True, True]
+        command.send_signal(how)
+    assert eventually(lambda: not any(map(is_running, pids)))
+
+
+def test_a_failure_quotes_the_lines_that_tell_why(tmp_path):
+    with pytest.raises(ToolError, match=r"the tool failed:\n  ERROR: no such cell$"):
+        process.run("the tool", ["sh", "-c", "echo fine; echo ERROR: no such cell; exit 3"], tmp_path, tmp_path / "log")
