@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -35,6 +36,8 @@ _PACKAGES: dict[Name, _Package] = {
 
 @dataclass(frozen=True)
 class Simulator:
+    """A working simulator."""
+
     name: Name
     version: str
     prefix: Path | None
@@ -42,7 +45,7 @@ class Simulator:
 
 
 def _version(package: _Package, prefix: Path | None) -> str | None:
-    """The version of a working copy that is new enough."""
+    """Return the version of a working copy that is new enough."""
     program = shutil.which(package.program, path=prefix / "bin" if prefix else None)
     if program is None:
         return None
@@ -59,7 +62,7 @@ def _installed(name: Name) -> Path:
 
 
 def find(name: Name) -> Simulator | None:
-    """The simulator on PATH, or else the one in the cache."""
+    """Return the simulator on PATH, or else the one in the cache."""
     if version := _version(_PACKAGES[name], None):
         return Simulator(name, version, None)
     prefix = _installed(name).parent
@@ -95,7 +98,9 @@ def _obtain(name: Name) -> Simulator:
     with FileLock(process.cache() / "install.lock"):
         try:
             if not find(name):
-                asyncio.run(_download(name))
+                # A notebook already runs an event loop in this thread, and a thread can have only one.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(asyncio.run, _download(name)).result()
         # rattler's errors share no base class, and each of them means the same here.
         except Exception as error:
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
@@ -105,7 +110,7 @@ def _obtain(name: Name) -> Simulator:
 
 
 def simulator(name: Name | None) -> Simulator:
-    """The named simulator. With no name, Verilator, or Icarus if Verilator cannot be had."""
+    """Find or install the named simulator. With no name it is Verilator, or Icarus if Verilator cannot be had."""
     if name:
         return _obtain(name)
     try:

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from bitquorum import process
@@ -34,6 +36,17 @@ def test_an_old_verilator_gives_way_to_icarus_unless_it_was_asked_for(bare_machi
     assert simulators.simulator(None).name == "icarus"
     with pytest.raises(ToolError, match=r"no route.*Install Verilator 5\.036"):
         simulators.simulator("verilator")
+
+
+def test_a_simulator_installs_inside_a_running_event_loop(bare_machine, monkeypatch):
+    async def download(name):
+        bare_machine("iverilog", "Icarus Verilog version 12.0 (stable)")
+
+    async def notebook_cell():
+        return simulators.simulator("icarus")
+
+    monkeypatch.setattr(simulators, "_download", download)
+    assert asyncio.run(notebook_cell()).version == "12.0"
 
 
 def test_with_neither_the_package_is_named(bare_machine):
