@@ -2,6 +2,8 @@
 
 import os
 import re
+import resource
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +14,8 @@ from tempfile import TemporaryDirectory, gettempdir
 import platformdirs
 
 from bitquorum.errors import ToolError
+
+_FULL_DISK_BYTES = 1 << 20
 
 
 def _is_plain(path: Path | str) -> bool:
@@ -36,10 +40,26 @@ def scratch() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="bitquorum-", dir=None if _is_plain(gettempdir()) else cache())
 
 
+def memory_cap() -> str | None:
+    """Say what limits this process's memory and how to lift it, or return None if nothing does."""
+    for limit, option in ((resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")):
+        cap = resource.getrlimit(limit)[0]
+        if cap != resource.RLIM_INFINITY:
+            return (
+                f"Memory is capped at {cap / 2**30:.1f} GB (ulimit {option}), and the WebAssembly tools reserve far "
+                "more address space than they use. Lift the cap, or limit the memory with a cgroup instead"
+            )
+    return None
+
+
 def failure(what: str, log: Path) -> ToolError:
-    """Return an error that quotes the telling lines of a log."""
+    """Return an error that quotes the telling lines of a log, or names a cause outside the tool."""
     lines = [line.strip() for line in log.read_text(encoding="utf-8", errors="replace").splitlines() if line.strip()]
     telling = [line for line in lines if "error" in line.lower()][:4] or lines[-4:]
+    if shutil.disk_usage(log.parent).free < _FULL_DISK_BYTES:
+        telling = [f"The disk that holds {log.parent.parent} is full. Free some space, or set TMPDIR to another disk"]
+    elif (cap := memory_cap()) and re.search(r"mmap|[Mm]emory|alloc", " ".join(lines[-20:])):
+        telling = [cap]
     return ToolError("\n  ".join([f"{what} failed:", *telling]))
 
 

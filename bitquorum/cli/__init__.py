@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import errno
 import signal
 import sys
 from importlib import import_module
@@ -12,13 +13,34 @@ for _module in ("building", "predicting", "exploring", "studying", "doctor"):
     import_module(f"bitquorum.cli.{_module}")
 
 
+def _message(error: Exception) -> str | None:
+    """Put a failure that is no fault of bitquorum's into words, or return None for any other."""
+    from bitquorum.process import memory_cap
+
+    if isinstance(error, BitquorumError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory. {memory_cap() or 'Use fewer rows or a smaller design'}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "the disk is full. Free some space where the output and TMPDIR are"
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    # Under a cap, loading a library or starting a thread fails in its own way.
+    if isinstance(error, ImportError | RuntimeError) and (cap := memory_cap()):
+        return f"{str(error).strip().splitlines()[-1]}. {cap}"
+    return None
+
+
 def main() -> None:
-    # Unwind on `kill` as on Ctrl-C, which stops any running tool and removes its temporary folder.
+    """Run a command, and turn its failure into one message and an exit status."""
+    # Unwind on `kill` as on Ctrl-C, which removes any tool's temporary folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="bitquorum")
-    except (BitquorumError, OSError) as error:
-        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    except Exception as error:
+        message = _message(error)
+        if message is None:
+            raise
         print(f"error: {message}", file=sys.stderr)
         sys.exit(1 if isinstance(error, CheckError) else 2)

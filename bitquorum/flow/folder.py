@@ -1,10 +1,12 @@
 """A folder in which bitquorum touches only the files that it wrote itself."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError, field_validator
@@ -15,6 +17,7 @@ from bitquorum.spec.digest import digest
 from bitquorum.spec.record import Record
 
 LEDGER, _LOCK = "files.json", ".bitquorum.lock"
+_PROBE_BYTES = 8192
 
 
 class _Ledger(Record):
@@ -39,17 +42,29 @@ class Folder:
         self.path = path
 
     @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Name the folder and a way out when the system refuses a write."""
+        try:
+            yield
+        except OSError as error:
+            way_out = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Make it writable"
+            raise InputError(
+                f"{self.path} cannot be written: {error.strerror}. {way_out}, or use another folder"
+            ) from None
+
+    @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:
         """Wait until no other process or thread is changing the folder, and keep them out. Locks can be nested."""
-        self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path.resolve() / _LOCK, is_singleton=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if not wait:
-                raise
-            progress.say(f"Waiting for another bitquorum command to finish in {self.path}")
-            lock.acquire()
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if not wait:
+                    raise
+                progress.say(f"Waiting for another bitquorum command to finish in {self.path}")
+                lock.acquire()
         try:
             yield
         finally:
@@ -78,9 +93,12 @@ class Folder:
         return {name: (self.path / name).read_bytes() for name in self.names()}
 
     def claim(self, names: Iterable[str]) -> None:
-        """Refuse now if one of these names is taken by someone else's file."""
+        """Refuse now if the folder cannot be written, or one of these names is taken by someone else's file."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Choose a folder with --out")
+        nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
+        with self._writing(), TemporaryFile(dir=nearest, buffering=0) as probe:
+            probe.write(bytes(_PROBE_BYTES))
         ledger = self._ledger()
         for name in names:
             if name not in ledger and os.path.lexists(self.path / name):
@@ -104,12 +122,13 @@ class Folder:
         """Every file is complete on disk before the first takes its name, and no symbolic link is followed."""
         staged = {name: self.path / f".{name}.{os.getpid()}.partial" for name in files}
         try:
-            for name, content in files.items():
-                staged[name].unlink(missing_ok=True)
-                with staged[name].open("xb") as file:
-                    file.write(content)
-            for name, path in staged.items():
-                path.replace(self.path / name)
+            with self._writing():
+                for name, content in files.items():
+                    staged[name].unlink(missing_ok=True)
+                    with staged[name].open("xb") as file:
+                        file.write(content)
+                for name, path in staged.items():
+                    path.replace(self.path / name)
         finally:
             for path in staged.values():
                 path.unlink(missing_ok=True)
