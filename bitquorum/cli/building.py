@@ -116,12 +116,14 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Make a build from trained ONNX networks, pruned and fine-tuned to fit."""
-    from bitquorum.cli.output import report
-    from bitquorum.flow import importing
-    from bitquorum.spec import design_file
     from bitquorum.train.importing.onnx_file import read_onnx
 
     networks, name = [read_onnx(path) for path in models], models[0].stem
+
+    from bitquorum.cli.output import report
+    from bitquorum.flow import importing
+    from bitquorum.spec import design_file
+
     design = importing.with_networks(design_file.load_for_import(data, options.changes(set_, target)), networks)
     folder = options.output_folder(out, name)
     report(importing.import_networks(name, design, networks, output, folder, overwrite=overwrite), as_json)

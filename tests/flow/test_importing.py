@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from bitquorum.flow.build import Build
-from tests.train.importing.graphs import from_sklearn
+from tests.train.importing.graphs import from_sklearn, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 QUICK = ["--set", "train.steps=800", "--set", "data.scale=1/16", "--json"]
@@ -85,6 +85,19 @@ def test_a_regressors_output_is_picked_and_its_dropout_rate_kept(cli, curve_csv,
     assert cli(*arguments, "--output", 1, "--set", "train.steps=20", "--set", "stream.length=64")[0] == 0
     ensemble = Build.open(tmp_path / "build" / "r").trained.ensemble
     assert (ensemble.members[0].dropout.rate, ensemble.passes) == (0.25, 8)
+
+
+def test_a_value_in_a_design_file_is_given_even_if_it_is_the_default(cli, curve_csv, tmp_path):
+    rng = np.random.default_rng(0)
+    steps = [("MatMul", [rng.normal(size=(2, 4))], {}), ("Relu", [], {}), ("Dropout", [0.5], {})]
+    model = save(tmp_path / "m.onnx", [*steps, ("MatMul", [rng.normal(size=(4, 1))], {})], ("batch", 2))
+    assert cli("init", curve_csv, "--set", "train.steps=20", "--set", "stream.length=16")[0] == 0
+    text = (tmp_path / "curve.toml").read_text()
+    for line, expected in (("# dropout = 0.0", (0.5, 8)), ("dropout = 0", (0, 1))):
+        (tmp_path / "curve.toml").write_text(text.replace("# dropout = 0.0", line))
+        assert cli("import", model, "--data", "curve.toml")[0] == 0
+        design = Build.open(tmp_path / "build" / "m").design
+        assert (design.network.dropout, design.ensemble.passes) == expected
 
 
 def test_data_that_does_not_match_the_network_is_refused(files, cli, wine_csv):

@@ -18,6 +18,9 @@ from bitquorum.train.importing.mlp import Dense, Mlp, Tail
 
 _MOST_INPUTS = 4 * limits.INPUTS
 """Some may be constant in the data, and `data.features` can leave out more."""
+_MOST_WEIGHTS = 5_000_000
+"""The largest network within the limits on layers and neurons has 3.9 million."""
+_MOST_FILE_BYTES = 100_000_000
 _TAILS: dict[str, Tail | None] = {
     "Softmax": "Softmax",
     "LogSoftmax": "LogSoftmax",
@@ -83,6 +86,10 @@ class _Reader:
         self.dropout = 0.0
 
     def _clip(self, x: _Linear, low: float, high: float) -> _Linear:
+        if x.probes[0].size > limits.NEURONS:
+            raise ValueError(f"it has {x.probes[0].size:,} neurons, and a layer may have {limits.NEURONS}")
+        if len(self.layers) == limits.LAYERS:
+            raise ValueError(f"a network may have {limits.LAYERS} hidden layers")
         # A clip with only a top is a ReLU upside down.
         sign, start, ceiling = (1, low, high - low) if low > -1e30 else (-1, high, inf)
         self.layers.append(_dense(sign * (x.probes - start), inf if ceiling > 1e30 else ceiling))
@@ -169,9 +176,28 @@ class _Reader:
         self.values[node.output[0]] = result
 
 
+def _refuse_oversize(path: Path, model: onnx.ModelProto) -> None:
+    """Count the weights by their stated shapes, before any of them is unpacked or fetched from another file."""
+    constants = [each.t for node in model.graph.node for each in node.attribute if each.HasField("t")]
+    weights = sum(prod(tensor.dims) for tensor in (*model.graph.initializer, *constants))
+    if weights > _MOST_WEIGHTS:
+        raise InputError(
+            f"{path.name} has {weights:,} weights. The limit is {_MOST_WEIGHTS:,}, in at most {limits.LAYERS} hidden "
+            f"layers of {limits.NEURONS} neurons"
+        )
+
+
 def _load(path: Path) -> onnx.ModelProto:
+    if path.stat().st_size > _MOST_FILE_BYTES:
+        raise InputError(
+            f"{path.name} has {path.stat().st_size / 1e6:,.0f} MB, and the limit is {_MOST_FILE_BYTES / 1e6:.0f}"
+        )
     try:
-        model = onnx.load(path, format="protobuf")
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+        _refuse_oversize(path, model)
+        onnx.load_external_data_for_model(model, str(path.parent))
+    except InputError:
+        raise
     except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
         raise InputError(f"{path} is not an ONNX file, or is damaged: {error}") from None
     if not model.graph.node:
@@ -184,7 +210,7 @@ def _place(path: Path, number: int, node: onnx.NodeProto) -> str:
 
 
 def read_onnx(path: Path) -> Mlp:
-    """The network in `path`. Anything that would change its outputs and cannot be kept is refused by node."""
+    """Read the network in `path`. Anything that would change its outputs and cannot be kept is refused by node."""
     graph = (model := _load(path)).graph
     for number, node in enumerate(graph.node):
         if node.op_type not in _SUPPORTED or node.domain not in ("", "ai.onnx", "ai.onnx.ml"):

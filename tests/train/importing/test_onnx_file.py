@@ -134,3 +134,14 @@ def test_batch_norm_between_bare_transposes_is_over_the_features(tmp_path):
         read_onnx(save(tmp_path / "m.onnx", [IN, *middle, RELU, OUT])) for middle in ([flip, NORM, flip], [NORM])
     )
     assert odd(x) == pytest.approx(plain(x))
+
+
+@pytest.mark.parametrize(
+    ("widths", "message"),
+    [([2400, 2400], "5,776,800 weights"), ([513], "513 neurons"), ([2] * 9, "may have 8 hidden layers")],
+)
+def test_an_oversize_network_is_refused_before_its_layers_are_worked_out(widths, message, tmp_path):
+    shapes = zip([4, *widths], [*widths, 3], strict=True)
+    steps = [step for shape in shapes for step in (("MatMul", [np.zeros(shape, np.float32)], {}), RELU)]
+    with pytest.raises(InputError, match=message):
+        read_onnx(save(tmp_path / "m.onnx", steps[:-1]))
