@@ -94,5 +94,8 @@ def started(
 def run(what: str, command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None) -> None:
     """Run `command` to its end, as `started` starts it. If it fails, the error calls it `what`."""
     with started(command, folder, log, env) as program:
-        if program.wait():
-            raise failure(what, log)
+        status = program.wait()
+    if status == -signal.SIGKILL:
+        raise ToolError(f"{what} was killed, perhaps for lack of memory")
+    if status:
+        raise failure(what, log)

@@ -41,3 +41,8 @@ def test_a_tool_and_its_children_end_with_a_killed_command(how, tmp_path):
 def test_a_failure_quotes_the_lines_that_tell_why(tmp_path):
     with pytest.raises(ToolError, match=r"the tool failed:\n  ERROR: no such cell$"):
         process.run("the tool", ["sh", "-c", "echo fine; echo ERROR: no such cell; exit 3"], tmp_path, tmp_path / "log")
+
+
+def test_a_tool_that_the_system_kills_is_not_blamed_for_its_last_lines(tmp_path):
+    with pytest.raises(ToolError, match="the tool was killed, perhaps for lack of memory"):
+        process.run("the tool", ["sh", "-c", "echo working; kill -KILL $$"], tmp_path, tmp_path / "log")
