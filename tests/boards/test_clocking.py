@@ -26,8 +26,11 @@ def test_every_setting_keeps_to_the_chips_limits_and_every_suggestion_works(inpu
         assert pll.clkfb_div <= 80
 
 
-@pytest.mark.parametrize(("input_mhz", "wanted"), [(25, 100), (25, 150), (100, 100), (100, 175), (12, 96), (12, 100)])
-def test_ecppll_computes_the_same_rates_and_comes_no_closer(input_mhz, wanted, tmp_path):
+@pytest.mark.parametrize(
+    ("input_mhz", "wanted"),
+    [(25, 100), (25, 150), (100, 100), (100, 175), (12, 96), (12, 100), (25, 133), (100, 137), (12, 77)],
+)
+def test_ecppll_computes_the_same_rates_and_comes_no_closer_within_our_limits(input_mhz, wanted, tmp_path):
     yowasp.run("ecppll", ["-i", str(input_mhz), "-o", str(wanted)], tmp_path, tmp_path / "log")
     shown = {name: float(value) for name, value in re.findall(r"^(.+): ([\d.]+)", (tmp_path / "log").read_text(), re.M)}
     dividers = [
@@ -37,7 +40,12 @@ def test_ecppll_computes_the_same_rates_and_comes_no_closer(input_mhz, wanted, t
     assert (theirs.vco_mhz, theirs.output_mhz) == pytest.approx(
         (shown["VCO frequency"], shown["clkout0 frequency"]), rel=1e-4
     )
-    assert pll_for(input_mhz, wanted).output_mhz == pytest.approx(wanted)
+    ours = nearest(input_mhz, wanted)
+    # ecppll may run the phase detector slower than we allow, and that alone can bring it closer.
+    within_our_limits = theirs.detector_mhz >= 10
+    assert abs(ours.output_mhz - wanted) <= (
+        abs(theirs.output_mhz - wanted) + 1e-6 if within_our_limits else 0.01 * wanted
+    )
 
 
 def test_an_unreachable_clock_is_refused_with_the_nearest():

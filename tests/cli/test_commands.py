@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.data import read_rows
 from bitquorum.model.ensemble import Model
+from bitquorum.sim.cosim import play
+from bitquorum.sim.runner import Circuit, compiled
+from bitquorum.sim.script import PORTS, Episode
+from bitquorum.sim.simulators import simulator
 from tests.conftest import SMALL_ARGUMENTS
 
 
@@ -83,24 +88,35 @@ def test_predict_gives_one_line_per_row_and_the_same_from_model_and_rtl(cli, bui
     )
 
 
-def test_core_json_is_enough_to_drive_the_core(cli, build, wine_csv):
-    core, rows = json.loads((build.path / "core.json").read_text()), pd.read_csv(wine_csv)
-    codes = [
-        np.clip(np.floor((rows[each["column"]] - each["low"]) / (each["high"] - each["low"]) * 15 + 0.5), 0, 15)
-        for each in core["inputs"]
-    ]
-    assert [(each["lsb"], each["bits"]) for each in core["inputs"]] == [(4 * k, 4) for k in range(13)]
-    ensemble = build.trained.ensemble
-    answers = Model(ensemble).answer(np.array(codes, np.uint16).T)
-    words = [int.from_bytes(word, "little") for word in ensemble.pack_answers(answers)]
+def test_core_json_is_enough_to_drive_the_simulated_core(cli, build, wine_csv, tmp_path):
+    """The words are packed and read from core.json alone, as firmware would do it."""
+    core, rows = json.loads((build.path / "core.json").read_text()), pd.read_csv(wine_csv)[::15]
+    rows.to_csv("rows.csv", index=False)
+
+    def row_word(row):
+        word = 0
+        for each in core["inputs"]:
+            top = 2 ** each["bits"] - 1
+            code = np.floor((row[each["column"]] - each["low"]) / (each["high"] - each["low"]) * top + 0.5)
+            word |= int(np.clip(code, 0, top)) << each["lsb"]
+        return f"{word:x}"
+
+    words, still = [row_word(row) for _, row in rows.iterrows()], [0] * len(rows)
+    circuit = Circuit(core["top"], {"core.v": (build.path / "core.v").read_bytes()}, PORTS)
+    with compiled(circuit, simulator("icarus")) as simulation:
+        (seen,) = play(simulation, build.trained.ensemble, [Episode(name="", rows=words, waits=still, stalls=still)])
 
     def field(name):
-        return [word >> core["outputs"][name]["lsb"] & (1 << core["outputs"][name]["bits"]) - 1 for word in words]
+        lsb, bits = core["outputs"][name]["lsb"], core["outputs"][name]["bits"]
+        return [int(word, 16) >> lsb & (1 << bits) - 1 for word in seen.answers]
 
-    assert [core["labels"][k] for k in field("class")] == table(
-        cli("predict", build.path, wine_csv)[1]
-    ).prediction.tolist()
-    assert field("score_m1_c2") == answers.score[:, 0, 1, 2].tolist()
+    predicted = table(cli("predict", build.path, "rows.csv")[1])
+    assert predicted.prediction.nunique() == 3
+    assert [core["labels"][k] for k in field("class")] == predicted.prediction.tolist()
+    assert [votes / core["members"] for votes in field("votes")] == predicted.agreement.tolist()
+    codes = read_rows(tmp_path / "rows.csv", build.trained.table, build.design.data).codes
+    assert field("score_m1_c2") == Model(build.trained.ensemble).answer(codes).score[:, 0, 1, 2].tolist()
+    assert set(np.subtract(seen.offered, seen.accepted)) == {core["clocks"]["max_latency"]}
     assert f"output [{core['output_bits'] - 1}:0] m_axis_tdata" in (build.path / "core.v").read_text()
 
 

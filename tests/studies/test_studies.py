@@ -1,10 +1,13 @@
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
+import bitquorum
 from bitquorum.model.ensemble import Faults, Model
 from bitquorum.studies.faults import faults, flipping
 from bitquorum.studies.noise import noise
@@ -78,15 +81,46 @@ def test_confidence_finds_wrong_answers_and_its_threshold_works_in_the_core(five
     assert 0.02 < again.report.accuracy.review < 0.09
 
 
-@pytest.mark.parametrize(
-    ("kind", "key"), [("noise", "variance_ratio"), ("confidence", "auroc"), ("faults", "stuck"), ("dropout", "missed")]
-)
-def test_a_study_works_on_a_moved_build_and_gives_a_table_a_plot_and_json(kind, key, cli, build):
-    status, out, _ = cli("study", kind, build.path)
-    assert status == 0
-    assert "──" in out
-    assert (build.path / f"study-{kind}.png").read_bytes().startswith(b"\x89PNG")
-    assert key in json.loads(cli("study", kind, build.path, "--json")[1])
+@pytest.fixture
+def study(cli, build):
+    """Runs a study on a build that is far from its data, checks its plot, and returns its text and its JSON."""
+
+    def run(kind):
+        status, out, _ = cli("study", kind, build.path)
+        pixels = imread(build.path / f"study-{kind}.png")[..., :3]
+        assert status == 0
+        assert (np.ptp(pixels, axis=2) > 0.3).mean() > 0.001, "the plot has no coloured curve"
+        return out, json.loads(cli("study", kind, build.path, "--json")[1])
+
+    return run
+
+
+def test_the_noise_command_prints_that_two_members_halve_the_variance(study):
+    out, document = study("noise")
+    assert document["variance_ratio"] == pytest.approx(2, rel=0.2)
+    assert f"Variance ratio as built: {document['variance_ratio']:.2f} for 2 members" in out
+
+
+def test_the_confidence_command_prints_the_builds_own_flagging(study, build):
+    out, document = study("confidence")
+    accuracy, as_built = build.report.accuracy, document["rules"][0]
+    assert (as_built["flagged"], as_built["rest_right"]) == pytest.approx((accuracy.review, accuracy.unflagged))
+    assert re.search(rf"as built +{accuracy.review:.4g} ", out)
+    assert sorted(document["left_out"]) == sorted(build.trained.table.labels)
+
+
+def test_the_faults_command_prints_the_builds_own_accuracy_and_its_fall(study, build):
+    out, document = study("faults")
+    sound, *_, all_stuck = document["stuck"]
+    assert sound["ensemble"] == build.report.accuracy.test > 0.5 > all_stuck["ensemble"]
+    assert f"{all_stuck['ensemble']:.4g}" in out
+
+
+def test_the_dropout_command_prints_the_bounds_count_and_keeps_to_it(study):
+    out, document = study("dropout")
+    assert document["samples"] == bitquorum.samples(0.25, 0.01, value_range=20, outputs=10)
+    assert document["missed"] <= 0.01
+    assert f"needs {document['samples']:,} passes" in out
 
 
 def test_length_spends_the_same_ticks_three_ways(cli, wine_csv):
