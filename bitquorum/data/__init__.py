@@ -1,22 +1,18 @@
-"""Reading users' tables, and encoding their rows as the core's input codes."""
+"""This package reads users' tables and encodes their rows as the core's input codes."""
 
 from bitquorum.data.arrays import table_from_arrays
 from bitquorum.data.dataset import Dataset, load_dataset, make_dataset
-from bitquorum.data.matching import encode_table, read_rows
-from bitquorum.data.reader import read_table
-from bitquorum.data.rows import Rows, decode, encode
-from bitquorum.data.table import Table
+from bitquorum.data.encoding import Rows, encode, encode_table, read_rows
+from bitquorum.spec.schema import decode
 
 __all__ = [
     "Dataset",
     "Rows",
-    "Table",
     "decode",
     "encode",
     "encode_table",
     "load_dataset",
     "make_dataset",
     "read_rows",
-    "read_table",
     "table_from_arrays",
 ]

@@ -1,74 +1,94 @@
-"""Tables from arrays, data frames and npz files."""
+"""Arrays, data frames and the formats that store typed values all become tables here."""
 
-from dataclasses import replace
-from pathlib import Path
+import io
+from collections.abc import Iterable
 from typing import Any
-from zipfile import BadZipFile
-from zlib import error as ZlibError
 
 import numpy as np
 import pandas as pd
+from pydantic_core import from_json
 
-from bitquorum.data.table import TEXT, Cells, Table, listing, name_key, position_name
+from bitquorum.data.table import Table, listing, name_key
 from bitquorum.errors import InputError
+from bitquorum.spec import limits
 
 
-def table_from_arrays(x: Any, y: Any = None) -> Table:
-    """A table from a 2-D array or a data frame, with `y` as its last column."""
-    return _table("the data", x, y)
-
-
-def read_npz(path: Path) -> Table:
-    """A table from the arrays `x` and, if it is there, `y`. Each image in `x` becomes one row."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            names = archive.files
-            arrays = {name.lower(): np.asarray(archive[name]) for name in names if name.lower() in ("x", "y")}
-    except (ValueError, EOFError, BadZipFile, ZlibError):
-        raise InputError(
-            f"{path.name} is damaged, or holds Python objects. Save arrays of numbers or text with numpy.savez."
-        ) from None
-    if "x" not in arrays:
-        raise InputError(f'{path.name} has no array "x", only {listing(names)}. Save the rows as x, the target as y.')
-    x = arrays["x"]
-    if x.ndim and x.size:
-        x = x.reshape(len(x), -1)
-    return replace(_table(path.name, x, arrays.get("y")), decimal=".")
-
-
-def _table(name: str, x: Any, y: Any) -> Table:
-    if isinstance(x, pd.DataFrame):
-        named = any(isinstance(column, str) for column in x.columns)
-        sources = [x.iloc[:, index] for index in range(x.shape[1])]
-    else:
-        x = np.asarray(x)
-        if x.ndim != 2:
-            raise InputError(f"{name}: x must have rows and columns, but its shape is {x.shape}.")
-        named = False
-        sources = list(np.ascontiguousarray(x.T))
-    if 0 in x.shape:
-        raise InputError(f"{name} is empty: the shape of x is {x.shape}.")
-    columns = [(named and str(x.columns[index]).strip()) or position_name(index) for index in range(x.shape[1])]
+def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table:
+    """Make a table from a 2-D array or a data frame, with `y` as its last column."""
+    x = x if isinstance(x, pd.DataFrame) else np.asarray(x)
+    if x.ndim != 2 or 0 in x.shape:
+        raise InputError(f"{name} is empty or is not made of rows and columns: its shape is {x.shape}.")
+    limits.check_shape(name, *x.shape)
+    is_frame = isinstance(x, pd.DataFrame)
+    named = is_frame and any(isinstance(column, str) for column in x.columns)
+    columns = [(named and str(x.columns[index]).strip()) or f"column_{index + 1}" for index in range(x.shape[1])]
+    sources = [column for _, column in x.items()] if is_frame else list(np.ascontiguousarray(x.T))
     if y is not None:
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
         while name_key(target) in map(name_key, columns):
             target += "'"
-        y = np.asarray(y)
-        if y.shape not in ((len(x),), (len(x), 1)):
+        if (y := np.asarray(y)).shape not in ((len(x),), (len(x), 1)):
             raise InputError(f"{name}: y must hold one value for each of {len(x):,} rows, but its shape is {y.shape}.")
         columns.append(target)
         sources.append(y.ravel())
-    cells = tuple(_cells(name, np.asarray(source)) for source in sources)
-    return Table(name, tuple(columns), cells, np.arange(1, len(x) + 1), named=named, unit="row")
+    return Table(name, tuple(columns), tuple(_cells(name, np.asarray(source)) for source in sources), named)
 
 
-def _cells(name: str, values: Cells) -> Cells:
-    if values.dtype.kind in "iuf":
-        return values
+def _cells(name: str, values: Any) -> pd.Series:
     if values.dtype.kind in "cV":
         raise InputError(f"{name}: values of type {values.dtype} cannot be used. Give real numbers or text.")
-    if values.dtype.kind == "S":
-        values = np.strings.decode(values, "utf-8", "replace")
-    text = np.strings.strip(values.astype(object).astype(TEXT))
-    text[pd.isna(values)] = ""
-    return text
+    values = np.strings.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values
+    cells = pd.Series(values, pd.RangeIndex(1, len(values) + 1), values.dtype.newbyteorder("="), copy=False)
+    return cells if values.dtype.kind in "iuf" else cells.astype("str").fillna("").str.strip()
+
+
+def builtin_table(name: str) -> Table:
+    if name == "digits":
+        from sklearn.datasets import load_digits
+
+        digits = load_digits(as_frame=True)
+        return table_from_arrays(digits.data, digits.target.rename("digit"), name=name)
+    rng = np.random.default_rng(0)  # The design's seed changes the split, never the table.
+    x = rng.uniform(-1, 1, 400)
+    return table_from_arrays(pd.DataFrame({"x": x}), x**2 + rng.normal(0, 0.1, len(x)), name=name)
+
+
+def read_npz(name: str, data: bytes) -> Table:
+    """Read the arrays `x` and, if it is there, `y`. Each image in `x` becomes one row."""
+    with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+        arrays = {key.lower(): archive[key] for key in archive.files if key.lower() in ("x", "y")}
+        if "x" not in arrays:
+            raise InputError(f'{name} has no array "x", only {listing(archive)}. Save the rows as x, the target as y.')
+    return table_from_arrays(arrays["x"].reshape(len(arrays["x"]), -1), arrays.get("y"), name=name)
+
+
+def read_parquet(name: str, data: bytes) -> Table:
+    """Read the columns that hold single values. Text stays in dictionaries until its full size is known."""
+    from pyarrow import compute, parquet, types
+
+    about = parquet.read_metadata(io.BytesIO(data))
+    limits.check_shape(name, about.num_rows, about.num_columns)
+    limits.UNPACKED_BYTES.check(
+        name, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+    )
+    names = [field.name for field in about.schema.to_arrow_schema() if not types.is_nested(field.type)]
+    table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=names).read(names, use_threads=False)
+    texts = [chunk for column in table.columns if types.is_dictionary(column.type) for chunk in column.chunks]
+    sizes = (compute.sum(compute.binary_length(text.dictionary).take(text.indices), min_count=0) for text in texts)
+    limits.UNPACKED_BYTES.check(name, sum(size.as_py() for size in sizes))
+    return table_from_arrays(table.to_pandas(use_threads=False), name=name)
+
+
+def read_json_lines(name: str, lines: Iterable[str]) -> Table:
+    """Read one object from each line. A key that an object lacks is a missing cell."""
+    records: list[dict[str, Any]] = []
+    keys: set[str] = set()
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                records.append(from_json(line))
+                keys.update(records[-1].keys())
+        except (ValueError, AttributeError):
+            raise InputError(f"{name}, line {number} is not one whole JSON object, as JSON Lines requires.") from None
+        limits.check_shape(name, len(records), len(keys))
+    return table_from_arrays(pd.DataFrame(records), name=name)

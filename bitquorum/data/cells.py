@@ -1,43 +1,44 @@
-"""What a cell's text means: a number, a word, or nothing."""
+"""The cells of a column are read either as numbers or as categories."""
 
-import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.table import TEXT, Cells, Table
+from bitquorum.data.table import Table
 from bitquorum.spec.schema import MISSING
 
+Column = NDArray[Any] | pd.Categorical
 Marks = tuple[str, ...] | None
-"""The `data.missing` setting."""
+"""This is the type of the `data.missing` setting."""
+ABSENT, UNSEEN = -2, -1
 
 # "None" and "-" can be a class or a category, but never a number.
 _MISSING_NUMBER = {mark.casefold() for mark in MISSING} | {"none", "n.a.", "-", "--", "\u2013", "\u2014", ".", "\\n"}
-_LARGEST = float(np.finfo(np.float32).max)
-
-_PLAIN = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
+_LARGEST = np.float64(np.finfo(np.float32).max)
+_PLAIN = re.compile(r"[+-]?((\d++[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[.,\s'\u2019])\d{3}((?P=gap)\d{3})*((?!(?P=gap))(?P<mark>[.,])\d*)?")
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|[$€£¥]$")
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)(\.0*|,0{1,2}|\.\d+[eE][+-]\d+)")
 
 
 def _bare(text: str) -> str:
-    """A number without the dress that a spreadsheet's cell format gives it."""
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    return _CURRENCY.sub(r"\1", text.replace("\u2212", "-")).removesuffix("%").rstrip()
+    """Remove what a spreadsheet's cell format puts around a number."""
+    text = "-" + text[1:-1] if text.startswith("(") and text.endswith(")") else text
+    return _CURRENCY.sub(r"\1", text.replace("\u2212", "-")).rstrip().removesuffix("%").rstrip()
 
 
 def to_number(text: str, decimal: str = ".") -> float | None:
-    """The number that a cell spells, if any. In the likes of 1,234 and 1.234, a sign in `decimal` marks decimals."""
+    """Return the number that a cell spells, if any. In 1,234 or 1.234, a sign that is in `decimal` marks decimals."""
     bare = _bare(text)
     grouped = _GROUPED.fullmatch(bare)
-    if grouped and not (_EITHER.fullmatch(bare) and grouped["gap"] in decimal):
+    if grouped and not (_AMBIGUOUS.fullmatch(bare) and grouped["gap"] in decimal):
         bare = bare.replace(grouped["gap"], "")
     elif not _PLAIN.fullmatch(bare):
         return None
@@ -49,100 +50,111 @@ def is_word(text: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that most cells show beyond doubt."""
-    votes = {".": 0, ",": 0}
+    """Return the decimal mark that most cells show beyond doubt."""
+    votes: list[str | None] = []
     for bare in map(_bare, cells):
-        if _EITHER.fullmatch(bare):
-            continue
-        if grouped := _GROUPED.fullmatch(bare):
-            mark = grouped["mark"] or {".": ",", ",": "."}.get(grouped["gap"])
-        else:
-            mark = next((mark for mark in votes if mark in bare), None) if _PLAIN.fullmatch(bare) else None
-        if mark:
-            votes[mark] += 1
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+        if not (grouped := _GROUPED.fullmatch(bare)):
+            votes += [mark for mark in ".," if mark in bare and _PLAIN.fullmatch(bare)]
+        elif not _AMBIGUOUS.fullmatch(bare):
+            votes.append(grouped["mark"] or {".": ",", ",": "."}.get(grouped["gap"]))
+    return max(".,", key=votes.count) if any(votes) else None
 
 
-def sample(cells: Cells, size: int = 200) -> list[str]:
-    return list(cells[:: max(1, len(cells) // size)])
+def sample(cells: pd.Series, size: int = 200) -> list[str]:
+    return cells.iloc[:: max(1, len(cells) // size)].tolist()
 
 
-def distinct(cells: Cells) -> tuple[NDArray[np.intp], Sequence[str]]:
-    """Each row's index into the column's distinct texts, and those texts."""
-    index, texts = pd.factorize(cells.astype(TEXT, copy=False).astype(object))
-    return index, list(texts)
-
-
-@dataclass(frozen=True, eq=False)
 class Numbers:
-    """A column read as numbers."""
+    """A column is read as `values`, which are NaN for a missing cell and for the cells that `words` marks."""
 
-    values: Cells
-    """NaN where the cell is missing or a word. An array's own type is kept, which matters for images."""
-    words: NDArray[np.bool_]
-    doubtful: NDArray[np.bool_]
-    """Cells such as 1,234 in a table whose decimal mark is not known."""
+    def __init__(self, table: Table, column: int, marks: Marks) -> None:
+        self.table, self.column, self.cells = table, column, table.cells[column]
+        self.words = self.ambiguous = np.zeros(len(self.cells), dtype=bool)
+        self.values = self._parse(marks) if self.cells.dtype == "str" else self.cells.to_numpy()
+        if sentinels := [number for mark in marks or () if (number := to_number(mark)) is not None]:
+            self.values = np.where(np.isin(self.values, sentinels), np.nan, self.values)
 
-    def checked(self, table: Table, column: int, advice: str = "") -> Cells:
-        """The values, once every cell is known to be missing or a usable number."""
-        problems = [
-            (self.words, f"is not a number.{advice}"),
-            (self.doubtful, 'has a mark that may stand for decimals or for thousands. Set data.decimal to "," or ".".'),
-        ]
-        if self.values.dtype.kind == "f":
-            problems.append((np.isinf(self.values), "is not a finite number. Correct the cell or empty it."))
-            problems.append((np.abs(self.values) > np.float64(_LARGEST), f"is beyond the limit of {_LARGEST:.1e}."))
-        for rows, problem in problems:
+    def _parse(self, marks: Marks) -> NDArray[Any]:
+        some, cells = sample(self.cells), self.cells
+        decimal = decimal_mark(some) or self.table.decimal
+        # In a column such as 950, 1.020, 1.340 the points may well mark thousands.
+        hundreds = any(map(_AMBIGUOUS.fullmatch, some)) and any(len(cell) == 3 and cell.isdigit() for cell in some)
+        doubt_points = decimal == "" or (decimal is None and hundreds)
+        if not doubt_points and not (decimal == "," and cells.str.contains(".", regex=False).any()):
+            plain = cells.mask(cells.isin(MISSING if marks is None else ("", *marks)))
+            with suppress(ValueError):  # Arrow converts the whole column at once unless some cell is more than digits.
+                plain = plain.str.replace(",", ".") if decimal == "," else plain
+                return plain.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
+        index, distinct = cells.factorize()
+        texts = distinct.tolist()
+        # One 1,5 typed among decimal points must not turn every 1.234 into thousands.
+        decimal = (decimal_mark(texts) or "") + (self.table.decimal or "")
+        absent = _MISSING_NUMBER if marks is None else {"", *(mark.casefold() for mark in marks)}
+        numbers = [np.nan if text.casefold() in absent else to_number(text, decimal or ".") for text in texts]
+        self.words = np.array([number is None for number in numbers])[index]
+        if not decimal:
+            doubts = [bool((doubt_points or "," in text) and _AMBIGUOUS.fullmatch(_bare(text))) for text in texts]
+            self.ambiguous = np.array(doubts)[index]
+        return np.array(numbers, dtype=np.float64)[index]
+
+    @property
+    def present(self) -> NDArray[Any]:
+        return self.values[~np.isnan(self.values)]
+
+    def are_meant(self) -> bool:
+        """Tell whether the column is meant to hold numbers, even if most of its cells say "unknown"."""
+        words = self.cells[self.words]
+        return len(self.present) >= len(words) or len(np.unique(self.present)) > max(2, words.nunique())
+
+    def checked(self, advice: str = "") -> NDArray[Any]:
+        """Return the values, once every cell is known to be missing or a usable number."""
+        for rows, problem in [
+            (self.words, f"is not a number. {advice}".rstrip()),
+            (self.ambiguous, 'has a mark that may be for decimals or for thousands. Set data.decimal to "," or ".".'),
+            (np.isinf(self.values), "is not a finite number. Correct the cell or empty it."),
+            (np.abs(self.values) > _LARGEST, f"is beyond the limit of {_LARGEST:.1e}."),
+        ]:
             if rows.any():
-                raise table.cell_error(int(rows.argmax()), column, problem)
+                raise self.table.cell_error(int(rows.argmax()), self.column, problem)
         return self.values
 
 
-def read_numbers(table: Table, column: int, marks: Marks) -> Numbers:
-    cells = table.cells[column]
-    none = np.broadcast_to(False, len(cells))
-    decimal = table.decimal
-    if cells.dtype == TEXT:
-        some = sample(cells)
-        decimal = decimal_mark(some) or decimal
-        values = None if decimal is None and _may_be_thousands(some) else _plain_numbers(cells, decimal, marks)
-    else:
-        values = cells
-    words = doubtful = none
-    if values is None:
-        index, texts = distinct(cells)
-        absent = _MISSING_NUMBER if marks is None else {"", *(mark.casefold() for mark in marks)}
-        # One 1,5 typed among decimal points must not turn every 1.234 into thousands.
-        decimal = (decimal_mark(texts) or "") + (table.decimal or "")
-        numbers = [math.nan if text.casefold() in absent else to_number(text, decimal or ".") for text in texts]
-        values = np.array(numbers, dtype=np.float64)[index]
-        words = np.array([number is None for number in numbers], dtype=bool)[index]
-        if not decimal:
-            points = _may_be_thousands(sample(cells))
-            either = [(points or "," in text) and bool(_EITHER.fullmatch(_bare(text))) for text in texts]
-            doubtful = np.array(either)[index]
-    if sentinels := [number for mark in marks or () if (number := to_number(mark)) is not None]:
-        values = np.where(np.isin(values, sentinels), np.nan, values)
-    return Numbers(values, words, doubtful)
+def read_categories(cells: pd.Series, marks: Marks) -> pd.Categorical:
+    """Group a column's cells. Of spellings that differ only in case or spacing, the commonest names the group."""
+    index, texts = cells.astype("str").fillna("").factorize()
+    absent = MISSING if marks is None else ("", *marks)
+    tidy = pd.Series([None if text in absent or _tidy(text) in absent else _tidy(text) for text in texts.tolist()])
+    commonest_first = tidy.iloc[np.argsort(-np.bincount(index), kind="stable")].dropna()
+    names = commonest_first.groupby(commonest_first.map(_spelling)).transform("first")
+    return pd.Categorical(names.reindex(tidy.index), sorted(set(names), key=_order))[index]
 
 
-def _may_be_thousands(cells: list[str]) -> bool:
-    """Whether a column reads like 950, 1.020, 1.340: three digits after every point, and hundreds without one."""
-    return any(map(_EITHER.fullmatch, cells)) and any(len(cell) == 3 and cell.isdigit() for cell in cells)
+def indices_in(known: Sequence[str], column: pd.Series) -> NDArray[np.int64]:
+    """Return each row's index into `known`, or `UNSEEN`, or `ABSENT`."""
+    exact = {name: index for index, name in enumerate(known)}
+    # Another program may have saved "true" as "TRUE", or "01" as 1. But "Aa" and "AA" in one column are two things.
+    taken = set(column.cat.categories)
+    loose = {_loose(name): index for name, index in exact.items() if name not in taken}
+    found = [exact.get(name, loose.get(_loose(name), UNSEEN)) for name in column.cat.categories]
+    return np.array([*found, ABSENT], dtype=np.int64)[column.cat.codes]  # A missing cell has the code -1.
 
 
-def _plain_numbers(cells: Cells, decimal: str | None, marks: Marks) -> Cells | None:
-    """Convert a whole column at once, if it holds nothing but plain numbers and missing cells."""
-    # Python would read the code 1_2 as twelve, and beside decimal commas a point may mark thousands.
-    if any((np.strings.find(cells, sign) >= 0).any() for sign in ("_." if decimal == "," else "_")):
-        return None
-    if decimal == ",":
-        cells = np.strings.replace(cells, ",", ".")
-    with suppress(ValueError), np.errstate(over="ignore"):
-        return cells.astype(np.float64)
-    present = ~np.isin(cells, np.array(MISSING if marks is None else ("", *marks), dtype=TEXT))
-    values = np.full(len(cells), np.nan)
-    with suppress(ValueError), np.errstate(over="ignore"):
-        values[present] = cells[present].astype(np.float64)
-        return values
-    return None
+def _tidy(text: str) -> str:
+    """Write 2.0 as 2, because the ".0" comes from the program that saved the file and not from the user."""
+    if _WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
+    return unicodedata.normalize("NFC", text)
+
+
+def _spelling(text: str) -> str:
+    text = " ".join(text.split())
+    # In letters and short codes ("a" and "A", "Aa" and "AA") case carries meaning.
+    return text.casefold() if len(text) > 2 or text.casefold() == "no" else text
+
+
+def _loose(text: str) -> str | float:
+    return _spelling(text).casefold() if (number := to_number(text)) is None else number
+
+
+def _order(text: str) -> tuple[bool, float, str, str]:
+    return (number := to_number(text)) is None, number or 0.0, text.casefold(), text

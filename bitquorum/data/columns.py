@@ -1,118 +1,136 @@
-"""Which columns of a training table can be inputs, and whether each holds numbers or categories."""
+"""The training rows decide which columns become inputs, and the range and fill of each."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.categories import ABSENT, UNSEEN, Categories, read_categories
-from bitquorum.data.cells import Numbers, distinct, read_numbers, sample
-from bitquorum.data.rows import Rows, encode_inputs
-from bitquorum.data.table import TEXT, Cells, Table, name_key
-from bitquorum.errors import InputError
+from bitquorum.data.cells import Column, Numbers, read_categories
+from bitquorum.data.table import Table, counted, name_key
 from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.spec.schema import Input
 
-Column = Cells | Categories
-"""Numbers, with NaN for a missing cell, or categories."""
-
-MOST_CATEGORIES = 32
+_MOST_CATEGORIES, _OUTLIER_SHARE, _QUANTILES, _SCORED_ROWS = 32, 0.02, 8, 20_000
 _ROW_NAME = re.compile(r"|#|id|.* id|idx|index|no\.?|nr\.?|row( ?(no|number|names?))?|unnamed: \d+")
-_MEASURE = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
-"""A number with a unit, such as "12.5 kg"."""
+_WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
 
 
 def read_columns(
-    table: Table, target: int, settings: DataSettings, plain: bool
+    table: Table, candidates: list[int], settings: DataSettings, plain: bool
 ) -> tuple[dict[str, Column], dict[str, str]]:
-    """The columns that can be inputs, and the reason for leaving out each of the others."""
-    ignored = {
-        index for name in settings.ignore for index in table.positions(name) or [table.find(name, "data.ignore")]
-    }
-    categorical = {table.find(name, "data.categories") for name in settings.categories}
-    numeric = {table.find(name, "data.numbers") for name in settings.numbers}
-    if target in ignored:
-        raise InputError(f'"{table.columns[target]}" is both the target and in data.ignore. Set data.target.')
+    """Return the candidates that can be inputs, and the reason for leaving out each of the others."""
+    categorical = {table.only(table.find_all(name, "data.categories")) for name in settings.categories}
+    numeric = {table.only(table.find_all(name, "data.numbers")) for name in settings.numbers}
     columns: dict[str, Column] = {}
-    left_out: dict[str, str] = {}
     counters: dict[str, Column] = {}
-    for index, name in enumerate(table.columns):
-        if index in ignored:
-            left_out[name] = "in data.ignore"
-            continue
-        if table.columns.count(name) > 1:
-            raise table.duplicate_error(table.positions(name))
-        if index == target:
-            continue
-        if index in categorical:
-            columns[name] = read_categories(table.cells[index], settings.missing)
-            continue
-        numbers = read_numbers(table, index, settings.missing)
-        if index in numeric or is_numeric(table.cells[index], numbers):
-            advice = " Correct it, or add it to data.missing, or add the column to data.categories or data.ignore."
-            values = numbers.checked(table, index, advice)
+    left_out = {}
+    for index in candidates:
+        name, numbers = table.columns[index], Numbers(table, index, settings.missing)
+        if index not in categorical and (index in numeric or (numbers.are_meant() and not _are_identifiers(numbers))):
+            values = numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
             is_counter = not plain and index not in numeric and _counts_rows(name, values, table.named)
             (counters if is_counter else columns)[name] = values
             continue
-        categories = read_categories(table.cells[index], settings.missing)
-        count, present = len(categories.names), int(np.count_nonzero(categories.index != ABSENT))
-        if plain or count <= min(MOST_CATEGORIES, max(2, present // 2)):
-            columns[name] = categories
-        elif not _ROW_NAME.fullmatch(name_key(name)) and all(map(_MEASURE.fullmatch, categories.names)):
-            row = int(numbers.words.argmax())
-            raise table.cell_error(row, index, "is not a number. Remove the units, or add the column to data.ignore.")
+        column = read_categories(table.cells[index], settings.missing)
+        count, present = len(column.categories), int(np.count_nonzero(~column.isna()))
+        if plain or index in categorical or count <= min(_MOST_CATEGORIES, max(2, present // 2)):
+            columns[name] = column
+        elif not _ROW_NAME.fullmatch(name_key(name)) and all(map(_WITH_UNIT.fullmatch, column.categories)):
+            numbers.checked("Remove the units, or add the column to data.ignore.")
         else:
-            left_out[name] = f"free text or dates, {count:,} different values (data.categories keeps it)"
+            left_out[name] = f"free text, identifiers or dates, {count:,} different values (data.categories keeps it)"
     if not columns and len(counters) == 1:
-        # In a table of y against x = 1, 2, 3 and so on, the count is the input.
-        return counters, left_out
+        return counters, left_out  # In a table of y against x = 1, 2, 3 and so on, the count is the input.
     return columns, left_out | dict.fromkeys(counters, "row numbers (data.numbers keeps it)")
 
 
-def is_numeric(cells: Cells, numbers: Numbers) -> bool:
-    """Whether a column is meant to hold numbers, so that any word in it is a mistake."""
-    if cells.dtype != TEXT or not numbers.words.any():
-        return True
-    values = numbers.values[~np.isnan(numbers.values)]
-    if len(values) >= np.count_nonzero(numbers.words):
-        return True
-    # Mostly "unknown", with measurements in between.
-    return len(np.unique(values)) > max(2, len(distinct(cells[numbers.words])[1]))
+def _are_identifiers(numbers: Numbers) -> bool:
+    """Tell whether a column is like 181382, AB 499569, 941903: whole numbers and many codes, which seldom recur."""
+    words = set(numbers.cells[numbers.words])
+    codes = [word for word in words if re.search(r"[^\W\d].*\d", word[:50]) and not _WITH_UNIT.fullmatch(word)]
+    many = len(codes) > max(2, len(numbers.cells) // 50)
+    return many and 2 * numbers.cells.nunique() > len(numbers.present) and not np.any(numbers.present % 1)
 
 
-def _counts_rows(name: str, values: Cells, named: bool) -> bool:
-    if len(values) < 5 or any(not float(value).is_integer() for value in sample(values, 20)):
+def _counts_rows(name: str, values: NDArray[Any], named: bool) -> bool:
+    if len(values) < 5 or np.any(values != np.floor(values)):
         return False
     if _ROW_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", name))) or name == "column_1":
         steps = np.diff(np.sort(values.astype(np.float64)))
         # Without a header, the first column may be a measurement whose values all happen to differ.
-        return bool(np.all(steps == 1) if not named else np.all(steps >= 1))
+        return bool(np.all(steps >= 1 if named else steps == 1))
     return bool(values[0] in (0, 1) and np.all(np.diff(values.astype(np.float64)) == 1))
 
 
-def encode_columns(columns: Mapping[str, Column], rows: NDArray[np.intp], schema: Schema) -> Rows:
-    """Encode some rows of the schema's columns. Training and `predict` both come through here."""
-    known: dict[str, list[str]] = {}
-    for entry in schema.inputs:
-        if entry.category is not None:
-            known.setdefault(entry.column, []).append(entry.category)
-    found = {
-        name: column.among(known[name])[rows]
-        for name, column in columns.items()
-        if name in known and isinstance(column, Categories)
-    }
+class Fit(NamedTuple):
+    """A fit is the inputs that one column becomes, what its missing cells take, and any notes for the summary."""
 
-    def inputs() -> Iterator[Cells]:
-        for entry in schema.inputs:
-            column = columns[entry.column]
-            if isinstance(column, Categories):
-                index = found[entry.column]
-                yield np.where(index == ABSENT, np.nan, index == known[entry.column].index(entry.category or ""))
-            else:
-                yield column[rows]
+    inputs: list[Input]
+    filling: str
+    notes: list[str]
 
-    encoded = encode_inputs(inputs(), len(rows), schema)
-    flags = [encoded.out_of_range, *(index == UNSEEN for index in found.values())]
-    return replace(encoded, out_of_range=np.logical_or.reduce(flags))
+
+def fit_columns(
+    train: pd.DataFrame, target: str, headroom: float, features: int | None, seed: int
+) -> tuple[dict[str, Fit], dict[str, str]]:
+    """Fit the columns that become inputs, and give the reason for leaving out each of the others."""
+    counts = train.drop(columns=target).nunique()
+    unused = {str(name): "constant" if count else "empty" for name, count in counts.items() if count < 2}
+    names = [name for name in counts.index if name not in unused]
+    if features is not None and features < len(names):
+        rows = train.iloc[np.random.default_rng(seed).permutation(len(train))[:_SCORED_ROWS]]
+        outcome = _bins(rows[target])
+        ranked = sorted(names, key=lambda name: -_mutual_information(_bins(rows[name]), outcome))
+        unused |= dict.fromkeys(ranked[features:], f"not in the top {features} by mutual information (data.features)")
+    return {name: _fit(name, train[name].dropna(), headroom) for name in names if name not in unused}, unused
+
+
+def _fit(name: str, present: pd.Series, headroom: float) -> Fit:
+    if present.dtype == "category":
+        seen, commonest = present.cat.remove_unused_categories().cat.categories, present.mode()[0]
+        inputs = [Input(column=name, low=0, high=1, fill=text == commonest, category=text) for text in seen]
+        return Fit(inputs, f'the commonest category, "{commonest}"', [])
+    values = np.sort(present.to_numpy(np.float64))
+    median = float(np.median(values))
+    near = _without_outliers(values, median)
+    low, high, room = near[0], near[-1], headroom * (near[-1] - near[0])
+    note = (
+        f'Column "{name}" runs from {values[0]:g} to {values[-1]:g}. Its range is narrowed to {low:g} to {high:g}, '
+        f"which clips {counted(len(values) - len(near), 'far outlier')}."
+    )
+    entry = Input(column=name, low=low - room, high=high + room, fill=median)
+    return Fit([entry], f"the median, {median:g}", [note] if len(near) < len(values) else [])
+
+
+def _without_outliers(ordered: NDArray[np.float64], median: float) -> NDArray[np.float64]:
+    """Drop a few far values if they would leave the rest less than an eighth of the codes."""
+    # In a sparse column the rare values are the signal, so they are judged among themselves, and more leniently.
+    others = ordered[ordered != median]
+    judged, least, ratio = (others, 20, 64) if 2 * len(others) < len(ordered) else (ordered, 10, 8)
+    if len(judged) < least:
+        return ordered
+    few = max(1, int(_OUTLIER_SHARE * len(judged)), min(3, len(judged) // 20))
+    low, high = min(judged[few], median), max(judged[-1 - few], median)
+    if (span := high - low) == 0 or ordered[-1] - ordered[0] <= ratio * span:
+        return ordered
+    return np.asarray(ordered[(ordered >= low - span) & (ordered <= high + span)])
+
+
+def _mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
+    """Estimate mutual information with Miller and Madow's correction. Unlike a correlation, it also sees y = x^2."""
+    joint = first * (second.max() + 1) + second
+    shares = [np.unique_counts(bins).counts / len(bins) for bins in (second, first, joint)]
+    entropy = [-np.sum(each * np.log(each)) + (len(each) - 1) / (2 * len(first)) for each in shares]
+    return float(entropy[0] + entropy[1] - entropy[2])
+
+
+def _bins(column: pd.Series) -> NDArray[np.intp]:
+    if column.dtype == "category":
+        return column.cat.codes.to_numpy(np.intp) + 1
+    filled = column.astype(np.float64).fillna(column.astype(np.float64).median() if column.count() else 0).to_numpy()
+    edges = np.unique(np.quantile(filled, np.linspace(0, 1, _QUANTILES + 1)[1:-1], method="lower"))
+    # A value that fills several quantiles, such as a blank pixel's, gets a bin of its own.
+    heavy = [edge for edge in edges if np.mean(filled == edge) >= 1 / _QUANTILES]
+    return np.searchsorted(edges, filled) + np.searchsorted(heavy, filled, side="right")

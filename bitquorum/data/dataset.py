@@ -1,202 +1,160 @@
-"""From a table to encoded training and held-out rows, with an account of what was done."""
+"""A table becomes encoded training and held-out rows, with an account of what was done."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from bitquorum.data.builtin import builtin_table
-from bitquorum.data.categories import ABSENT, UNSEEN, Categories, read_categories
-from bitquorum.data.cells import read_numbers
-from bitquorum.data.columns import Column, encode_columns, read_columns
-from bitquorum.data.digest import digest
-from bitquorum.data.fitting import Fit, fit_column, most_telling
-from bitquorum.data.matching import match_columns, read_inputs
-from bitquorum.data.reader import read_file, read_table
-from bitquorum.data.rows import Rows
+from bitquorum.data.arrays import builtin_table
+from bitquorum.data.cells import UNSEEN, Numbers, indices_in
+from bitquorum.data.columns import fit_columns, read_columns
+from bitquorum.data.encoding import Rows, encode_frame, read_frame
+from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table, counted, listing
-from bitquorum.data.target import Target, check_target, decide_task, read_target, split
+from bitquorum.data.target import TARGETS, decide_task
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import USUAL_HEADROOM, DataSettings, Reading
-from bitquorum.spec.schema import Schema, Task
+from bitquorum.spec.schema import Schema
 
-LEAST_ROWS = 8
-_BITS = {"classify": 6, "regress": 8}
+_LEAST_ROWS, _HELD_OUT_SHARE = 8, 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Everything that training needs from the user's table."""
+    """A data set is everything that training needs from the user's table."""
 
     schema: Schema
     train: Rows
     test: Rows
     reading: Reading
-    numbers: tuple[pd.DataFrame, pd.DataFrame] | None = None
-    """With `plain`: every number column of the training and the held-out rows, used or not, with gaps filled."""
-
-
-@dataclass(frozen=True, eq=False)
-class _File:
-    """The columns of one file, once they have a meaning."""
-
-    columns: dict[str, Column]
-    target: Target
-
-    def encode(self, rows: NDArray[np.intp], schema: Schema) -> Rows:
-        return replace(encode_columns(self.columns, rows, schema), targets=self.target.values(rows, schema.labels))
-
-    def numbers(self, rows: NDArray[np.intp]) -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: each[rows] for name, each in self.columns.items() if not isinstance(each, Categories)}
-        )
-
-    def missing(self, name: str) -> int:
-        column = self.columns[name]
-        absent = column.index == ABSENT if isinstance(column, Categories) else np.isnan(column)
-        return int(absent[self.target.rows].sum())
+    numbers: tuple[pd.DataFrame, pd.DataFrame]
+    """With `plain`, these hold every number column of the training and held-out rows, with gaps filled."""
 
 
 def load_dataset(settings: DataSettings, seed: int, *, plain: bool = False) -> Dataset:
     """Read, split and encode the table that the settings name."""
-    if settings.builtin and settings.path is None:
-        return make_dataset(builtin_table(settings.builtin), settings, seed, plain=plain)
-    if settings.builtin or settings.path is None:
+    if (settings.builtin is None) == (settings.path is None):
         raise InputError("Set either data.path or data.builtin.")
-    return make_dataset(read_table(Path(settings.path), settings), settings, seed, plain=plain)
+    table = builtin_table(settings.builtin) if settings.builtin else read_table(Path(settings.path or ""), settings)
+    return make_dataset(table, settings, seed, plain=plain)
 
 
 def make_dataset(
     table: Table, settings: DataSettings, seed: int, *, hold_out: bool = True, plain: bool = False
 ) -> Dataset:
     """Split and encode a table. `plain` keeps row-number and free-text columns, and accepts very few rows."""
-    index = _target_index(table, settings)
-    name = table.columns[index]
-    notes = list(table.notes)
-    task = settings.task
+    index, candidates = _choose_columns(table, settings)
+    name, task, notes = table.columns[index], settings.task, list(table.notes)
     if task is None:
-        task, reason = decide_task(table, index, settings.missing)
+        task, reason = decide_task(Numbers(table, index, settings.missing))
         notes.append(f'The task is to {task}, because "{name}" {reason} (data.task).')
-    target = read_target(table, index, task, settings.missing)
-    if len(target.rows) < (least := 2 if plain else LEAST_ROWS):
-        raise InputError(f"{table.name} has only {counted(len(target.rows), 'row')}; training needs {least} or more.")
-    check_target(table, index, target, plain)
-    columns, left_out = read_columns(table, index, settings, plain)
-    source = _File(columns, target)
+    target = TARGETS[task]
+    target_column = target.read(table, index, settings.missing)
+    columns, left_out = read_columns(table, candidates, settings, plain)
+    whole = pd.DataFrame(columns | {name: target_column}, table.cells[0].index, copy=False)
+    whole = _rows_with_target(table, whole, name, 2 if plain else _LEAST_ROWS, notes)
+    labels = target.labels(f'{table.name}: the target column "{name}"', whole[name], plain)
+    count = max(1, round(_HELD_OUT_SHARE * len(whole))) if hold_out and settings.test is None else 0
+    order = np.random.default_rng(seed).permutation(len(whole))
+    held = whole.index.isin(target.hold_out(whole[name].iloc[order], count))
+    train, test, files = whole[~held], whole[held], [whole]
 
-    test_path = settings.test if hold_out else None
-    train, held = split(target, seed) if hold_out and test_path is None else (target.rows, target.rows[:0])
-    fits, unused = _fit(source, train, task, settings, seed)
+    headroom = USUAL_HEADROOM[task] if settings.headroom is None else settings.headroom
+    fits, unused = fit_columns(train, name, headroom, settings.features, seed)
     left_out |= unused
-    _check_inputs(table, fits, left_out)
+    left_out = {c: left_out.get(c, "in data.ignore") for c in table.columns if c != name and c not in fits}
+    inputs = tuple(entry for fit in fits.values() for entry in fit.inputs)
+    if not inputs:
+        reasons = "; ".join(f'"{column}": {reason}' for column, reason in list(left_out.items())[:6])
+        raise InputError(f"{table.name} has no column to learn from. Left out: {reasons}.")
+    if len(inputs) > limits.INPUTS:
+        advice = "Set data.features to keep fewer columns, or name some in data.ignore."
+        raise InputError(f"{table.name} gives {len(inputs):,} inputs, and the limit is {limits.INPUTS:,}. {advice}")
     schema = Schema(
         task=task,
-        bits=settings.bits or _BITS[task],
-        inputs=tuple(entry for fit in fits.values() for entry in fit.inputs),
+        bits=settings.bits or target.bits,
+        inputs=inputs,
         columns=table.columns,
         target=name,
-        labels=target.column.names if isinstance(target.column, Categories) else (),
+        labels=labels,
         named=table.named,
         missing=settings.missing,
+        decimal=settings.decimal or table.decimal,
     )
-
-    sources = [source]
-    if test_path is not None:
-        sources.append(_read_test(Path(test_path), settings, schema, columns))
-        held = sources[-1].target.rows
-    test = sources[-1].encode(held, schema)
-    notes += [note for each in sources for note in each.target.notes]
-    notes += [fit.note for fit in fits.values() if fit.note]
-    notes += _unseen_labels(sources[-1].target, held, schema)
-    missing = {column: sum(each.missing(column) for each in sources) for column in fits}
-    parts = [[(each.columns[c], each.target.rows) for each in sources if c in each.columns] for c in columns]
+    if hold_out and settings.test is not None:
+        test = _read_test(read_table(Path(settings.test), settings, schema), schema, train, notes)
+        files.append(test)
+    gaps = {column: sum(int(file[column].isna().sum()) for file in files) for column in fits}
     reading = Reading(
-        rows=len(train) + len(held),
-        held_out_rows=len(held),
+        rows=len(train) + len(test),
+        held_out_rows=len(test),
         task=task,
         target=name,
         used=tuple(fits),
-        left_out={column: left_out[column] for column in table.columns if column in left_out},
-        filled={
-            c: f"{counted(count, 'missing cell')} given {fits[c].filling}" for c, count in missing.items() if count
-        },
-        notes=tuple(notes),
-        digest=digest([*parts, [(each.target.column, each.target.rows) for each in sources]]),
+        left_out=left_out,
+        filled={c: f"{counted(gaps[c], 'missing cell')} given {fits[c].filling}" for c in fits if gaps[c]},
+        notes=(*notes, *(note for fit in fits.values() for note in fit.notes)),
+        digest=_digest(files),
     )
-    numbers = None
-    if plain:
-        known = source.numbers(train)
-        later = sources[-1].numbers(held).reindex(columns=known.columns)
-        medians = known.loc[:, known.isna().any() | later.isna().any()].median().fillna(0)
-        numbers = known.fillna(medians), later.fillna(medians)
-    return Dataset(schema, source.encode(train, schema), test, reading, numbers)
+    wanted = [column for column in columns if plain and isinstance(columns[column], np.ndarray)]
+    medians = train[wanted].median().fillna(0)
+    known, later = (part.reindex(columns=wanted).fillna(medians).reset_index(drop=True) for part in (train, test))
+    numbers = (known, later) if plain else (pd.DataFrame(), pd.DataFrame())
+    return Dataset(schema, encode_frame(train, schema), encode_frame(test, schema), reading, numbers)
 
 
-def _target_index(table: Table, settings: DataSettings) -> int:
+def _choose_columns(table: Table, settings: DataSettings) -> tuple[int, list[int]]:
+    """Return the target's column, and the other columns that are not ignored."""
     if len(table.columns) < 2:
-        raise InputError(
-            f"{table.name} has only one column, and training needs a target and an input. "
-            "If it should have more, set data.delimiter."
-        )
-    if settings.target is not None:
-        return table.find(settings.target, "data.target")
-    ignored = {
-        index for name in settings.ignore for index in table.positions(name) or [table.find(name, "data.ignore")]
-    }
-    return max(set(range(len(table.columns))) - ignored, default=0)
+        raise InputError(f"{table.name} has only one column. If it holds inputs and a target, set data.delimiter.")
+    ignored = {index for name in settings.ignore for index in table.find_all(name, "data.ignore")}
+    kept = [index for index in range(len(table.columns)) if index not in ignored]
+    for index in np.intersect1d(kept, np.flatnonzero(pd.Index(table.columns).duplicated())):
+        table.only(table.find_all(table.columns[index], "the header"))
+    named = settings.target
+    target = max(kept, default=0) if named is None else table.only(table.find_all(named, "data.target"))
+    if target in ignored:
+        raise InputError(f'"{table.columns[target]}" is both the target and in data.ignore. Set data.target.')
+    return target, [index for index in kept if index != target]
 
 
-def _fit(
-    source: _File, train: NDArray[np.intp], task: Task, settings: DataSettings, seed: int
-) -> tuple[dict[str, Fit], dict[str, str]]:
-    """The columns that become inputs, and the reason for leaving out each of the others."""
-    headroom = USUAL_HEADROOM[task] if settings.headroom is None else settings.headroom
-    results = {name: fit_column(name, column, train, headroom) for name, column in source.columns.items()}
-    fits = {name: fit for name, fit in results.items() if isinstance(fit, Fit)}
-    unused = {name: reason for name, reason in results.items() if isinstance(reason, str)}
-    if settings.features is not None and settings.features < len(fits):
-        target = source.target.column
-        outcomes = target.index[train] if isinstance(target, Categories) else target[train].astype(np.float64)
-        kept = most_telling({name: source.columns[name] for name in fits}, outcomes, train, settings.features, seed)
-        unused |= {name: f"not among the {len(kept)} most telling (data.features)" for name in fits if name not in kept}
-        fits = {name: fit for name, fit in fits.items() if name in kept}
-    return fits, unused
+def _rows_with_target(table: Table, frame: pd.DataFrame, target: str, least: int, notes: list[str]) -> pd.DataFrame:
+    """Drop the rows that have no target, with a note, and refuse the table if too few are left."""
+    if len(kept := frame.dropna(subset=target)) < least:
+        rows = f'{counted(len(kept), "row")} with a value in the target column "{target}"'
+        raise InputError(f"{table.name} has only {rows}, and needs {least} or more. Add rows, or set data.target.")
+    if len(dropped := frame.index[frame[target].isna()]):
+        rows = f"{counted(len(dropped), 'row')} of {table.name}"
+        notes.append(f"Dropped {rows} with a missing target (data.missing), from {table.unit} {dropped[0]}.")
+    return kept
 
 
-def _check_inputs(table: Table, fits: dict[str, Fit], left_out: dict[str, str]) -> None:
-    if not fits:
-        reasons = "; ".join(f'"{name}": {reason}' for name, reason in list(left_out.items())[:6])
-        raise InputError(f"{table.name} has no column to learn from. Left out: {reasons}.")
-    if (count := sum(len(fit.inputs) for fit in fits.values())) > limits.INPUTS:
-        raise InputError(
-            f"{table.name} gives {count:,} inputs, and the limit is {limits.INPUTS:,}. "
-            "Set data.features to keep the most telling columns, or name some in data.ignore."
-        )
-
-
-def _read_test(path: Path, settings: DataSettings, schema: Schema, trained: dict[str, Column]) -> _File:
-    table = read_file(path, settings, schema, keep_empty=False)
-    positions = match_columns(table, schema)
-    if schema.target not in positions:
-        raise InputError(f'{table.name} (data.test) needs the target column "{schema.target}", once.')
-    columns = read_inputs(table, positions, schema)
+def _read_test(table: Table, schema: Schema, train: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     # The digest covers unused columns too, so that it does not depend on `features`.
-    for name in trained.keys() & positions.keys() - columns.keys():
-        if isinstance(trained[name], Categories):
-            columns[name] = read_categories(table.cells[positions[name]], schema.missing)
-        else:
-            columns[name] = read_numbers(table, positions[name], schema.missing).values
-    return _File(columns, read_target(table, positions[schema.target], schema.task, schema.missing))
+    kinds = {name: train[name].dtype == "category" for name in train.columns}
+    if schema.target not in (test := read_frame(table, schema, kinds, checked={*schema.sources, schema.target})):
+        raise InputError(f'{table.name} (data.test) needs the target column "{schema.target}".')
+    test = _rows_with_target(table, test, schema.target, 1, notes)
+    if schema.labels and len(unseen := test[schema.target][indices_in(schema.labels, test[schema.target]) == UNSEEN]):
+        labels = f"the labels of {counted(len(unseen), 'held-out row')} ({listing(unseen.unique())})"
+        if len(unseen) == len(test):
+            raise InputError(f"{table.name}: none of {labels} is in training, which has {listing(schema.labels)}.")
+        notes.append(f"Training never saw {labels}. They count as wrong.")
+    return test
 
 
-def _unseen_labels(target: Target, held: NDArray[np.intp], schema: Schema) -> list[str]:
-    if not isinstance(target.column, Categories):
-        return []
-    unseen = held[target.values(held, schema.labels) == UNSEEN]
-    if not len(unseen):
-        return []
-    labels = listing(target.column.seen(unseen))
-    return [f"Training never saw the labels of {counted(len(unseen), 'held-out row')} ({labels}). They count as wrong."]
+def _digest(files: list[pd.DataFrame]) -> str:
+    """Hash the values column by column, so that neither the form of the files nor the split between them counts."""
+    total = sha256()
+    for parts in ([file[column] for file in files if column in file] for column in files[0]):
+        names = sorted({name for part in parts if part.dtype == "category" for name in part.cat.categories})
+        total.update(repr(names).encode())
+        for part in parts:
+            if part.dtype == "category":
+                total.update(indices_in(names, part).astype("<i8").tobytes())
+            else:  # Zero and NaN each have several bit patterns, and infinity is free to stand for a missing cell.
+                total.update(np.nan_to_num(part.to_numpy(np.float64) + 0, nan=np.inf).astype("<f8").tobytes())
+    return total.hexdigest()

@@ -1,67 +1,54 @@
-"""Excel workbooks: from a sheet to a grid of cells."""
+"""One sheet of an Excel workbook is read as a grid of cells."""
 
+import io
 import warnings
-from contextlib import closing
-from dataclasses import replace
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
-from bitquorum.data.delimited import gather
-from bitquorum.data.table import Grid, listing, name_key
+from bitquorum.data.grid import Grid
+from bitquorum.data.table import listing, name_key
 from bitquorum.errors import InputError
+from bitquorum.spec import limits
 
-Sheet = list[list[str]]
 
-
-def read_workbook(path: Path, wanted: str | None, *, insist: bool, keep_empty: bool) -> Grid:
+def read_workbook(name: str, data: bytes, wanted: str | None, *, insist: bool, keep_empty: bool) -> Grid:
     """Read the sheet named `wanted`. If there is none, and not `insist`, read the only one that holds a table."""
-    sheets = _read_sheets(path)
-    chosen = [name for name in sheets if wanted is not None and name_key(name) == name_key(wanted)]
+    from openpyxl import load_workbook, utils
+
+    with warnings.catch_warnings(action="ignore"):
+        results, formulas = (load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (True, False))
+        visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
+        sheets = {sheet.title: _filled_cells(name, sheet, formulas[sheet.title]) for sheet in visible}
+    chosen = [title for title in sheets if wanted is not None and name_key(title) == name_key(wanted)]
     if wanted is not None and insist and not chosen:
-        raise InputError(f'{path.name} has no sheet "{wanted}" (data.sheet). Its sheets are {listing(sheets)}.')
-    filled = [name for name, rows in sheets.items() if any(map(any, rows))]
-    tables = [name for name in filled if sum(sum(map(bool, row)) > 1 for row in sheets[name]) > 1]
-    chosen = chosen or tables or filled
-    if not chosen:
-        raise InputError(f"{path.name} is empty.")
-    if len(chosen) > 1:
-        raise InputError(f"{path.name} has tables on the sheets {listing(chosen)}. Set data.sheet to one of them.")
-    rows = sheets[chosen[0]]
-    while rows and not any(rows[-1]):
-        rows.pop()
-    width = max([1, *map(len, rows)])
+        raise InputError(f'{name} has no sheet "{wanted}" (data.sheet). Its sheets are {listing(sheets)}.')
+    tables = [title for title, rows in sheets.items() if sum(len(row) > 1 for row in rows.values()) > 1]
+    if len(chosen := chosen or tables or [title for title in sheets if sheets[title]]) > 1:
+        raise InputError(f"{name} has tables on the sheets {listing(chosen)}. Set data.sheet to one of them.")
+    rows = sheets[chosen[0]] if chosen else {}
+    counts = Counter(column for row in rows.values() for column in row)
+    width = max(counts, default=1)
+    if len(rows) > 5 and counts[width] == 1 and not counts[width - 1] and width not in rows[min(rows)]:
+        cell = f"{utils.get_column_letter(width)}{next(line for line in rows if width in rows[line])}"
+        raise InputError(f"{name}: the stray cell {cell} lies outside the table. Empty it.")
     # Only in a sheet of one column is an empty row a missing cell.
-    keep_empty = keep_empty and width == 1
-    numbered = ((line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1) if keep_empty or any(row))
-    return replace(gather(path.name, numbered, width), unit="row", favours_point=True)
+    lines = range(1, max(rows, default=0) + 1) if keep_empty and width == 1 else rows
+    padded = ((line, [rows.get(line, {}).get(column + 1, "") for column in range(width)]) for line in lines)
+    return Grid(name, "row", padded, width)
 
 
-def _read_sheets(path: Path) -> dict[str, Sheet]:
-    from openpyxl import load_workbook
-
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(load_workbook(path, read_only=True, data_only=True)) as results,
-            closing(load_workbook(path, read_only=True)) as formulas,
-        ):
-            visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: _read_sheet(sheet, formulas[sheet.title]) for sheet in visible}
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise InputError(f"{path.name} is not a readable xlsx workbook ({error}). Save it again.") from None
-
-
-def _read_sheet(results: Any, formulas: Any) -> Sheet:
-    # Some writers record a wrong size, which would cut the table short.
-    results.reset_dimensions()
+def _filled_cells(name: str, results: Any, formulas: Any) -> dict[int, dict[int, str]]:
+    """Return the text of each filled cell, by row and then by column."""
+    results.reset_dimensions()  # Some writers record a wrong size, which would cut the table short.
     formulas.reset_dimensions()
-    return [
-        [_text(result, formula) for result, formula in zip(*pair, strict=True)]
-        for pair in zip(results.iter_rows(), formulas.iter_rows(values_only=True), strict=True)
-    ]
-
-
-def _text(result: Any, formula: object) -> str:
-    # Programs store a label such as "=high" as a formula with no result. That is not a missing cell.
-    value = formula if result.value is None and result.data_type == "n" else result.value
-    return "" if value is None else str(value).strip()
+    rows: dict[int, dict[int, str]] = {}
+    area = 0
+    for line, (cells, sources) in enumerate(zip(results.rows, formulas.values, strict=True), 1):
+        limits.SHEET_ROWS.check(name, line)
+        limits.SHEET_CELLS.check(name, area := area + len(cells))
+        for cell, source in zip(cells, sources, strict=True) if cells else ():
+            # Programs store a label such as "=high" as a formula with no result. That is not a missing cell.
+            value = source if cell.value is None and cell.data_type == "n" else cell.value
+            if value is not None and (text := str(value).strip()):
+                rows.setdefault(line, {})[cell.column] = text
+    return rows

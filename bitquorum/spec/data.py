@@ -15,13 +15,13 @@ USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25}
 class DataSettings(Record):
     """Where the rows come from and how they are encoded."""
 
-    path: str | None = Field(None, description="The table, relative to this file.")
+    path: str | None = Field(None, description="The table, relative to this file, or - for standard input.")
     builtin: Literal["digits", "parabola"] | None = Field(None, description="A bundled data set, instead of a path.")
     target: str | None = Field(None, description="The column to predict. Default: the last one.")
     task: Task | None = Field(None, description='"classify" or "regress". Default: decided from the target column.')
     test: str | None = Field(None, description="A table of held-out rows. Default: a seeded 25% of the rows.")
     features: int | None = Field(
-        None, ge=1, le=limits.INPUTS, description="Keep this many columns, the most telling ones. Default: all."
+        None, ge=1, le=limits.INPUTS, description="Keep this many columns, by mutual information. Default: all."
     )
     bits: int | None = Field(None, ge=1, le=12, description="Bits per input. Default: 6 for classes, 8 for regression.")
     headroom: float | None = Field(

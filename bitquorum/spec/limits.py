@@ -1,4 +1,8 @@
-"""The largest design that is accepted. Anything larger is refused before training starts."""
+"""These are the largest design and table that are accepted. Anything larger is refused before training starts."""
+
+from typing import NamedTuple
+
+from bitquorum.errors import InputError
 
 INPUTS = 1024
 CLASSES = 64
@@ -13,3 +17,33 @@ LENGTH = 16_384
 ANSWER_BITS = 32_768
 HELD_OUT_ROWS = 10_000
 """Held-out rows that a build folder keeps. Accuracy is measured on all of them, kept or not."""
+
+
+class Limit(NamedTuple):
+    """A limit is the most that a table may have of something."""
+
+    most: int
+    unit: str
+
+    def check(self, name: str, amount: float) -> None:
+        if amount > self.most:
+            raise InputError(f"{name} is beyond the limit of {self.most:,} {self.unit}. Give a smaller table.")
+
+
+ROWS = Limit(10_000_000, "rows")
+COLUMNS = Limit(20_000, "columns")
+CELLS = Limit(200_000_000, "cells")
+FILE_BYTES = Limit(2_000_000_000, "bytes")
+UNPACKED_BYTES = Limit(500_000_000, "bytes once unpacked")
+LINE_BYTES = Limit(2_000_000, "bytes in one line")
+SHEET_ROWS = Limit(1_048_576, "rows in a sheet")
+SHEET_CELLS = Limit(25_000_000, "cells in a sheet")
+WORKBOOK_EXPANSION = Limit(100, "times its size once unpacked")
+"""A sheet of real rows unpacks to about ten times its size."""
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    ROWS.check(name, rows)
+    COLUMNS.check(name, columns)
+    CELLS.check(name, rows * columns)

@@ -59,7 +59,7 @@ def test_clipped_inputs_and_new_categories_are_flagged(predict):
 
 def test_a_bad_target_never_costs_a_row(predict):
     assert predict("1,-2,Oslo,2\n1,-2,Oslo,\n1,-2,Oslo,new\n").targets.tolist() == [1, -1, -1]
-    assert predict("1,-2,Oslo,?\n").targets is None
+    assert predict("1,-2,Oslo,?\n").targets.tolist() == [-1]
 
 
 def test_bare_delimiters_are_a_row_but_an_empty_line_is_not(predict):

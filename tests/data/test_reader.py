@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import read_rows, read_table
+from bitquorum.data import read_rows
+from bitquorum.data.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
 
@@ -76,7 +77,7 @@ def test_images_in_npz_become_rows(load, tmp_path):
     np.savez(tmp_path / "new.npz", x=x[:3])
     new = read_rows(tmp_path / "new.npz", load(tmp_path / "t.npz").schema, DataSettings())
     assert np.array_equal(new.values, x[:3].reshape(3, 6))
-    assert new.targets is None
+    assert new.targets.tolist() == [-1] * 3
 
 
 def test_npz_is_read_without_pickle(load, tmp_path):
