@@ -14,50 +14,43 @@ from bitquorum.data.table import Table
 from bitquorum.spec.schema import MISSING
 
 Column = NDArray[Any] | pd.Categorical
-Marks = tuple[str, ...] | None
-"""This is the type of the `data.missing` setting."""
+Marks = tuple[str, ...] | None  # This is the `data.missing` setting.
 ABSENT, UNSEEN = -2, -1
 
 # "None" and "-" can be a class or a category, but never a number.
 _MISSING_NUMBER = {mark.casefold() for mark in MISSING} | {"none", "n.a.", "-", "--", "\u2013", "\u2014", ".", "\\n"}
 _LARGEST = np.float64(np.finfo(np.float32).max)
-_PLAIN = re.compile(r"[+-]?((\d++[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[.,\s'\u2019])\d{3}((?P=gap)\d{3})*((?!(?P=gap))(?P<mark>[.,])\d*)?")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GAPS = {".": re.compile(r"[,\s'\u2019]"), ",": re.compile(r"[.\s'\u2019]")}
+_NUMBER = r"[+-]?([1-9]\d{0,2}(GAP)\d{3}(\2\d{3})*(MARK\d*)?|(\d++MARK?\d*|MARK\d+)([eE][+-]?\d+)?|(?ai:inf(inity)?))"
+_NUMBERS = {mark: re.compile(_NUMBER.replace("GAP", _GAPS[mark].pattern).replace("MARK", f"[{mark}]")) for mark in ".,"}
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s*|[$€£¥]$")
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)(\.0*|,0{1,2}|\.\d+[eE][+-]\d+)")
 
 
-def _bare(text: str) -> str:
-    """Remove what a spreadsheet's cell format puts around a number."""
-    text = "-" + text[1:-1] if text.startswith("(") and text.endswith(")") else text
-    return _CURRENCY.sub(r"\1", text.replace("\u2212", "-")).rstrip().removesuffix("%").rstrip()
+def readings(text: str) -> dict[str, float]:
+    """Return a cell's value under each decimal mark that makes it a number. For 1,234 the two values differ."""
+    bare = "-" + text[1:-1] if text.startswith("(") and text.endswith(")") else text
+    bare = _CURRENCY.sub(r"\1", bare.replace("\u2212", "-")).rstrip().removesuffix("%").rstrip()
+    marks, scale = [mark for mark in ".," if _NUMBERS[mark].fullmatch(bare)], 100 if text.endswith("%") else 1
+    return {mark: float(_GAPS[mark].sub("", bare).replace(",", ".")) / scale for mark in marks}
 
 
-def to_number(text: str, decimal: str = ".") -> float | None:
-    """Return the number that a cell spells, if any. In 1,234 or 1.234, a sign that is in `decimal` marks decimals."""
-    bare = _bare(text)
-    grouped = _GROUPED.fullmatch(bare)
-    if grouped and not (_AMBIGUOUS.fullmatch(bare) and grouped["gap"] in decimal):
-        bare = bare.replace(grouped["gap"], "")
-    elif not _PLAIN.fullmatch(bare):
-        return None
-    return float(bare.replace(",", ".")) / (100 if text.endswith("%") else 1)
+def to_number(text: str) -> float | None:
+    return next(iter(readings(text).values()), None)
 
 
 def is_word(text: str) -> bool:
-    return text.casefold() not in _MISSING_NUMBER and to_number(text) is None
+    return text.casefold() not in _MISSING_NUMBER and not readings(text)
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """Return the decimal mark that most cells show beyond doubt."""
-    votes: list[str | None] = []
-    for bare in map(_bare, cells):
-        if not (grouped := _GROUPED.fullmatch(bare)):
-            votes += [mark for mark in ".," if mark in bare and _PLAIN.fullmatch(bare)]
-        elif not _AMBIGUOUS.fullmatch(bare):
-            votes.append(grouped["mark"] or {".": ",", ",": "."}.get(grouped["gap"]))
-    return max(".,", key=votes.count) if any(votes) else None
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(readings(cell)) for cell in cells) > sum(cell not in MISSING for cell in cells)
+
+
+def decimal_mark(cells: Iterable[dict[str, float]]) -> str | None:
+    """Return the decimal mark that the readings of most cells show beyond doubt."""
+    votes = [mark for each in cells if len(each) == 1 for mark in each]
+    return max(".,", key=votes.count) if votes else None
 
 
 def sample(cells: pd.Series, size: int = 200) -> list[str]:
@@ -73,33 +66,28 @@ class Numbers:
         self.values = self._parse(marks) if self.cells.dtype == "str" else self.cells.to_numpy()
         if sentinels := [number for mark in marks or () if (number := to_number(mark)) is not None]:
             self.values = np.where(np.isin(self.values, sentinels), np.nan, self.values)
+        self.present = self.values[~np.isnan(self.values)]
 
     def _parse(self, marks: Marks) -> NDArray[Any]:
         some, cells = sample(self.cells), self.cells
-        decimal = decimal_mark(some) or self.table.decimal
+        decimal = decimal_mark(map(readings, some)) or self.table.decimal
         # In a column such as 950, 1.020, 1.340 the points may well mark thousands.
-        hundreds = any(map(_AMBIGUOUS.fullmatch, some)) and any(len(cell) == 3 and cell.isdigit() for cell in some)
-        doubt_points = decimal == "" or (decimal is None and hundreds)
-        if not doubt_points and not (decimal == "," and cells.str.contains(".", regex=False).any()):
+        hundreds = any(len(cell) == 3 and cell.isdigit() for cell in some)
+        points = decimal == "." or (decimal is None and not hundreds)
+        if points or not cells.str.contains(".", regex=False).any():
             plain = cells.mask(cells.isin(MISSING if marks is None else ("", *marks)))
-            with suppress(ValueError):  # Arrow converts the whole column at once unless some cell is more than digits.
+            with suppress(ValueError):  # Arrow converts the whole column at once if every cell is a plain number.
                 plain = plain.str.replace(",", ".") if decimal == "," else plain
                 return plain.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
-        index, distinct = cells.factorize()
-        texts = distinct.tolist()
-        # One 1,5 typed among decimal points must not turn every 1.234 into thousands.
-        decimal = (decimal_mark(texts) or "") + (self.table.decimal or "")
+        index, texts = cells.factorize()
         absent = _MISSING_NUMBER if marks is None else {"", *(mark.casefold() for mark in marks)}
-        numbers = [np.nan if text.casefold() in absent else to_number(text, decimal or ".") for text in texts]
-        self.words = np.array([number is None for number in numbers])[index]
-        if not decimal:
-            doubts = [bool((doubt_points or "," in text) and _AMBIGUOUS.fullmatch(_bare(text))) for text in texts]
-            self.ambiguous = np.array(doubts)[index]
-        return np.array(numbers, dtype=np.float64)[index]
-
-    @property
-    def present(self) -> NDArray[Any]:
-        return self.values[~np.isnan(self.values)]
+        found = [dict.fromkeys(".,", np.nan) if text.casefold() in absent else readings(text) for text in texts]
+        # One 1,5 typed among decimal points must not turn every 1.234 into thousands, so both marks can be in use.
+        used = {decimal_mark(found), self.table.decimal} & {".", ","}
+        choices = [[each[mark] for mark in used if mark in each] or list(each.values()) for each in found]
+        doubts = [len(set(each)) > 1 and ("," in text or not points) for text, each in zip(texts, choices, strict=True)]
+        self.words, self.ambiguous = np.array([not each for each in found])[index], np.array(doubts)[index] & (not used)
+        return np.array([min(each, key=abs, default=np.nan) for each in choices])[index]
 
     def are_meant(self) -> bool:
         """Tell whether the column is meant to hold numbers, even if most of its cells say "unknown"."""
@@ -133,10 +121,17 @@ def indices_in(known: Sequence[str], column: pd.Series) -> NDArray[np.int64]:
     """Return each row's index into `known`, or `UNSEEN`, or `ABSENT`."""
     exact = {name: index for index, name in enumerate(known)}
     # Another program may have saved "true" as "TRUE", or "01" as 1. But "Aa" and "AA" in one column are two things.
-    taken = set(column.cat.categories)
-    loose = {_loose(name): index for name, index in exact.items() if name not in taken}
-    found = [exact.get(name, loose.get(_loose(name), UNSEEN)) for name in column.cat.categories]
+    loose = {_order(name)[:2]: index for name, index in exact.items() if name not in column.cat.categories}
+    found = [exact.get(name, loose.get(_order(name)[:2], UNSEEN)) for name in column.cat.categories]
     return np.array([*found, ABSENT], dtype=np.int64)[column.cat.codes]  # A missing cell has the code -1.
+
+
+def read_column(table: Table, index: int, categorical: bool, marks: Marks, strict: bool = True) -> Column:
+    """Read a column of a known kind. Unless `strict`, a cell that is not surely a number is a missing one."""
+    if categorical:
+        return read_categories(table.cells[index], marks)
+    numbers = Numbers(table, index, marks)
+    return numbers.checked() if strict else np.where(numbers.ambiguous, np.nan, numbers.values)
 
 
 def _tidy(text: str) -> str:
@@ -152,9 +147,7 @@ def _spelling(text: str) -> str:
     return text.casefold() if len(text) > 2 or text.casefold() == "no" else text
 
 
-def _loose(text: str) -> str | float:
-    return _spelling(text).casefold() if (number := to_number(text)) is None else number
-
-
-def _order(text: str) -> tuple[bool, float, str, str]:
-    return (number := to_number(text)) is None, number or 0.0, text.casefold(), text
+def _order(text: str) -> tuple[bool, float | str, str, str]:
+    """Sort numbers by value and before words. The first two items are equal for texts that mean the same."""
+    number = to_number(text)
+    return number is None, " ".join(text.casefold().split()) if number is None else number, text.casefold(), text

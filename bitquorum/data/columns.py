@@ -1,7 +1,7 @@
 """The training rows decide which columns become inputs, and the range and fill of each."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,21 +17,18 @@ _ROW_NAME = re.compile(r"|#|id|.* id|idx|index|no\.?|nr\.?|row( ?(no|number|name
 _WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
 
 
-def read_columns(
-    table: Table, candidates: list[int], settings: DataSettings, plain: bool
-) -> tuple[dict[str, Column], dict[str, str]]:
-    """Return the candidates that can be inputs, and the reason for leaving out each of the others."""
+def read_columns(table: Table, candidates: list[int], settings: DataSettings, plain: bool) -> dict[str, Column | str]:
+    """Return each candidate as numbers or as categories, or else the reason for leaving it out."""
     categorical = {table.only(table.find_all(name, "data.categories")) for name in settings.categories}
     numeric = {table.only(table.find_all(name, "data.numbers")) for name in settings.numbers}
-    columns: dict[str, Column] = {}
-    counters: dict[str, Column] = {}
-    left_out = {}
+    columns: dict[str, Column | str] = {}
+    counters = []
     for index in candidates:
         name, numbers = table.columns[index], Numbers(table, index, settings.missing)
         if index not in categorical and (index in numeric or (numbers.are_meant() and not _are_identifiers(numbers))):
-            values = numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
-            is_counter = not plain and index not in numeric and _counts_rows(name, values, table.named)
-            (counters if is_counter else columns)[name] = values
+            columns[name] = numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
+            if not plain and index not in numeric and _counts_rows(name, numbers.values, table.named):
+                counters.append(name)
             continue
         column = read_categories(table.cells[index], settings.missing)
         count, present = len(column.categories), int(np.count_nonzero(~column.isna()))
@@ -40,10 +37,10 @@ def read_columns(
         elif not _ROW_NAME.fullmatch(name_key(name)) and all(map(_WITH_UNIT.fullmatch, column.categories)):
             numbers.checked("Remove the units, or add the column to data.ignore.")
         else:
-            left_out[name] = f"free text, identifiers or dates, {count:,} different values (data.categories keeps it)"
-    if not columns and len(counters) == 1:
-        return counters, left_out  # In a table of y against x = 1, 2, 3 and so on, the count is the input.
-    return columns, left_out | dict.fromkeys(counters, "row numbers (data.numbers keeps it)")
+            columns[name] = f"free text, identifiers or dates, {count:,} different values (data.categories keeps it)"
+    # In a table of y against x = 1, 2, 3 and so on, the count is the only input and has to stay.
+    alone = sum(not isinstance(column, str) for column in columns.values()) == 1
+    return columns if alone else columns | dict.fromkeys(counters, "row numbers (data.numbers keeps it)")
 
 
 def _are_identifiers(numbers: Numbers) -> bool:
@@ -64,44 +61,31 @@ def _counts_rows(name: str, values: NDArray[Any], named: bool) -> bool:
     return bool(values[0] in (0, 1) and np.all(np.diff(values.astype(np.float64)) == 1))
 
 
-class Fit(NamedTuple):
-    """A fit is the inputs that one column becomes, what its missing cells take, and any notes for the summary."""
-
-    inputs: list[Input]
-    filling: str
-    notes: list[str]
-
-
-def fit_columns(
-    train: pd.DataFrame, target: str, headroom: float, features: int | None, seed: int
-) -> tuple[dict[str, Fit], dict[str, str]]:
-    """Fit the columns that become inputs, and give the reason for leaving out each of the others."""
-    counts = train.drop(columns=target).nunique()
-    unused = {str(name): "constant" if count else "empty" for name, count in counts.items() if count < 2}
-    names = [name for name in counts.index if name not in unused]
-    if features is not None and features < len(names):
-        rows = train.iloc[np.random.default_rng(seed).permutation(len(train))[:_SCORED_ROWS]]
-        outcome = _bins(rows[target])
-        ranked = sorted(names, key=lambda name: -_mutual_information(_bins(rows[name]), outcome))
-        unused |= dict.fromkeys(ranked[features:], f"not in the top {features} by mutual information (data.features)")
-    return {name: _fit(name, train[name].dropna(), headroom) for name in names if name not in unused}, unused
+def select_columns(train: pd.DataFrame, target: str, features: int | None, seed: int) -> dict[str, str]:
+    """Return the reason for leaving out each column that does not vary, or is not among the best `features`."""
+    counts = {name: train[name].nunique() for name in train.columns if name != target}
+    unused = {name: "constant" if count else "empty" for name, count in counts.items() if count < 2}
+    if features is None or features >= len(counts) - len(unused):
+        return unused
+    rows = train.iloc[np.random.default_rng(seed).permutation(len(train))[:_SCORED_ROWS]]
+    outcome = _bins(rows[target])
+    scores = {name: _mutual_information(_bins(rows[name]), outcome) for name in counts if name not in unused}
+    ranked = sorted(scores, key=lambda name: -scores[name])
+    return unused | dict.fromkeys(ranked[features:], f"not in the top {features} by mutual information (data.features)")
 
 
-def _fit(name: str, present: pd.Series, headroom: float) -> Fit:
+def fit_inputs(name: str, present: pd.Series, headroom: float, notes: list[str]) -> list[Input]:
+    """Return the inputs that a column becomes, given the training cells that are not missing."""
     if present.dtype == "category":
         seen, commonest = present.cat.remove_unused_categories().cat.categories, present.mode()[0]
-        inputs = [Input(column=name, low=0, high=1, fill=text == commonest, category=text) for text in seen]
-        return Fit(inputs, f'the commonest category, "{commonest}"', [])
+        return [Input(column=name, low=0, high=1, fill=text == commonest, category=text) for text in seen]
     values = np.sort(present.to_numpy(np.float64))
-    median = float(np.median(values))
-    near = _without_outliers(values, median)
+    near = _without_outliers(values, median := float(np.median(values)))
     low, high, room = near[0], near[-1], headroom * (near[-1] - near[0])
-    note = (
-        f'Column "{name}" runs from {values[0]:g} to {values[-1]:g}. Its range is narrowed to {low:g} to {high:g}, '
-        f"which clips {counted(len(values) - len(near), 'far outlier')}."
-    )
-    entry = Input(column=name, low=low - room, high=high + room, fill=median)
-    return Fit([entry], f"the median, {median:g}", [note] if len(near) < len(values) else [])
+    if clipped := len(values) - len(near):
+        narrowed = f"Its range is narrowed to {low:g} to {high:g}, which clips {counted(clipped, 'far outlier')}."
+        notes.append(f'Column "{name}" runs from {values[0]:g} to {values[-1]:g}. {narrowed}')
+    return [Input(column=name, low=low - room, high=high + room, fill=median)]
 
 
 def _without_outliers(ordered: NDArray[np.float64], median: float) -> NDArray[np.float64]:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bitquorum.data.arrays import builtin_table
-from bitquorum.data.cells import UNSEEN, Numbers, indices_in
-from bitquorum.data.columns import fit_columns, read_columns
+from bitquorum.data.cells import UNSEEN, Numbers, indices_in, read_column
+from bitquorum.data.columns import fit_inputs, read_columns, select_columns
 from bitquorum.data.encoding import Rows, encode_frame, read_frame
 from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table, counted, listing
@@ -51,9 +51,9 @@ def make_dataset(
     if task is None:
         task, reason = decide_task(Numbers(table, index, settings.missing))
         notes.append(f'The task is to {task}, because "{name}" {reason} (data.task).')
-    target = TARGETS[task]
-    target_column = target.read(table, index, settings.missing)
-    columns, left_out = read_columns(table, candidates, settings, plain)
+    target, target_column = TARGETS[task], read_column(table, index, task == "classify", settings.missing)
+    read = read_columns(table, candidates, settings, plain)
+    columns = {column: each for column, each in read.items() if not isinstance(each, str)}
     whole = pd.DataFrame(columns | {name: target_column}, table.cells[0].index, copy=False)
     whole = _rows_with_target(table, whole, name, 2 if plain else _LEAST_ROWS, notes)
     labels = target.labels(f'{table.name}: the target column "{name}"', whole[name], plain)
@@ -63,13 +63,13 @@ def make_dataset(
     train, test, files = whole[~held], whole[held], [whole]
 
     headroom = USUAL_HEADROOM[task] if settings.headroom is None else settings.headroom
-    fits, unused = fit_columns(train, name, headroom, settings.features, seed)
-    left_out |= unused
-    left_out = {c: left_out.get(c, "in data.ignore") for c in table.columns if c != name and c not in fits}
-    inputs = tuple(entry for fit in fits.values() for entry in fit.inputs)
-    if not inputs:
-        reasons = "; ".join(f'"{column}": {reason}' for column, reason in list(left_out.items())[:6])
-        raise InputError(f"{table.name} has no column to learn from. Left out: {reasons}.")
+    reasons = {column: read.get(column, "in data.ignore") for column in table.columns if column != name}
+    reasons |= select_columns(train, name, settings.features, seed)
+    left_out = {column: reason for column, reason in reasons.items() if isinstance(reason, str)}
+    if not (used := [column for column in columns if column not in left_out]):
+        why = "; ".join(f'"{column}": {reason}' for column, reason in list(left_out.items())[:6])
+        raise InputError(f"{table.name} has no column to learn from. Left out: {why}.")
+    inputs = tuple(entry for column in used for entry in fit_inputs(column, train[column].dropna(), headroom, notes))
     if len(inputs) > limits.INPUTS:
         advice = "Set data.features to keep fewer columns, or name some in data.ignore."
         raise InputError(f"{table.name} gives {len(inputs):,} inputs, and the limit is {limits.INPUTS:,}. {advice}")
@@ -87,16 +87,18 @@ def make_dataset(
     if hold_out and settings.test is not None:
         test = _read_test(read_table(Path(settings.test), settings, schema), schema, train, notes)
         files.append(test)
-    gaps = {column: sum(int(file[column].isna().sum()) for file in files) for column in fits}
+    gaps = {column: sum(int(file[column].isna().sum()) for file in files) for column in used}
+    fills = {one.column: f"the median, {one.fill:g}" for one in inputs}
+    fills |= {one.column: f'the commonest category, "{one.category}"' for one in inputs if one.category and one.fill}
     reading = Reading(
         rows=len(train) + len(test),
         held_out_rows=len(test),
         task=task,
         target=name,
-        used=tuple(fits),
+        used=tuple(used),
         left_out=left_out,
-        filled={c: f"{counted(gaps[c], 'missing cell')} given {fits[c].filling}" for c in fits if gaps[c]},
-        notes=(*notes, *(note for fit in fits.values() for note in fit.notes)),
+        filled={c: f"{counted(gaps[c], 'missing cell')} given {fills[c]}" for c in used if gaps[c]},
+        notes=tuple(notes),
         digest=_digest(files),
     )
     wanted = [column for column in columns if plain and isinstance(columns[column], np.ndarray)]
@@ -135,7 +137,7 @@ def _rows_with_target(table: Table, frame: pd.DataFrame, target: str, least: int
 def _read_test(table: Table, schema: Schema, train: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     # The digest covers unused columns too, so that it does not depend on `features`.
     kinds = {name: train[name].dtype == "category" for name in train.columns}
-    if schema.target not in (test := read_frame(table, schema, kinds, checked={*schema.sources, schema.target})):
+    if schema.target not in (test := read_frame(table, schema, kinds, strict={*schema.sources, schema.target})):
         raise InputError(f'{table.name} (data.test) needs the target column "{schema.target}".')
     test = _rows_with_target(table, test, schema.target, 1, notes)
     if schema.labels and len(unseen := test[schema.target][indices_in(schema.labels, test[schema.target]) == UNSEEN]):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bitquorum.data.cells import ABSENT, UNSEEN, Column, Numbers, indices_in, read_categories
+from bitquorum.data.cells import ABSENT, UNSEEN, indices_in, read_column
 from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table, counted, listing, name_key
 from bitquorum.data.target import TARGETS
@@ -57,7 +57,7 @@ def read_rows(path: Path, schema: Schema, settings: DataSettings) -> Rows:
 def encode_table(table: Table, schema: Schema) -> Rows:
     """Encode every row of a table. The target column is optional, and is never a reason to refuse the table."""
     kinds = {name: bool(known) for name, known in schema.sources.items()} | {schema.target: bool(schema.labels)}
-    return encode_frame(read_frame(table, schema, kinds, checked=schema.sources), schema)
+    return encode_frame(read_frame(table, schema, kinds, strict=schema.sources), schema)
 
 
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> Rows:
@@ -77,16 +77,13 @@ def encode_frame(frame: pd.DataFrame, schema: Schema) -> Rows:
     return Rows(codes, clipped | unseen, targets, values)
 
 
-def read_frame(table: Table, schema: Schema, categorical: dict[str, bool], checked: Container[str]) -> pd.DataFrame:
-    """Read the table's columns among these as training did. A word among numbers is refused in those `checked`."""
-    columns: dict[str, Column] = {}
-    for name, found in _match(table, schema).items():
-        if name in categorical and (name in checked or len(found) == 1):
-            if categorical[name]:
-                columns[name] = read_categories(table.cells[table.only(found)], schema.missing)
-            else:
-                numbers = Numbers(table, table.only(found), schema.missing)
-                columns[name] = numbers.checked() if name in checked else numbers.values
+def read_frame(table: Table, schema: Schema, categorical: dict[str, bool], strict: Container[str]) -> pd.DataFrame:
+    """Read those of these columns that the table has. A bad cell is refused only in the `strict` columns."""
+    columns = {
+        name: read_column(table, table.only(found), categorical[name], schema.missing, name in strict)
+        for name, found in _match(table, schema).items()
+        if name in strict or (name in categorical and len(found) == 1)
+    }
     return pd.DataFrame(columns, table.cells[0].index, copy=False)
 
 

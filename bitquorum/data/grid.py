@@ -1,13 +1,13 @@
 """The first rows of a file show where its title ends, whether it has a header, and how wide it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bitquorum.data.cells import is_word, to_number
+from bitquorum.data.cells import is_word, mostly_numbers, to_number
 from bitquorum.data.table import Table, counted, listing, name_key
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
@@ -16,10 +16,6 @@ from bitquorum.spec.schema import MISSING, Schema
 Row = tuple[int, list[str]]
 """A row is its line number and its cells."""
 _HEAD_ROWS, _TITLE_ROWS, _CHUNK_CELLS = 500, 50, 500_000
-
-
-def mostly_numbers(cells: Sequence[str]) -> bool:
-    return 2 * sum(to_number(cell) is not None for cell in cells) > sum(cell not in MISSING for cell in cells)
 
 
 def _is_numbered_header(names: list[str], schema: Schema) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from bitquorum.data.arrays import read_json_lines, read_npz, read_parquet
-from bitquorum.data.cells import decimal_mark, is_word, sample, to_number
+from bitquorum.data.cells import decimal_mark, is_word, mostly_numbers, readings, sample, to_number
 from bitquorum.data.delimited import choose_delimiter, split_rows
-from bitquorum.data.grid import Grid, mostly_numbers
+from bitquorum.data.grid import Grid
 from bitquorum.data.table import Table, name_key
 from bitquorum.data.workbook import read_workbook
 from bitquorum.errors import InputError
@@ -122,7 +122,7 @@ def _finished(
     _refuse_other_rows(table, schema)
     samples = (sample(column, 50) for column in table.cells if column.dtype == "str")
     numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
-    shown, given, trained = decimal_mark(numbers), settings.decimal, schema and schema.decimal
+    shown, given, trained = decimal_mark(map(readings, numbers)), settings.decimal, schema and schema.decimal
     points = usual == "." and not any("," in cell for cell in numbers)
     if points and (typed or shown or not (given or trained)):
         return replace(table, decimal=".")

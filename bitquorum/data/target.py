@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.cells import UNSEEN, Column, Marks, Numbers, indices_in, read_categories
-from bitquorum.data.table import Table, counted
+from bitquorum.data.cells import UNSEEN, Numbers, indices_in
+from bitquorum.data.table import counted
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.schema import Task
@@ -16,12 +16,9 @@ _FEW_NUMBERS = 20
 
 
 class Classes:
-    """This is how the target of a classification is read, checked and split."""
+    """This is how the target of a classification is checked, encoded and split."""
 
     absent, bits = UNSEEN, 6
-
-    def read(self, table: Table, index: int, marks: Marks) -> Column:
-        return read_categories(table.cells[index], marks)
 
     def labels(self, place: str, column: pd.Series, plain: bool) -> tuple[str, ...]:
         """Return the labels, or refuse a target that cannot be learned."""
@@ -47,9 +44,6 @@ class Quantity:
     """This is the same for the target of a regression."""
 
     absent, bits = np.nan, 8
-
-    def read(self, table: Table, index: int, marks: Marks) -> Column:
-        return Numbers(table, index, marks).checked("A regression target must be one.")
 
     def labels(self, place: str, column: pd.Series, plain: bool) -> tuple[str, ...]:
         if not plain and column.nunique() == 1:
