@@ -1,144 +1,193 @@
 """A file of any accepted format becomes a table. Its content decides the format, whatever its name is."""
 
+import csv
 import gzip
 import io
 import re
 import sys
 import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
-from bitquorum.data.arrays import read_json_lines, read_npz, read_parquet
-from bitquorum.data.cells import decimal_mark, is_word, mostly_numbers, readings, sample, to_number
-from bitquorum.data.delimited import choose_delimiter, split_rows
-from bitquorum.data.grid import Grid
+from bitquorum.data.cells import decimal_mark, is_word, mostly_numbers, readings, sample
+from bitquorum.data.formats import read_json_lines, read_npz, read_parquet, read_workbook
+from bitquorum.data.grid import Grid, Row
 from bitquorum.data.table import Table, name_key
-from bitquorum.data.workbook import read_workbook
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema
 
 _ADVICE = "Save the table as CSV, JSON Lines, Parquet, xlsx or npz."
+_NO_DELIMITER = "\x1f"
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
-_OTHER_FORMATS = {
+_SIGNATURES = {
+    "npz": rb"PK\x03\x04.{26}[^\0/]+\.npy",
+    "an ods spreadsheet": rb"PK\x03\x04.*opendocument\.spreadsheet",
+    "xlsx": rb"PK\x03\x04.*xl/(workbook|worksheets|_rels|theme|styles|shared)",
+    "parquet": rb"PAR1\x15",
+    "a zip, bz2, xz, zstd or tar archive": rb"PK[\x03\x05]|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar *\0",
     "an ARFF file": rb"(?i)(\s|%[^\n]*\n)*+@relation\s",
     "an xls or password-protected workbook": rb"\xd0\xcf\x11\xe0",
-    "an ods spreadsheet": rb"PK.*opendocument\.spreadsheet",
-    "a zip archive": rb"PK(\x03\x04|\x05\x06)",
     "an HDF5 or MATLAB file": rb"\x89HDF|MATLAB \d\.\d MAT-file",
     "a pickle": rb"\x80[\x02-\x05]|\([dl]p\d+\n|c[\w.]+\n\w+\np0\n",
     "an SQLite database": rb"SQLite format 3",
-    "a JSON array": rb"\s*\[(\s*[\[{]|[^\]]*,[^\]]*(\]\s*(\n|\Z)|\Z))",
+    "a JSON array": rb"\s*\[(\s*[\[{]|[^\],]*,[^\]]*(\]\s*\n|\]?\Z))",
     "an HTML or XML file": rb"\s*<([?!]|html|.*</\w+>)",
     "a PDF file": rb"%PDF-",
-    "a Feather or Arrow file": rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff",
+    "a Feather file": rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff",
     "an npy file": rb"\x93NUMPY",
-    "a bz2, xz, zstd, 7z or tar archive": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar[ \0]*\0",
 }
 
 
 def read_table(path: Path, settings: DataSettings, schema: Schema | None = None, *, keep_empty: bool = False) -> Table:
     """Read a file, or standard input for "-". With a `schema`, the settings that describe the form are only hints."""
     name = "standard input" if str(path) == "-" else path.name
+    data = _read_bytes(name, path)
+    start = data[:65_536].removeprefix(b"\xef\xbb\xbf")
+    by_name = path.suffix.lower()[1:] if path.suffix.lower() in (".xlsx", ".npz", ".parquet") else None
+    kind = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), by_name)
+    if kind is None:
+        table, usual = _read_text(name, data, settings, schema, keep_empty)
+    else:
+        table, usual = _read_binary(name, kind, data, settings, schema, keep_empty), "."
+    _refuse_units_and_totals(table, schema)
+    samples = (sample(column, 50) for column in table.cells if column.dtype == "str")
+    numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
+    shown, given, trained = decimal_mark(map(readings, numbers)), settings.decimal, schema.decimal if schema else None
+    if usual == "." and "," not in "".join(numbers) and (kind or shown or not (given or trained)):
+        return replace(table, decimal=".")
+    trained = "" if trained and usual and trained != usual else trained
+    return replace(table, decimal=(shown or given or trained) if schema else (given or shown))
+
+
+def _read_bytes(name: str, path: Path) -> bytes:
+    if str(path) != "-" and (path.is_dir() or not path.exists()):
+        raise InputError(f"{path} {'is a folder. Name the table in it' if path.is_dir() else 'does not exist'}.")
     try:
-        if str(path) != "-" and (path.is_dir() or not path.exists()):
-            raise InputError(f"{path} {'is a folder. Name the table in it' if path.is_dir() else 'does not exist'}.")
         limits.FILE_BYTES.check(name, 0 if str(path) == "-" else path.stat().st_size)
         data = sys.stdin.buffer.read(limits.FILE_BYTES.most + 1) if str(path) == "-" else path.read_bytes()
-        if table := _read_binary(name, data, settings, schema, keep_empty):
-            return _finished(table, ".", settings, schema, typed=True)
-        text = _open_text(name, data, settings.encoding)
+        if packed := data.startswith(b"\x1f\x8b"):
+            _check_lines(name, gzip.GzipFile(fileobj=io.BytesIO(data)), limits.UNPACKED_BYTES)
+        return gzip.decompress(data) if packed else data
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if not (head := [line for line in text.readlines(1_000_000) if line.strip()][:100]):
-        raise InputError(f"{name} is empty.")
-    text.seek(0)
-    if re.match(r'\s*\{\s*("|\}|$)', head[0]):
-        return _finished(read_json_lines(name, text), ".", settings, schema)
-    delimiter, width = choose_delimiter(head, settings, schema)
-    limits.check_shape(name, 1, width)
-    grid = Grid(name, "line", split_rows(name, text, delimiter, width, keep_empty), width)
-    return _finished(grid.table(settings.header, schema), {",": ".", ";": ","}.get(delimiter), settings, schema)
 
 
-def _read_binary(name: str, data: bytes, settings: DataSettings, schema: Schema | None, keep: bool) -> Table | None:
-    """Read a Parquet, npz or xlsx file, or return None for any other."""
-    kind = "parquet" if data.startswith(b"PAR1\x15") else Path(name).suffix.lower()[1:].replace("xlsm", "xlsx")
-    try:
-        if data.startswith(b"PK\x03\x04"):
-            members = {member.filename: member.file_size for member in ZipFile(io.BytesIO(data)).infolist()}
-            kind = "xlsx" if "xl/workbook.xml" in members else "npz" if any(".npy" in m for m in members) else "zip"
-            limits.UNPACKED_BYTES.check(name, size := sum(members.values()))
-            limits.WORKBOOK_EXPANSION.check(name, size / len(data) if kind == "xlsx" else 1)
-        else:
-            _refuse_other_formats(name, data)
-        if kind == "xlsx":
-            grid = read_workbook(name, data, settings.sheet, insist=not schema, keep_empty=keep)
-            return grid.table(settings.header, schema)
-        return read_npz(name, data) if kind == "npz" else read_parquet(name, data) if kind == "parquet" else None
-    except InputError:
-        raise
-    except Exception:  # These libraries pass on whatever their zip, XML and memory layers raise.
-        cause = "It is damaged, or holds Python objects" if kind == "npz" else "It may be damaged"
-        raise InputError(f"{name} is not a readable {kind or 'zip'} file. {cause}. {_ADVICE}") from None
-
-
-def _refuse_other_formats(name: str, data: bytes) -> None:
-    for kind, signature in _OTHER_FORMATS.items():
-        if re.match(signature, data[:65_536].removeprefix(b"\xef\xbb\xbf"), re.DOTALL):
-            raise InputError(f"{name} is {kind}, which cannot be read. {_ADVICE}")
-
-
-def _open_text(name: str, data: bytes, code_page: str) -> io.TextIOWrapper:
-    from bs4 import UnicodeDammit
-
-    packed, size, lines = data.startswith(b"\x1f\x8b"), 0, 0
-    stream = gzip.open(io.BytesIO(data)) if packed else io.BytesIO(data)
-    # This pass keeps nothing, so that a file which expands without bound costs no memory.
+def _check_lines(name: str, stream: io.BufferedIOBase, limit: limits.Limit) -> None:
+    """Measure text without keeping it, so that a file which expands without bound costs no memory."""
+    lines = 0
     while chunk := stream.read(limits.LINE_BYTES.most + 1):
         ends = chunk.count(b"\n") or chunk.count(b"\r")
         limits.LINE_BYTES.check(name, 0 if ends else len(chunk))
         limits.ROWS.check(name, lines := lines + ends)
-        (limits.UNPACKED_BYTES if packed else limits.FILE_BYTES).check(name, size := size + len(chunk))
-    data = gzip.decompress(data) if packed else data
-    _refuse_other_formats(name, data)
-    if not data[:4].strip(b"\xef\xbb\xbf\xff\xfe"):
-        raise InputError(f"{name} is empty.")
+        limit.check(name, stream.tell())
+
+
+def _read_binary(name: str, kind: str, data: bytes, settings: DataSettings, schema: Schema | None, keep: bool) -> Table:
+    if kind not in ("xlsx", "npz", "parquet"):
+        raise InputError(f"{name} is {kind}, which cannot be read. {_ADVICE}")
+    try:
+        if kind == "parquet":
+            return read_parquet(name, data)
+        limits.UNPACKED_BYTES.check(name, size := sum(each.file_size for each in ZipFile(io.BytesIO(data)).filelist))
+        if kind == "npz":
+            return read_npz(name, data)
+        limits.WORKBOOK_EXPANSION.check(name, size / len(data))
+        return read_workbook(name, data, settings.sheet, not schema, keep).table(settings.header, schema)
+    except InputError:
+        raise
+    except Exception:  # The libraries pass on whatever their zip, XML and memory layers raise.
+        raise InputError(f"{name} is not a readable {kind} file: it is damaged, or holds Python objects.") from None
+
+
+def _read_text(name: str, data: bytes, settings: DataSettings, schema: Schema | None, keep: bool) -> tuple[Table, str]:
+    """Return the table, and the decimal mark that usually goes with its form, if one does."""
+    from bs4 import UnicodeDammit
+
+    _check_lines(name, io.BytesIO(data), limits.FILE_BYTES)
     # UTF-16 without a byte order mark would pass for UTF-8 with a zero byte after each letter.
-    decoded = UnicodeDammit(data, user_encodings=["utf-16-le" if data[1:2] == b"\0" else "utf-8", code_page])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
-    guessed = decoded.contains_replacement_characters or not encoding.startswith(("utf-", code_page.lower()))
-    if guessed or re.search(r"[\0-\x08]", text[:65_536]):
+    encodings = ["utf-16-le" if data[1:2] == b"\0" else "utf-8", settings.encoding]
+    decoded = UnicodeDammit(data or "", user_encodings=encodings)
+    if decoded.contains_replacement_characters or re.search("[\0-\x08]", (decoded.unicode_markup or "")[:65_536]):
         raise InputError(f"{name} is not a table that can be read. {_ADVICE} If it is text, set data.encoding.")
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8-sig", newline="")
+    text = io.TextIOWrapper(io.BytesIO((decoded.unicode_markup or "").encode()), "utf-8-sig", newline="")
+    head = [line for line in text.readlines(1_000_000) if line.strip()][:100] or [""]
+    text.seek(0)
+    if re.match(r'\s*\{\s*("|\}|$)', head[0]):
+        return read_json_lines(name, text), "."
+    delimiter, width = _choose_delimiter(head, settings, schema)
+    limits.COLUMNS.check(name, width)
+    grid = Grid(name, "line", _split_rows(name, text, delimiter, width, keep), width)
+    return grid.table(settings.header, schema), {",": ".", ";": ","}.get(delimiter, "")
 
 
-def _finished(
-    table: Table, usual: str | None, settings: DataSettings, schema: Schema | None, typed: bool = False
-) -> Table:
-    """Settle the decimal mark. `usual` is the mark that goes with the file's form, and `typed` makes it certain."""
-    _refuse_other_rows(table, schema)
-    samples = (sample(column, 50) for column in table.cells if column.dtype == "str")
-    numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
-    shown, given, trained = decimal_mark(map(readings, numbers)), settings.decimal, schema and schema.decimal
-    points = usual == "." and not any("," in cell for cell in numbers)
-    if points and (typed or shown or not (given or trained)):
-        return replace(table, decimal=".")
-    if not schema:
-        return replace(table, decimal=given or shown)
-    return replace(table, decimal=shown or given or ("" if trained and usual and trained != usual else trained))
+def _choose_delimiter(lines: list[str], settings: DataSettings, schema: Schema | None) -> tuple[str, int]:
+    """Return the delimiter that splits most lines alike, and the width that it gives them."""
+    if schema and len(schema.sources) == 1:
+        first = lines[0].strip().strip('"')
+        is_decimal = (settings.decimal or schema.decimal) == "," and bool(readings(first))
+        if is_decimal or name_key(first) in map(name_key, [*schema.sources, *schema.sources[schema.inputs[0].column]]):
+            return _NO_DELIMITER, 1
+    # A full tie goes to the first, because a comma or a space is the likeliest to be part of a cell.
+    candidates = [settings.delimiter] if settings.delimiter and not schema else [settings.delimiter or "\t", *"\t;|, "]
+    scores = {delimiter: _score(lines, delimiter) for delimiter in candidates}
+    best = max(scores, key=lambda delimiter: scores[delimiter][:2])
+    return (best, scores[best][2]) if scores[best][0] > 0.15 else (_NO_DELIMITER, 1)
 
 
-def _refuse_other_rows(table: Table, schema: Schema | None) -> None:
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    lines = (line.replace("\t", " ").strip() + "\n" for line in lines) if delimiter == " " else lines
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _NO_DELIMITER)
+
+
+def _score(lines: list[str], delimiter: str) -> tuple[float, int, int]:
+    """Return the share of rows that have the usual width, how many numbers they hold, and that width."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The full read reports a broken line, with its number.
+        rows.extend(_reader(lines, delimiter))
+    # Weighting by width keeps a few lines of title from outvoting a short table.
+    counts = Counter(len(row) for row in rows if len(row) > 1)
+    width = max(counts, key=lambda width: (counts[width] * min(width, 4), width), default=1)
+    alike = [row for row in rows if len(row) >= width > 1 and not any(row[width:])]
+    numbers = sum(bool(readings(cell.strip())) for row in alike for cell in row[:40])
+    return len(alike) / max(1, len(rows)), numbers, width
+
+
+def _split_rows(name: str, lines: Iterable[str], delimiter: str, width: int, keep_empty: bool) -> Iterator[Row]:
+    """Yield each row with the line that it starts on. With `keep_empty`, a row of missing cells is yielded too."""
+    reader, line = _reader(lines, delimiter), 1
+    waiting: list[Row] = []
+    try:
+        for row in reader:
+            # A note may run over several lines, but a cell that swallows whole rows comes from a stray quote.
+            for swallowed in (cell.splitlines()[1:] for cell in row) if reader.line_num > line and width > 1 else ():
+                if swallowed and all(each.count(delimiter) >= width - 1 for each in swallowed if each):
+                    raise csv.Error
+            # In a file of one column, programs write a missing cell as "".
+            if any(map(str.strip, row)) or (row == [""] and delimiter == _NO_DELIMITER):
+                yield from [*waiting, (line, row)]
+                waiting.clear()
+            elif keep_empty and (len(row) > 1 or width == 1):
+                waiting.append((line, [""] * width))
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"{name}, line {line}: a quote is never closed, or a cell is far too long.") from None
+
+
+def _refuse_units_and_totals(table: Table, schema: Schema | None) -> None:
     """Refuse a last row of totals, and a first row of units, unless training knew their words."""
     known = {name_key(text) for texts in [*schema.sources.values(), schema.labels] for text in texts} if schema else ()
     first, last = table.cells[0], name_key(str(table.cells[0].iloc[-1]))
     if last.rstrip(":") in _SUMMARIES and last not in known and len(first) > 5 and first.eq(first.iloc[-1]).sum() == 1:
         raise table.cell_error(-1, 0, "starts a summary of the rows above. Remove that row.")
     top = [str(column.iloc[0]) for column in table.cells]
-    if schema and table.named and all(to_number(cell) is None and name_key(cell) not in known for cell in top):
+    if schema and table.named and not any(readings(cell) or name_key(cell) in known for cell in top):
         for index, cell in enumerate(top):
-            if is_word(cell) and (cell[0] in "([" or mostly_numbers(sample(table.cells[index].iloc[1:], 50))):
+            if is_word(cell) and (cell[0] in "([" or mostly_numbers(list(map(str, sample(table.cells[index])[1:])))):
                 raise table.cell_error(0, index, "is not a number, and its row looks like units. Remove that row.")
