@@ -87,7 +87,7 @@ class Numbers:
         choices = [[each[mark] for mark in used if mark in each] or list(each.values()) for each in found]
         doubts = [len(set(each)) > 1 and ("," in text or not points) for text, each in zip(texts, choices, strict=True)]
         self.words, self.ambiguous = np.array([not each for each in found])[index], np.array(doubts)[index] & (not used)
-        return np.array([min(each, key=abs, default=np.nan) for each in choices])[index]
+        return np.take([min(each, key=abs, default=np.nan) for each in choices], index)
 
     def are_meant(self) -> bool:
         """Tell whether the column is meant to hold numbers, even if most of its cells say "unknown"."""
@@ -111,7 +111,7 @@ def read_categories(cells: pd.Series, marks: Marks) -> pd.Categorical:
     """Group a column's cells. Of spellings that differ only in case or spacing, the commonest names the group."""
     index, texts = cells.astype("str").fillna("").factorize()
     absent = MISSING if marks is None else ("", *marks)
-    tidy = pd.Series([None if text in absent or _tidy(text) in absent else _tidy(text) for text in texts.tolist()])
+    tidy = pd.Series(texts).map(_tidy).mask(lambda tidy: tidy.isin(absent) | texts.isin(absent))
     commonest_first = tidy.iloc[np.argsort(-np.bincount(index), kind="stable")].dropna()
     names = commonest_first.groupby(commonest_first.map(_spelling)).transform("first")
     return pd.Categorical(names.reindex(tidy.index), sorted(set(names), key=_order))[index]

@@ -112,7 +112,7 @@ def _mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> fl
 
 def _bins(column: pd.Series) -> NDArray[np.intp]:
     if column.dtype == "category":
-        return column.cat.codes.to_numpy(np.intp) + 1
+        return np.asarray(column.cat.codes, dtype=np.intp) + 1
     filled = column.astype(np.float64).fillna(column.astype(np.float64).median() if column.count() else 0).to_numpy()
     edges = np.unique(np.quantile(filled, np.linspace(0, 1, _QUANTILES + 1)[1:-1], method="lower"))
     # A value that fills several quantiles, such as a blank pixel's, gets a bin of its own.

@@ -71,13 +71,14 @@ def read_parquet(name: str, data: bytes) -> Table:
 
     about = parquet.read_metadata(io.BytesIO(data))
     limits.check_shape(name, about.num_rows, about.num_columns)
-    limits.UNPACKED_BYTES.check(name, sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)))
-    names = [field.name for field in about.schema.to_arrow_schema() if not types.is_nested(field.type)]
+    stored = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
+    limits.UNPACKED_BYTES.check(name, max(stored, about.num_rows * sum(max(8, each.length) for each in about.schema)))
+    names = [each.name for each in about.schema if each.path == each.name and not each.name.startswith("__index_level")]
     table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=names).read(names, use_threads=False)
     texts = [chunk for column in table.columns if types.is_dictionary(column.type) for chunk in column.chunks]
     sizes = (compute.sum(compute.binary_length(text.dictionary).take(text.indices), min_count=0) for text in texts)
     limits.UNPACKED_BYTES.check(name, sum(size.as_py() for size in sizes))
-    return table_from_arrays(table.to_pandas(use_threads=False), name=name)
+    return table_from_arrays(table.to_pandas(use_threads=False, ignore_metadata=True), name=name)
 
 
 def read_json_lines(name: str, lines: Iterable[str]) -> Table:

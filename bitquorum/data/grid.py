@@ -25,8 +25,9 @@ class Grid:
         self.head = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, _HEAD_ROWS)]
         if not self.head:
             raise InputError(f"{name} is empty.")
-        if len(self.head[0][1]) == width - 1 and all(row[0] == str(n) for n, (_, row) in enumerate(self.head[1:], 1)):
-            self.head[0][1].insert(0, "")  # R writes no name for its column of row numbers.
+        first, *below = (row for _, row in self.head)
+        if len(first) == width - 1 and all(row[0] == str(n) and row[-1] for n, row in enumerate(below, 1)):
+            first.insert(0, "")  # R writes no name for its column of row numbers.
         self.rows = [(row + [""] * width)[:width] for _, row in self.head]
         self.columns = list(zip(*self.rows, strict=True))
         self.numeric = [mostly_numbers(column[:0:-1][:: 1 + len(column) // 30]) for column in self.columns]
@@ -145,4 +146,4 @@ class Grid:
 def _is_numbered_header(names: list[str], schema: Schema) -> bool:
     """Tell whether a header of numbers is the training table's. One name in ten may differ, as repeats are renamed."""
     columns = schema.layout(len(names))
-    return len(names) == len(columns) and np.mean(np.equal(names, columns)) >= 0.9 and mostly_numbers(names)
+    return len(names) == len(columns) and bool(np.mean(np.equal(names, columns)) >= 0.9) and mostly_numbers(names)

@@ -37,7 +37,7 @@ _SIGNATURES = {
     "an HDF5 or MATLAB file": rb"\x89HDF|MATLAB \d\.\d MAT-file",
     "a pickle": rb"\x80[\x02-\x05]|\([dl]p\d+\n|c[\w.]+\n\w+\np0\n",
     "an SQLite database": rb"SQLite format 3",
-    "a JSON array": rb"\s*\[(\s*[\[{]|[^\],]*,[^\]]*(\]\s*\n|\]?\Z))",
+    "a JSON array or object": rb'\s*(\[\s*[\[{]|\[[^\],]*,[^\]]*\]?\s*\Z|\{\s*\n|\{"[^"]*": ?[{\[][^\n]*\s*\Z)',
     "an HTML or XML file": rb"\s*<([?!]|html|.*</\w+>)",
     "a PDF file": rb"%PDF-",
     "a Feather file": rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff",
@@ -62,8 +62,8 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
     shown, given, trained = decimal_mark(map(readings, numbers)), settings.decimal, schema.decimal if schema else None
     if usual == "." and "," not in "".join(numbers) and (kind or shown or not (given or trained)):
         return replace(table, decimal=".")
-    trained = "" if trained and usual and trained != usual else trained
-    return replace(table, decimal=(shown or given or trained) if schema else (given or shown))
+    inherited = "" if trained and usual and trained != usual else trained  # A conflict must be settled by the user.
+    return replace(table, decimal=(shown or given or inherited) if schema else (given or shown))
 
 
 def _read_bytes(name: str, path: Path) -> bytes:
@@ -113,13 +113,13 @@ def _read_text(name: str, data: bytes, settings: DataSettings, schema: Schema | 
     _check_lines(name, io.BytesIO(data), limits.FILE_BYTES)
     # UTF-16 without a byte order mark would pass for UTF-8 with a zero byte after each letter.
     encodings = ["utf-16-le" if data[1:2] == b"\0" else "utf-8", settings.encoding]
-    decoded = UnicodeDammit(data or "", user_encodings=encodings)
+    decoded = UnicodeDammit(data or b"\n", user_encodings=encodings)
     if decoded.contains_replacement_characters or re.search("[\0-\x08]", (decoded.unicode_markup or "")[:65_536]):
         raise InputError(f"{name} is not a table that can be read. {_ADVICE} If it is text, set data.encoding.")
     text = io.TextIOWrapper(io.BytesIO((decoded.unicode_markup or "").encode()), "utf-8-sig", newline="")
     head = [line for line in text.readlines(1_000_000) if line.strip()][:100] or [""]
     text.seek(0)
-    if re.match(r'\s*\{\s*("|\}|$)', head[0]):
+    if re.match(r'\s*\{\s*["}]', head[0]):
         return read_json_lines(name, text), "."
     delimiter, width = _choose_delimiter(head, settings, schema)
     limits.COLUMNS.check(name, width)

@@ -1,5 +1,6 @@
 """The `[data]` settings, and the account of what was read."""
 
+import codecs
 import re
 from typing import Literal
 
@@ -55,6 +56,15 @@ class DataSettings(Record):
     def _a_fraction_is_a_number(cls, value: object) -> object:
         match = re.fullmatch(r"\s*(\d+\.?\d*)\s*/\s*(\d+\.?\d*)\s*", value) if isinstance(value, str) else None
         return float(match[1]) / float(match[2]) if match and float(match[2]) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_code_page(cls, name: str) -> str:
+        try:
+            codecs.lookup(name)
+        except LookupError:
+            raise ValueError('is not a known code page, such as "cp1252" or "shift_jis"') from None
+        return name
 
     @field_validator("target", "sheet", mode="before")
     @classmethod

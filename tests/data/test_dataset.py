@@ -177,3 +177,19 @@ def test_a_target_is_given_by_number_where_there_is_no_header(rows, write, load)
 def test_an_unusable_table_gets_one_message(x, y, settings, message):
     with pytest.raises(InputError, match=message):
         fit(x, y, **settings)
+
+
+def test_identifiers_that_mix_numbers_and_codes_are_left_out():
+    orders = [f"AB {7919 * i}" if i % 4 == 0 else str(7919 * i) for i in range(40)]
+    assert "identifiers" in fit(pd.DataFrame({"x": noise(40), "order": orders})).reading.left_out["order"]
+
+
+def test_a_test_file_with_none_of_the_training_labels_is_refused(rows, write, load):
+    test = write([rows[0], *([*row[:3], row[3] + "."] for row in rows[1:])], "test.csv")
+    with pytest.raises(InputError, match=r'test\.csv: none of the labels.*"café\.".*"café"'):
+        load(write(rows), test=str(test))
+
+
+def test_number_columns_are_kept_only_if_plain():
+    assert [frame.shape for frame in fit([1, np.nan, 3, 8] * 3).numbers] == [(0, 0), (0, 0)]
+    assert fit([1, np.nan, 3, 8], plain=True).numbers[0]["column_1"].tolist() == [1, 3, 3, 8]

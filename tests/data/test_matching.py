@@ -112,3 +112,44 @@ def test_codes_round_half_up_and_decode_to_the_nearest_value():
     assert rows.out_of_range.tolist() == [False, False, False, False, True, False]
     assert decode(rows.take([0, 1, 4]).codes, SINGLE)[:, 0].tolist() == [-3, -2, 0]
     assert len(rows.take([])) == 0
+
+
+def test_an_absent_target_is_minus_one_or_nan(predict):
+    assert predict("1,-2,Oslo\n").targets.tolist() == [-1]
+    assert np.isnan([*predict("mass\n-2\n", SINGLE).targets, *encode([[0]], SINGLE).targets]).tolist() == [True, True]
+
+
+@pytest.mark.parametrize(("cell", "given"), [("{}00,5", None), ("{}.250", ",")])
+def test_the_schema_keeps_the_decimal_mark_that_was_shown_or_given(cell, given, write, load):
+    path = write([["x", "y"], *([cell.format(i), i % 2] for i in range(1, 20))], delimiter=";")
+    assert load(path, decimal=given).schema.decimal == ","
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("mass\n4.500\n", 4500), ("mass;y\n4.500;1\n", 4500), ("mass\n4,500\n", 4.5), ("mass;y\n4.500;0.25\n", 4.5)],
+)
+def test_new_rows_take_the_training_decimal_mark_unless_they_show_another(text, value, predict):
+    assert predict(text, SINGLE.model_copy(update={"decimal": ","})).values[0, 0] == value
+
+
+def test_a_delimiter_that_speaks_against_the_training_decimal_mark_needs_the_setting(write):
+    path, schema = write("mass,y\n4.500,1\n"), SINGLE.model_copy(update={"decimal": ","})
+    with pytest.raises(InputError, match=r"line 2.*data\.decimal"):
+        read_rows(path, schema, DataSettings())
+    assert [read_rows(path, schema, DataSettings(decimal=mark)).values[0, 0] for mark in ".,"] == [4.5, 4500]
+
+
+def test_a_trained_category_in_the_last_row_is_not_a_summary(write, load):
+    body = [[["good", "poor", "average"][i % 3], i / 4, i % 2] for i in range(30)]
+    schema = load(write([["grade", "x", "y"], *body])).schema
+    new = [["grade", "x"], *[["good", 1]] * 6]
+    assert read_rows(write([*new, ["average", 2]]), schema, DataSettings()).values[-1].tolist() == [1, 0, 0, 2]
+    with pytest.raises(InputError, match=r"line 8.*summary"):
+        read_rows(write([*new, ["Total", 6]]), schema, DataSettings())
+
+
+@pytest.mark.parametrize("units", ["°C,kg,,", "-,-,(name),", ",,,class"])
+def test_a_row_of_units_is_refused_by_its_line(units, predict):
+    with pytest.raises(InputError, match=r"line 2.*units"):
+        predict(f"air temp,mass,site,label\n{units}\n1,-2,Oslo,01\n")

@@ -184,3 +184,20 @@ def test_a_missing_file_and_a_folder_are_told_apart(load, tmp_path):
         load(tmp_path / "none.csv")
     with pytest.raises(InputError, match="is a folder"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize("labels", [("✓", "✗"), (">50K", "≤50K")])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_valid_utf8_is_always_utf8(labels, encoding, write, load):
+    path = write([["x", "y"], *([i / 4, labels[i % 2]] for i in range(150))], encoding=encoding)
+    assert load(path).schema.labels == labels
+
+
+def test_an_unknown_code_page_is_refused():
+    with pytest.raises(ValueError, match="not a known code page"):
+        DataSettings(encoding="windows")
+
+
+def test_a_trailing_delimiter_under_a_count_does_not_shift_the_names(write):
+    path = write("id,x,y\n" + "".join(f"{i},{i}.5,a,\n" for i in range(1, 20)))
+    assert read_table(path, DataSettings()).columns == ("id", "x", "y")
