@@ -70,10 +70,10 @@ class Numbers:
 
     def _parse(self, marks: Marks) -> NDArray[Any]:
         some, cells = sample(self.cells), self.cells
-        decimal = decimal_mark(map(readings, some)) or self.table.decimal
+        decimal = self.table.decimal or decimal_mark(map(readings, some))
         # In a column such as 950, 1.020, 1.340 the points may well mark thousands.
         hundreds = any(len(cell) == 3 and cell.isdigit() for cell in some)
-        points = decimal == "." or (decimal is None and not hundreds)
+        points = decimal == "." or (not decimal and self.table.decimal is None and not hundreds)
         if points or not cells.str.contains(".", regex=False).any():
             plain = cells.mask(cells.isin(MISSING if marks is None else ("", *marks)))
             with suppress(ValueError):  # Arrow converts the whole column at once if every cell is a plain number.

@@ -45,7 +45,7 @@ def read_columns(table: Table, candidates: list[int], settings: DataSettings, pl
 
 def _are_identifiers(numbers: Numbers) -> bool:
     """Tell whether a column is like 181382, AB 499569, 941903: whole numbers and many codes, which seldom recur."""
-    words = set(numbers.cells[numbers.words])
+    words = set(numbers.cells.array[numbers.words])
     codes = [word for word in words if re.search(r"[^\W\d].*\d", word[:50]) and not _WITH_UNIT.fullmatch(word)]
     many = len(codes) > max(2, len(numbers.cells) // 50)
     return many and 2 * numbers.cells.nunique() > len(numbers.present) and not np.any(numbers.present % 1)

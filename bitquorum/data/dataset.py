@@ -85,8 +85,7 @@ def make_dataset(
         decimal=settings.decimal or table.decimal,
     )
     if hold_out and settings.test is not None:
-        test = _read_test(read_table(Path(settings.test), settings, schema), schema, train, notes)
-        files.append(test)
+        files.append(test := _read_test(read_table(Path(settings.test), settings, schema), schema, train, notes))
     gaps = {column: sum(int(file[column].isna().sum()) for file in files) for column in used}
     fills = {one.column: f"the median, {one.fill:g}" for one in inputs}
     fills |= {one.column: f'the commonest category, "{one.category}"' for one in inputs if one.category and one.fill}
@@ -155,8 +154,7 @@ def _digest(files: list[pd.DataFrame]) -> str:
         names = sorted({name for part in parts if part.dtype == "category" for name in part.cat.categories})
         total.update(repr(names).encode())
         for part in parts:
-            if part.dtype == "category":
-                total.update(indices_in(names, part).astype("<i8").tobytes())
-            else:  # Zero and NaN each have several bit patterns, and infinity is free to stand for a missing cell.
-                total.update(np.nan_to_num(part.to_numpy(np.float64) + 0, nan=np.inf).astype("<f8").tobytes())
+            values = indices_in(names, part) if part.dtype == "category" else part.to_numpy(np.float64) + 0
+            # Zero and NaN each have several bit patterns, and infinity is free to stand for a missing cell.
+            total.update(np.nan_to_num(values, nan=np.inf).astype(values.dtype.newbyteorder("<")).tobytes())
     return total.hexdigest()

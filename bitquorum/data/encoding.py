@@ -71,8 +71,7 @@ def encode_frame(frame: pd.DataFrame, schema: Schema) -> Rows:
         else:
             inputs.append(frame[name].to_numpy())
     codes, clipped, values = schema.encode(inputs, len(frame))
-    target = TARGETS[schema.task]
-    given = schema.target in frame
+    target, given = TARGETS[schema.task], schema.target in frame
     targets = target.values(frame[schema.target], schema.labels) if given else np.full(len(frame), target.absent)
     return Rows(codes, clipped | unseen, targets, values)
 
@@ -95,14 +94,12 @@ def _match(table: Table, schema: Schema) -> dict[str, list[int]]:
         keyed[column if column in trained else name_key(column), column in trained].append(index)
     found = {name: each for name in schema.columns if (each := keyed[name, True] or keyed[name_key(name), False])}
     absent = [name for name in schema.sources if name not in found]
+    if table.named and not absent:
+        return found
     if table.named and (schema.named or len(absent) < len(schema.sources)):
-        if not absent:
-            return found
         hint = table.suggest(absent[0], set(table.columns) - trained)
         raise InputError(f"{table.name} has no column {listing(absent)}, which the ensemble was trained on. {hint}")
     if len(columns := schema.layout(len(table.columns))) != len(table.columns):
-        raise InputError(
-            f"{table.name} has {counted(len(table.columns), 'column')} and no header that names them as training did. "
-            f"Give {listing(schema.columns)} in order, with or without the target, or add a header."
-        )
+        advice = f"Give {listing(schema.columns)} in order, with or without the target, or add their header."
+        raise InputError(f"{table.name} has {counted(len(table.columns), 'column')} and no known names. {advice}")
     return {name: [index] for index, name in enumerate(columns)}

@@ -22,10 +22,9 @@ def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"{name} is empty or is not made of rows and columns: its shape is {x.shape}.")
     limits.check_shape(name, *x.shape)
-    is_frame = isinstance(x, pd.DataFrame)
-    named = is_frame and any(isinstance(column, str) for column in x.columns)
+    named = isinstance(x, pd.DataFrame) and any(isinstance(column, str) for column in x.columns)
     columns = [(named and str(x.columns[index]).strip()) or f"column_{index + 1}" for index in range(x.shape[1])]
-    sources = [column for _, column in x.items()] if is_frame else list(np.ascontiguousarray(x.T))
+    sources = [column for _, column in x.items()] if isinstance(x, pd.DataFrame) else list(np.ascontiguousarray(x.T))
     if y is not None:
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
         while name_key(target) in map(name_key, columns):
@@ -83,8 +82,7 @@ def read_parquet(name: str, data: bytes) -> Table:
 
 def read_json_lines(name: str, lines: Iterable[str]) -> Table:
     """Read one object from each line. A key that an object lacks is a missing cell."""
-    records: list[dict[str, Any]] = []
-    keys: set[str] = set()
+    records, keys = [], set()
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
@@ -126,8 +124,7 @@ def _filled_cells(name: str, results: Any, formulas: Any) -> dict[int, dict[int,
     """Return the text of each filled cell, by row and then by column."""
     results.reset_dimensions()  # Some writers record a wrong size, which would cut the table short.
     formulas.reset_dimensions()
-    rows: dict[int, dict[int, str]] = {}
-    area = 0
+    rows, area = dict[int, dict[int, str]](), 0
     for line, (cells, sources) in enumerate(zip(results.rows, formulas.values, strict=True), 1):
         limits.SHEET_ROWS.check(name, line)
         limits.SHEET_CELLS.check(name, area := area + len(cells))

@@ -14,7 +14,7 @@ from bitquorum.spec import limits
 from bitquorum.spec.schema import MISSING, Schema
 
 Row = tuple[int, list[str]]  # A row is its line number and its cells.
-_HEAD_ROWS, _TITLE_ROWS, _CHUNK_CELLS = 500, 50, 500_000
+_HEAD_ROWS, _TITLE_ROWS, _CHUNK_ROWS = 500, 50, 250
 
 
 class Grid:
@@ -132,7 +132,7 @@ class Grid:
     def _gather(self, rows: Iterator[Row]) -> tuple[pd.Series, ...]:
         """Pack rows into Arrow columns a chunk at a time, so that few cells are Python strings at once."""
         lines, chunks, width = list[int](), [], self.width
-        while chunk := list(islice(rows, _CHUNK_CELLS // width)):
+        while chunk := list(islice(rows, _CHUNK_ROWS)):
             lines += [line for line, _ in chunk]
             limits.check_shape(self.name, len(lines), width)
             cells = [row if len(row) == width else self._fitted(line, row) for line, row in chunk]

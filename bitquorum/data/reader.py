@@ -25,6 +25,9 @@ from bitquorum.spec.schema import Schema
 
 _ADVICE = "Save the table as CSV, JSON Lines, Parquet, xlsx or npz."
 _NO_DELIMITER = "\x1f"
+# These match a cell that looks like several or like a piece of one, and a line whose commas are all decimal marks.
+_UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
+_SPACED_DECIMALS = re.compile(r"(?=.*,)(?=.*\s)(?:(?:-?\d+,\d+|[^,\s]+)(?:\s+|$))++")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 _SIGNATURES = {
     "npz": rb"PK\x03\x04.{26}[^\0/]+\.npy",
@@ -56,7 +59,7 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
         table, usual = _read_text(name, data, settings, schema, keep_empty)
     else:
         table, usual = _read_binary(name, kind, data, settings, schema, keep_empty), "."
-    _refuse_units_and_totals(table, schema)
+    _refuse_units_and_totals(table, schema, schema.missing if schema else settings.missing)
     samples = (sample(column, 50) for column in table.cells if column.dtype == "str")
     numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
     shown, given, trained = decimal_mark(map(readings, numbers)), settings.decimal, schema.decimal if schema else None
@@ -121,24 +124,21 @@ def _read_text(name: str, data: bytes, settings: DataSettings, schema: Schema | 
     text.seek(0)
     if re.match(r'\s*\{\s*["}]', head[0]):
         return read_json_lines(name, text), "."
-    delimiter, width = _choose_delimiter(head, settings, schema)
+    scores = [_score(head, each) for each in _delimiters(head[0].strip().strip('"'), settings, schema)]
+    _, delimiter, width = max(scores, key=lambda score: score[0])
     limits.COLUMNS.check(name, width)
     grid = Grid(name, "line", _split_rows(name, text, delimiter, width, keep), width)
     return grid.table(settings.header, schema), {",": ".", ";": ","}.get(delimiter, "")
 
 
-def _choose_delimiter(lines: list[str], settings: DataSettings, schema: Schema | None) -> tuple[str, int]:
-    """Return the delimiter that splits most lines alike, and the width that it gives them."""
+def _delimiters(first: str, settings: DataSettings, schema: Schema | None) -> str:
+    """Return the delimiters to try. A comma and a space come last, as the likeliest to be part of a cell."""
     if schema and len(schema.sources) == 1:
-        first = lines[0].strip().strip('"')
-        is_decimal = (settings.decimal or schema.decimal) == "," and bool(readings(first))
-        if is_decimal or name_key(first) in map(name_key, [*schema.sources, *schema.sources[schema.inputs[0].column]]):
-            return _NO_DELIMITER, 1
-    # A full tie goes to the first, because a comma or a space is the likeliest to be part of a cell.
-    candidates = [settings.delimiter] if settings.delimiter and not schema else [settings.delimiter or "\t", *"\t;|, "]
-    scores = {delimiter: _score(lines, delimiter) for delimiter in candidates}
-    best = max(scores, key=lambda delimiter: scores[delimiter][:2])
-    return (best, scores[best][2]) if scores[best][0] > 0.15 else (_NO_DELIMITER, 1)
+        known = {name_key(text) for entry in schema.inputs for text in (entry.column, entry.category) if text}
+        if name_key(first) in known or ((settings.decimal or schema.decimal) == "," and readings(first)):
+            return _NO_DELIMITER
+    given = settings.delimiter or ""
+    return given if given and not schema else f"{given}\t;|, {_NO_DELIMITER}"
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
@@ -146,31 +146,31 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _NO_DELIMITER)
 
 
-def _score(lines: list[str], delimiter: str) -> tuple[float, int, int]:
-    """Return the share of rows that have the usual width, how many numbers they hold, and that width."""
+def _score(lines: list[str], delimiter: str) -> tuple[float, str, int]:
+    """Return how well a delimiter splits the lines into rows of one width, then the delimiter and that width."""
     rows: list[list[str]] = []
     with suppress(csv.Error):  # The full read reports a broken line, with its number.
-        rows.extend(_reader(lines, delimiter))
-    # Weighting by width keeps a few lines of title from outvoting a short table.
-    counts = Counter(len(row) for row in rows if len(row) > 1)
-    width = max(counts, key=lambda width: (counts[width] * min(width, 4), width), default=1)
-    alike = [row for row in rows if len(row) >= width > 1 and not any(row[width:])]
-    numbers = sum(bool(readings(cell.strip())) for row in alike for cell in row[:40])
-    return len(alike) / max(1, len(rows)), numbers, width
+        rows.extend(row for row in _reader(lines, delimiter) if len(row) > 1)
+    if not (counts := Counter(map(len, rows))):
+        return 0.15 if delimiter == _NO_DELIMITER else 0, delimiter, 1
+    width = max(counts, key=lambda each: (counts[each] * min(each, 4), each))  # A title must not outvote a short table.
+    score = -0.5 * sum(delimiter == "," and bool(_SPACED_DECIMALS.fullmatch(line.strip())) for line in lines)
+    for row in rows:
+        unsplit = any(_UNSPLIT.fullmatch(cell[:200]) and not readings(cell) for cell in map(str.strip, row[:40]))
+        score += 0.3 if len(row) < width or any(row[width:]) else 0.6 if unsplit else 1
+    return score / len(lines) * (0.8 if delimiter == " " else 1), delimiter, width
 
 
 def _split_rows(name: str, lines: Iterable[str], delimiter: str, width: int, keep_empty: bool) -> Iterator[Row]:
     """Yield each row with the line that it starts on. With `keep_empty`, a row of missing cells is yielded too."""
-    reader, line = _reader(lines, delimiter), 1
-    waiting: list[Row] = []
+    reader, line, waiting = _reader(lines, delimiter), 1, list[Row]()
     try:
         for row in reader:
             # A note may run over several lines, but a cell that swallows whole rows comes from a stray quote.
             for swallowed in (cell.splitlines()[1:] for cell in row) if reader.line_num > line and width > 1 else ():
                 if swallowed and all(each.count(delimiter) >= width - 1 for each in swallowed if each):
                     raise csv.Error
-            # In a file of one column, programs write a missing cell as "".
-            if any(map(str.strip, row)) or (row == [""] and delimiter == _NO_DELIMITER):
+            if any(map(str.strip, row)) or (row == [""] and delimiter == _NO_DELIMITER):  # A lone "" is a missing cell.
                 yield from [*waiting, (line, row)]
                 waiting.clear()
             elif keep_empty and (len(row) > 1 or width == 1):
@@ -180,14 +180,17 @@ def _split_rows(name: str, lines: Iterable[str], delimiter: str, width: int, kee
         raise InputError(f"{name}, line {line}: a quote is never closed, or a cell is far too long.") from None
 
 
-def _refuse_units_and_totals(table: Table, schema: Schema | None) -> None:
+def _refuse_units_and_totals(table: Table, schema: Schema | None, marks: tuple[str, ...] | None) -> None:
     """Refuse a last row of totals, and a first row of units, unless training knew their words."""
     known = {name_key(text) for texts in [*schema.sources.values(), schema.labels] for text in texts} if schema else ()
     first, last = table.cells[0], name_key(str(table.cells[0].iloc[-1]))
     if last.rstrip(":") in _SUMMARIES and last not in known and len(first) > 5 and first.eq(first.iloc[-1]).sum() == 1:
         raise table.cell_error(-1, 0, "starts a summary of the rows above. Remove that row.")
-    top = [str(column.iloc[0]) for column in table.cells]
-    if schema and table.named and not any(readings(cell) or name_key(cell) in known for cell in top):
-        for index, cell in enumerate(top):
-            if is_word(cell) and (cell[0] in "([" or mostly_numbers(list(map(str, sample(table.cells[index])[1:])))):
+    if not table.named or any(readings(str(column.iloc[0])) for column in table.cells):
+        return
+    columns = [[str(cell) for cell in sample(column)] for column in table.cells]
+    if not any(name_key(top) in known or (is_word(top) and top in below) for top, *below in columns):
+        for index, (top, *below) in enumerate(columns):
+            unit = (is_word(top) or top == "-") and top not in [*below, *(marks or ())]
+            if unit and (top[0] in "([" or mostly_numbers(below)):
                 raise table.cell_error(0, index, "is not a number, and its row looks like units. Remove that row.")

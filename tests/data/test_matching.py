@@ -149,7 +149,7 @@ def test_a_trained_category_in_the_last_row_is_not_a_summary(write, load):
         read_rows(write([*new, ["Total", 6]]), schema, DataSettings())
 
 
-@pytest.mark.parametrize("units", ["°C,kg,,", "-,-,(name),", ",,,class"])
+@pytest.mark.parametrize("units", ["°C,kg,,", "-,-,(name),", ",,,class", "-,-,,-"])
 def test_a_row_of_units_is_refused_by_its_line(units, predict):
     with pytest.raises(InputError, match=r"line 2.*units"):
         predict(f"air temp,mass,site,label\n{units}\n1,-2,Oslo,01\n")

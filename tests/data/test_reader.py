@@ -201,3 +201,9 @@ def test_an_unknown_code_page_is_refused():
 def test_a_trailing_delimiter_under_a_count_does_not_shift_the_names(write):
     path = write("id,x,y\n" + "".join(f"{i},{i}.5,a,\n" for i in range(1, 20)))
     assert read_table(path, DataSettings()).columns == ("id", "x", "y")
+
+
+def test_a_row_of_dashes_under_the_header_is_refused_but_a_row_with_a_label_is_data(rows, write, load):
+    with pytest.raises(InputError, match=r"line 2.*units"):
+        load(write([rows[0], ["-", "-", "", "-"], *rows[1:]]))
+    assert load(write([rows[0], ["-", "-", "", "café"], *rows[1:]])).reading.rows == 41
