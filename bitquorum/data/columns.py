@@ -1,4 +1,4 @@
-"""The training rows decide which columns become inputs, and the range and fill of each."""
+"""Each column of a training table gets its role: the target, one or more inputs, or none."""
 
 import re
 from typing import Any
@@ -7,14 +7,74 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.cells import Column, Numbers, read_categories
-from bitquorum.data.table import Table, counted, name_key
+from bitquorum.data.table import UNSEEN, Column, Numbers, Table, counted, indices_in, name_key, read_categories
+from bitquorum.errors import InputError
+from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Input
+from bitquorum.spec.schema import Input, Task
 
-_MOST_CATEGORIES, _OUTLIER_SHARE, _QUANTILES, _SCORED_ROWS = 32, 0.02, 8, 20_000
+_FEW_NUMBERS, _MOST_CATEGORIES, _OUTLIER_SHARE, _QUANTILES, _SCORED_ROWS = 20, 32, 0.02, 8, 20_000
 _ROW_NAME = re.compile(r"|#|id|.* id|idx|index|no\.?|nr\.?|row( ?(no|number|names?))?|unnamed: \d+")
 _WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
+
+
+class Classes:
+    """This is how the target of a classification is checked, encoded and split."""
+
+    absent, bits = UNSEEN, 6
+
+    def labels(self, place: str, column: pd.Series, plain: bool) -> tuple[str, ...]:
+        """Return the labels, or refuse a target that cannot be learned."""
+        labels, advice = tuple(column.cat.categories), 'Set data.target, or data.task = "regress" for a quantity.'
+        if len(labels) == 1:
+            raise InputError(f'{place} has only one class, "{labels[0]}". Add rows of another, or set data.target.')
+        if len(labels) > limits.CLASSES:
+            raise InputError(f"{place} has {len(labels):,} classes, and the limit is {limits.CLASSES}. {advice}")
+        if not plain and len(labels) == len(column):
+            raise InputError(f"{place} has a different class in every row. {advice}")
+        return labels
+
+    def values(self, column: pd.Series, labels: tuple[str, ...]) -> NDArray[Any]:
+        return np.maximum(indices_in(labels, column), UNSEEN)
+
+    def hold_out(self, shuffled: pd.Series, count: int) -> pd.Index:
+        """Pick a fair share of each class, by spreading each evenly over 0 to 1. Its last row is kept for training."""
+        rank, size = shuffled.groupby(shuffled).cumcount(), shuffled.groupby(shuffled).transform("size")
+        return ((rank + 0.5) / size)[rank + 1 < size].sort_values(kind="stable").index[:count]
+
+
+class Quantity:
+    """This is the same for the target of a regression."""
+
+    absent, bits = np.nan, 8
+
+    def labels(self, place: str, column: pd.Series, plain: bool) -> tuple[str, ...]:
+        if not plain and column.nunique() == 1:
+            raise InputError(f"{place} holds only the value {column.iloc[0]:g}. Set data.target to another column.")
+        return ()
+
+    def values(self, column: pd.Series, labels: tuple[str, ...]) -> NDArray[Any]:
+        return column.to_numpy(np.float64, copy=True)
+
+    def hold_out(self, shuffled: pd.Series, count: int) -> pd.Index:
+        return shuffled.index[:count]
+
+
+TARGETS: dict[Task, Classes | Quantity] = {"classify": Classes(), "regress": Quantity()}
+
+
+def decide_task(numbers: Numbers) -> tuple[Task, str]:
+    """Return the task that a target column suggests, and the reason."""
+    count, different = len(numbers.present), np.unique(numbers.present)
+    whole = bool(np.all(different == np.floor(different)))
+    few = whole and len(different) <= min(_FEW_NUMBERS, max(2, count // 2))
+    # Labels such as 1, 2 and "other" are classes, but one stray word is a mistake.
+    if not numbers.are_meant() or (few and np.count_nonzero(numbers.words) > max(1, count // 50)):
+        return "classify", "holds text"
+    numbers.checked('Correct it, or set data.task = "classify" if it is a class.')
+    if few:
+        return "classify", f"holds only {counted(len(different), 'different whole number')}"
+    return "regress", f"holds {counted(len(different), 'different number')}" + ("" if whole else ", not all whole")
 
 
 def read_columns(table: Table, candidates: list[int], settings: DataSettings, plain: bool) -> dict[str, Column | str]:
@@ -25,7 +85,7 @@ def read_columns(table: Table, candidates: list[int], settings: DataSettings, pl
     counters = []
     for index in candidates:
         name, numbers = table.columns[index], Numbers(table, index, settings.missing)
-        if index not in categorical and (index in numeric or (numbers.are_meant() and not _are_identifiers(numbers))):
+        if index not in categorical and (index in numeric or numbers.are_meant()):
             columns[name] = numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
             if not plain and index not in numeric and _counts_rows(name, numbers.values, table.named):
                 counters.append(name)
@@ -41,14 +101,6 @@ def read_columns(table: Table, candidates: list[int], settings: DataSettings, pl
     # In a table of y against x = 1, 2, 3 and so on, the count is the only input and has to stay.
     alone = sum(not isinstance(column, str) for column in columns.values()) == 1
     return columns if alone else columns | dict.fromkeys(counters, "row numbers (data.numbers keeps it)")
-
-
-def _are_identifiers(numbers: Numbers) -> bool:
-    """Tell whether a column is like 181382, AB 499569, 941903: whole numbers and many codes, which seldom recur."""
-    words = set(numbers.cells.array[numbers.words])
-    codes = [word for word in words if re.search(r"[^\W\d].*\d", word[:50]) and not _WITH_UNIT.fullmatch(word)]
-    many = len(codes) > max(2, len(numbers.cells) // 50)
-    return many and 2 * numbers.cells.nunique() > len(numbers.present) and not np.any(numbers.present % 1)
 
 
 def _counts_rows(name: str, values: NDArray[Any], named: bool) -> bool:
@@ -113,7 +165,8 @@ def _mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> fl
 def _bins(column: pd.Series) -> NDArray[np.intp]:
     if column.dtype == "category":
         return np.asarray(column.cat.codes, dtype=np.intp) + 1
-    filled = column.astype(np.float64).fillna(column.astype(np.float64).median() if column.count() else 0).to_numpy()
+    values = column.to_numpy(np.float64)
+    filled = np.nan_to_num(values, nan=0 if np.isnan(values).all() else np.nanmedian(values))
     edges = np.unique(np.quantile(filled, np.linspace(0, 1, _QUANTILES + 1)[1:-1], method="lower"))
     # A value that fills several quantiles, such as a blank pixel's, gets a bin of its own.
     heavy = [edge for edge in edges if np.mean(filled == edge) >= 1 / _QUANTILES]

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bitquorum.data.cells import UNSEEN, Numbers, indices_in, read_column
-from bitquorum.data.columns import fit_inputs, read_columns, select_columns
+from bitquorum.data.columns import TARGETS, decide_task, fit_inputs, read_columns, select_columns
 from bitquorum.data.encoding import Rows, encode_frame, read_frame
 from bitquorum.data.formats import builtin_table
 from bitquorum.data.reader import read_table
-from bitquorum.data.table import Table, counted, listing
-from bitquorum.data.target import TARGETS, decide_task
+from bitquorum.data.table import UNSEEN, Numbers, Table, counted, indices_in, listing, read_column
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import USUAL_HEADROOM, DataSettings, Reading

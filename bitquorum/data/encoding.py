@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bitquorum.data.cells import ABSENT, UNSEEN, indices_in, read_column
+from bitquorum.data.columns import TARGETS
 from bitquorum.data.reader import read_table
-from bitquorum.data.table import Table, counted, listing, name_key
-from bitquorum.data.target import TARGETS
+from bitquorum.data.table import ABSENT, UNSEEN, Table, counted, indices_in, listing, name_key, read_column
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bitquorum.data.cells import is_word, mostly_numbers, readings, to_number
-from bitquorum.data.table import Table, counted, listing, name_key
+from bitquorum.data.table import Table, counted, is_word, listing, mostly_numbers, name_key, readings, to_number
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.schema import MISSING, Schema
