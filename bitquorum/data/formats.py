@@ -128,7 +128,7 @@ def _filled_cells(name: str, results: Any, formulas: Any) -> dict[int, dict[int,
     for line, (cells, sources) in enumerate(zip(results.rows, formulas.values, strict=True), 1):
         limits.SHEET_ROWS.check(name, line)
         limits.SHEET_CELLS.check(name, area := area + len(cells))
-        for cell, source in zip(cells, sources, strict=True) if cells else ():
+        for cell, source in [(cells[index], source) for index, source in enumerate(sources) if source is not None]:
             # Programs store a label such as "=high" as a formula with no result. That is not a missing cell.
             value = source if cell.value is None and cell.data_type == "n" else cell.value
             if value is not None and (text := str(value).strip()):

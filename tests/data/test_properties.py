@@ -44,9 +44,11 @@ def files(draw, frame):
             text = frame.to_json(orient="records", lines=True, force_ascii=pick(True, False))
         case _:
             delimiter, end = pick(*",;\t| "), pick("\n", "\r\n", "\r")
+            # Without a header, a delimiter inside a cell of every row cannot be told from the real one.
+            ambiguous = bool(set(frame.to_csv(sep="\t")) & set(",;|"))
             text = pick("", end, "Survey" + end * 2) + frame.to_csv(
                 index=False,
-                header=pick(True, False),
+                header=pick(True, ambiguous),
                 sep=delimiter,
                 decimal=pick(".", ","),
                 na_rep=pick("NA", "?", "NaN" if delimiter == " " else ""),
