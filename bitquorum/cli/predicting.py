@@ -21,7 +21,7 @@ class Place(StrEnum):
 @app.command()
 def predict(
     folder: BuildArgument,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with the columns that training used.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with training's columns, or - for stdin.")],
     on: Annotated[Place, typer.Option(help="What answers.")] = Place.model,
     port: Annotated[str | None, typer.Option(help="The board's serial port, such as /dev/ttyUSB0.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Compare each answer with the model's.")] = False,
@@ -46,7 +46,9 @@ def predict(
     build, changes = Build.open(folder), options.changes(set_)
     if others := set(changes) - {f"data.{key}" for key in ("header", "delimiter", "decimal", "encoding", "sheet")}:
         raise InputError(f"{min(others)} does not say how a file is read, so it cannot change for `predict`")
-    rows = read_rows(data, build.trained.table, design_file.from_values(changes).data)
+    # The training file's settings are hints for this one, and a decimal mark that is given here replaces its own.
+    settings, table = design_file.changed(build.design, changes).data, build.trained.table
+    rows = read_rows(data, table.replaced(decimal=settings.decimal or table.decimal), settings)
     if port:
         batches = predict.on_board(build, rows.codes, port)
     elif on is Place.model:

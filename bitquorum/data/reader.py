@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from bitquorum.data.formats import read_json_lines, read_npz, read_parquet, read_workbook
@@ -68,12 +69,17 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
     return replace(table, decimal=(shown or given or inherited) if schema else (given or shown))
 
 
+@cache  # A sweep reads its table again for each seed, and a pipe gives its contents only once.
+def _read_once(pipe: BinaryIO) -> bytes:
+    return pipe.read(limits.FILE_BYTES.most + 1)
+
+
 def _read_bytes(name: str, path: Path) -> bytes:
     if str(path) != "-" and (path.is_dir() or not path.exists()):
         raise InputError(f"{path} {'is a folder. Name the table in it' if path.is_dir() else 'does not exist'}.")
     try:
         limits.FILE_BYTES.check(name, 0 if str(path) == "-" else path.stat().st_size)
-        data = sys.stdin.buffer.read(limits.FILE_BYTES.most + 1) if str(path) == "-" else path.read_bytes()
+        data = _read_once(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
         if packed := data.startswith(b"\x1f\x8b"):
             _check_lines(name, gzip.GzipFile(fileobj=io.BytesIO(data)), limits.UNPACKED_BYTES)
         return gzip.decompress(data) if packed else data

@@ -53,7 +53,7 @@ class Schema(Record):
     """False if the training table had no header, so that the column names are made up."""
     missing: tuple[str, ...] | None = None
     """What a missing cell holds, if not empty. None stands for the usual marks."""
-    decimal: Literal[".", ","] | None = Field(None, exclude_if=lambda mark: mark is None)
+    decimal: Literal[".", ","] | None = None
     """The training table's decimal mark, if it was given or shown. It settles what 4.500 means in a new table."""
 
     @property

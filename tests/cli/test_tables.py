@@ -69,3 +69,28 @@ def test_labels_stay_text_in_every_output(cli, rows, tmp_path):
     assert not any(
         label in (folder / name).read_text(encoding="utf-8") for label in LABELS for name in ("core.v", "bench.v")
     )
+
+
+@pytest.mark.parametrize("setting", [[], ["--set", "data.decimal=,"]], ids=["shown by the file", "given"])
+def test_predict_remembers_the_decimal_mark_of_training(setting, cli, tmp_path):
+    mass = np.random.default_rng(0).uniform(0, 9000, 200).round(1)
+    table = pd.DataFrame({"mass": mass, "size": np.where(mass > 2000, "heavy", "light")})
+    table.to_csv("rows.csv", sep=";", decimal=",", index=False)
+    assert cli("train", "rows.csv", *SMALL_ARGUMENTS, *setting)[0] == 0
+    (tmp_path / "new.csv").write_text("mass\n4.500\n")
+    assert cli("predict", "build/rows", "new.csv")[1].splitlines()[1].startswith("heavy")
+    assert cli("predict", "build/rows", "new.csv", "--set", "data.decimal=.")[1].splitlines()[1].startswith("light")
+
+
+def test_a_pipe_and_a_gzip_file_give_the_same_as_a_plain_file(cli, rows, tmp_path, monkeypatch):
+    def piped(*arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO((tmp_path / "clean.csv").read_bytes())))
+        return cli(*arguments)
+
+    for name in ("clean.csv", "packed.csv.gz"):
+        rows.to_csv(name, index=False)
+    expected = predictions(cli, "clean.csv")
+    assert piped("train", "-", *SMALL_ARGUMENTS)[0] == cli("train", "packed.csv.gz", *SMALL_ARGUMENTS)[0] == 0
+    assert piped("predict", "build/stdin", "-")[1] == cli("predict", "build/packed", "packed.csv.gz")[1] == expected
+    points = json.loads(piped("sweep", "-", *SMALL_ARGUMENTS, "--vary", "seed=0,1", "--jobs", 1, "--json")[1])["points"]
+    assert [point["failure"] for point in points] == [None, None]
