@@ -1,5 +1,7 @@
 """Whole cores against the model. The bench fails on any X or Z, which Icarus alone can show."""
 
+import re
+
 import pytest
 
 from bitquorum.hdl.ensemble import AxiStreamCore
@@ -35,3 +37,4 @@ def test_the_same_design_gives_the_same_plain_verilog():
     assert first == second
     assert ".py" not in first
     assert "TRELLIS" not in first
+    assert not re.search(r"\\\S*\[\d+\]", first), "a wire is named like one bit of another"
