@@ -44,12 +44,16 @@ def tools(part: Part, seed: int) -> Tools:
 
 
 def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
-    """Map Verilog and RTLIL files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands."""
+    """Map Verilog and RTLIL files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands.
+
+    This starts `log`, which must lie in `folder`.
+    """
     mapping = f"{_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}"
     reading = "; ".join(f"read_{'rtlil' if name.endswith('.il') else 'verilog'} {name}" for name in sources)
     script = f"{reading}; {mapping}; {then}"
     with progress.task("Synthesising with Yosys"):
-        yowasp.run("yosys", ["-p", script], folder, log)
+        # Yosys's standard output ends where ABC starts, so only a log of its own has the rest, and any error there.
+        yowasp.run("yosys", ["-q", "-l", str(log.relative_to(folder)), "-p", script], folder, log)
 
 
 def _nextpnr(folder: Path, log: Path, part: Part, arguments: Sequence[str]) -> Any:
