@@ -37,6 +37,8 @@ CASES = {
     ),
     "review by range": dict(review_range=200, review_votes=0, passes=2),
     "review by range with early stop": dict(review_range=150, review_votes=0, lead=6, length=40),
+    "review by lead": dict(review_lead=9, review_votes=0, passes=2, members=2),
+    "review by lead with one member": dict(review_lead=4, review_votes=0, members=1, classes=5, lead=6, length=40),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "regression with many members": dict(classes=0, members=12, hidden=(2,), length=8),
@@ -57,7 +59,7 @@ def _neuron(rng, streams, lanes, phases, hidden):
 def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
-    review_range=None,
+    review_range=None, review_lead=None,
 ):  # fmt: skip
     """With `classes=0`, a regression."""
     rng, built = np.random.default_rng(seed), []
@@ -75,6 +77,7 @@ def random_ensemble(
         weights=weights or (1,) * members,
         review_votes=members * passes * 2 // 3 if review_votes is None else review_votes,
         review_range=review_range,
+        review_lead=review_lead,
     )
     ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter if classes else Quantiles())
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
@@ -107,4 +110,5 @@ def drawn_case(seed):
     case["dropout"] = one_of(0, 0, 0.0625, 0.5) if case["hidden"] else 0
     case["lead"] = one_of(None, None, 1, 4, 1000) if case["classes"] else None
     case["review_range"] = one_of(None, None, 0, 100) if case["passes"] == 1 or not case["lead"] else None
+    case["review_lead"] = one_of(None, 1, 3, 10_000)
     return case

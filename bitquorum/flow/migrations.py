@@ -39,6 +39,7 @@ def _from_format_1(document: Document) -> Document:
         task = {"kind": "regress", "coverage": design["ensemble"]["coverage"], **document["band"]}
         ensemble["voter"]["kind"] = "quantiles"
     else:
+        design["ensemble"]["review_share"] = 0
         logit_scale = 15 / sqrt(design["network"]["lanes"][-1]) / design["train"]["margin"]
         task = {"kind": "classify", "labels": table["labels"], "logit_scale": logit_scale}
     return names | {"design": design, "table": table, "ensemble": ensemble, "task": task}

@@ -13,7 +13,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl import pipeline
 from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import register
+from bitquorum.hdl.pipeline import at_least, register
 from bitquorum.hdl.scan import best, during, position
 from bitquorum.spec.pipeline import count_clocks, tree_clocks
 from bitquorum.spec.scores import ScoreFormat
@@ -106,6 +106,32 @@ class Extreme(wiring.Component):
             carry=lambda a: register(m, a, "picked"),
         )
         m.d.comb += self.extreme.eq(picked)
+        return m
+
+
+class ClearLeader(wiring.Component):
+    """Finds the class with the highest total, and whether that is ahead of every other by `lead` or more.
+
+    `leader` and `is_clear` are valid for one clock, `latency` clocks after the first class. The runner-up is never
+    needed: a new leader is clear if it is far enough ahead of the old one, and an old one stays clear while it is far
+    enough ahead of each class that comes.
+    """
+
+    def __init__(self, sizes: ScoreFormat, bits: int, lead: int) -> None:
+        self._lead = lead
+        self.latency = sizes.outputs + 1
+        super().__init__({"total": In(bits), "start": In(1), "leader": Out(sizes.class_bits), "is_clear": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        highest = best(m, self.total, position(m, self.start, len(self.leader), "scanned"), self.start, "highest")
+        # This is the subtraction by which `best` compares, so synthesis makes only one.
+        ahead = register(m, highest.key - self.total, "ahead")
+        # For a negative difference, the inverted bits are its size less one.
+        overtaken, held = at_least(~ahead[:-1], self._lead - 1), at_least(ahead[:-1], self._lead)
+        is_clear = Signal(reset_less=True, name="clear")
+        m.d.sync += is_clear.eq(Mux(ahead[-1], overtaken, is_clear & held))
+        m.d.comb += [self.leader.eq(register(m, highest.payload, "was_highest")), self.is_clear.eq(is_clear)]
         return m
 
 

@@ -9,7 +9,7 @@ from bitquorum.hdl import pipeline
 from bitquorum.hdl.layouts import array
 from bitquorum.hdl.pipeline import Delayed, register
 from bitquorum.hdl.scan import Scanner, best, position
-from bitquorum.hdl.tally import Ballots, Choices, Extreme, Merge, OverPasses, WeightedSum
+from bitquorum.hdl.tally import Ballots, Choices, ClearLeader, Extreme, Merge, OverPasses, WeightedSum
 from bitquorum.hdl.voter import VoterCircuit
 from bitquorum.spec.pipeline import SCAN_CLOCKS
 from bitquorum.spec.scores import ScoreFormat
@@ -20,7 +20,7 @@ class VoteCircuit(VoterCircuit):
     """Goes through the classes twice for each pass: first to find each member's choice, and then to tally them.
 
     scan --+-- Choices -- Ballots -- OverPasses -- votes --+
-           +-- WeightedSum --------- OverPasses -- total --+-- the best class
+           +-- WeightedSum --------- OverPasses -- total --+-- the best class, and ClearLeader for its lead
            +-- Extreme ------------- OverPasses -- range --+
 
     The port `choices` has the latest pass's choices for one clock, at the time that `pass_results` gives.
@@ -100,5 +100,14 @@ class VoteCircuit(VoterCircuit):
             key = Cat(total, Const(1, 1))  # The top bit lets the first class win even with a total of 0.
         before_tally = start[self._tallied - 1]
         candidate = Cat(position(m, before_tally, sizes.class_bits, "candidate"), votes, review)
-        m.d.comb += self.verdict.eq(best(m, key, candidate, before_tally, "winner").payload)
+        winner = best(m, key, candidate, before_tally, "winner").payload
+        if voter.review_lead is None:
+            m.d.comb += self.verdict.eq(winner)
+            return m
+
+        m.submodules.lead = lead = ClearLeader(sizes, len(total), voter.review_lead)
+        m.d.comb += [lead.total.eq(total), lead.start.eq(before_tally)]
+        held = self.verdict.shape()(Delayed(m, winner, "winner")[lead.latency - sizes.outputs])
+        is_close = ~lead.is_clear | (lead.leader != held["class"])
+        m.d.comb += [self.verdict.eq(held), self.verdict.review.eq(held.review | is_close)]
         return m

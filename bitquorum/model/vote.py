@@ -15,12 +15,21 @@ class VoteModel:
 
     voter: Vote
 
+    def _totals(self, scores: Integers) -> Integers:
+        return np.asarray(np.einsum("rpmc,m->rc", scores, np.array(self.voter.weights)))
+
     def _tally(self, scores: Integers) -> tuple[Integers, Integers, NDArray[np.bool_]]:
         """Return each class's votes, its weighted sum of scores, and whether that sum gets to decide."""
         votes = (scores.argmax(axis=3)[..., None] == np.arange(scores.shape[3])).sum(axis=(1, 2))
-        totals = np.einsum("rpmc,m->rc", scores, np.array(self.voter.weights))
+        totals = self._totals(scores)
         leaders = votes == votes.max(axis=1, keepdims=True) if self.voter.majority else np.ones_like(votes, np.bool_)
         return votes, totals, leaders
+
+    def leads(self, scores: Integers, winners: Integers) -> Integers:
+        """Say how far each winner's weighted sum is ahead of the best other one. A majority can make that negative."""
+        totals = self._totals(scores)
+        is_winner = np.arange(totals.shape[1]) == winners[:, None]
+        return np.asarray(totals[is_winner] - np.where(is_winner, 0, totals).max(axis=1))
 
     def decide(self, scores: Integers, ticks: Integers) -> ClassAnswers:
         """Classify from scores of shape (rows, passes, members, classes) and ticks of shape (rows, passes)."""
@@ -30,6 +39,8 @@ class VoteModel:
         if self.voter.review_range is not None:
             span = np.ptp(scores[rows, :, :, winners], axis=(1, 2))
             review |= span > (self.voter.review_range * ticks[:, -1]) >> RANGE_FRACTION_BITS
+        if self.voter.review_lead is not None:
+            review |= self.leads(scores, winners) < self.voter.review_lead
         return ClassAnswers(
             class_=winners,
             votes=votes[rows, winners],
@@ -50,6 +61,7 @@ class VoteModel:
         a_members_scores_tie = (is_best.sum(axis=3) > 1).any(axis=(1, 2))
         votes_and_totals_differ = totals.argmax(axis=1) != votes.argmax(axis=1)
         barely_flagged = answers.votes == self.voter.review_votes - 1
+        short_of_lead = (self.voter.review_lead or 0) - self.leads(answers.score, answers.class_)
         return [
             totals_tie,
             votes_tie & ~first_won,
@@ -57,4 +69,6 @@ class VoteModel:
             a_members_scores_tie,
             votes_and_totals_differ,
             barely_flagged,
+            short_of_lead == 0,
+            short_of_lead == 1,
         ]

@@ -11,6 +11,13 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def of(cls, record: "Record") -> Self:
+        """Return `record` as this type, for code that deals with only one of the types that a field can hold."""
+        if not isinstance(record, cls):
+            raise TypeError(f"expected {cls.__name__}, but got {type(record).__name__}")
+        return record
+
     def replaced(self, **fields: Any) -> Self:
         """Return a copy in which these fields have new values. They are not validated."""
         return self.model_copy(update=fields)

@@ -41,6 +41,6 @@ class ResolvedDesign(Design):
     train: ResolvedTraining
 
     @classmethod
-    def of(cls, design: Design) -> Self:
+    def from_design(cls, design: Design) -> Self:
         """Return the same design as a resolved one. It must leave nothing open."""
         return cls.model_validate(design.model_dump())

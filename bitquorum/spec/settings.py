@@ -79,6 +79,12 @@ class EnsembleSettings(Record):
     )
     replace: bool = Field(True, description="Whether a member may draw a row more than once.")
     review_below: float = Field(0.7, ge=0, le=1, description="Flag an answer whose agreement is below this.")
+    review_share: float | None = Field(
+        None,
+        ge=0,
+        le=0.5,
+        description="Also flag this share of ordinary rows: those whose winner has the smallest lead. Default: 0.05.",
+    )
     review_range: float | None = Field(
         None,
         ge=0,

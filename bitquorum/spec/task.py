@@ -5,7 +5,7 @@ not ask which task it has.
 """
 
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,13 +24,6 @@ class _Task(Record, ABC):
     """The format in which that figure is shown."""
     sign: ClassVar[int]
     """This is 1 if a higher figure is better, and -1 if a lower one is."""
-
-    @classmethod
-    def of(cls, task: "_Task") -> Self:
-        """Return `task` as this type, for code that deals with one task only."""
-        if not isinstance(task, cls):
-            raise TypeError(f"expected {cls.__name__}, but got {type(task).__name__}")
-        return task
 
     @property
     @abstractmethod

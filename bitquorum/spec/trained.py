@@ -18,7 +18,7 @@ FINGERPRINT_BYTES = 8
 class Trained(Record):
     """The ensemble, with what the host needs on either side of it.
 
-    The two hashes are computed once, by `of`, and are stored from then on. So they stay the same whatever a later
+    The two hashes are computed once, by `named`, and are stored from then on. So they stay the same whatever a later
     format does to the other fields.
     """
 
@@ -32,7 +32,7 @@ class Trained(Record):
     task: AnyTask
 
     @classmethod
-    def of(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
+    def named(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
         """Name a newly trained design."""
         circuit = ensemble.digest()
         return cls(
@@ -46,7 +46,7 @@ class Trained(Record):
 
     def with_design(self, design: Design) -> Self:
         """Return the same result under a design that differs only in settings that training does not read."""
-        return self.replaced(design=ResolvedDesign.of(design))
+        return self.replaced(design=ResolvedDesign.from_design(design))
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -62,6 +62,8 @@ class Vote(_Voter):
     """An answer with fewer votes than this is flagged."""
     review_range: int | None = Field(None, ge=0)
     """So is one whose winning class's scores span more than this per tick, in units of `2**-RANGE_FRACTION_BITS`."""
+    review_lead: int | None = Field(None, ge=1)
+    """So is one whose winning class's sum is less than this far ahead of every other class's."""
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
         return len(self.weights) == scores.members and scores.outputs >= 2
@@ -91,7 +93,8 @@ class Vote(_Voter):
         return max(counting_votes, adding_scores) + 1
 
     def latency(self, scores: ScoreFormat) -> int:
-        return SCAN_CLOCKS + self.tally_clocks(scores) + scores.outputs
+        checking_lead = 0 if self.review_lead is None else 1
+        return SCAN_CLOCKS + self.tally_clocks(scores) + scores.outputs + checking_lead
 
     def luts(self, scores: ScoreFormat) -> int:
         bits, members, total_bits = scores.bits, scores.members, self.total_bits(scores)
@@ -105,6 +108,8 @@ class Vote(_Voter):
         if self.review_range is not None:
             comparisons = members if scores.passes > 1 else members - 1
             luts += 2 * comparisons * (adder_luts(bits + 1) + bits) + 3 * bits
+        if self.review_lead is not None:
+            luts += adder_luts(total_bits + 1) + total_bits + 4
         return luts
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit, log_softmax, softmax
 
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
+from bitquorum.model.vote import VoteModel
 from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy
@@ -54,8 +55,18 @@ def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: i
     return tuple(int(weight) for weight in np.round(_TOP_WEIGHT * odds / odds.max()).clip(1))
 
 
+def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
+    """Find the lead that `share` of new rows like these will fall short of.
+
+    A new row is as likely to take any rank among the n rows, so it falls below the k-th with chance k / (n + 1).
+    """
+    answers = ClassAnswers.of(Model(ensemble).answer(codes))
+    leads = np.sort(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_))
+    return max(1, int(leads[max(1, round(share * (len(leads) + 1))) - 1]))
+
+
 class ClassificationTrainer(TaskTrainer):
-    """Trains with cross-entropy, and calibrates the voting weights and the early stop."""
+    """Trains with cross-entropy, and calibrates the voting weights, the early stop and the review flag."""
 
     report_part = "accuracy"
 
@@ -69,6 +80,7 @@ class ClassificationTrainer(TaskTrainer):
         usual, for_early_stop = min(0.1, MOST_VALIDATION_ROWS / rows), (1 / (stop or 1) + 1) / rows
         return {
             "ensemble.combine": "vote",
+            "ensemble.review_share": 0.05,
             "train.margin": 1.7 if stop else 1,
             "train.validation": ceil(1e4 * (max(usual, for_early_stop) if for_early_stop <= 0.25 else usual)) / 1e4,
         }
@@ -106,6 +118,8 @@ class ClassificationTrainer(TaskTrainer):
         if design.stream.early_stop:
             stop, notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
             ensemble = ensemble.replaced(early_stop=stop)
+        if share := design.ensemble.review_share:
+            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=review_lead(ensemble, codes, share)))
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
 
     def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:

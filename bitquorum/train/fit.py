@@ -86,5 +86,5 @@ def fit(design: Design, schema: Schema, rows: Rows, learn: Learner = from_target
         soonest = least_lag(ensemble) + 1 if stream.early_stop else stream.length
         ensemble = choose_seeds(ensemble, parts.validation.codes, stream.seeds, soonest, rng)
         calibrated = task.calibrate(resolved, schema, ensemble, learned.units, parts)
-    trained = Trained.of(resolved, schema, calibrated.ensemble, calibrated.task)
+    trained = Trained.named(resolved, schema, calibrated.ensemble, calibrated.task)
     return Fitted(trained, parts.validation, (*plan.notes(design, resolved), *calibrated.notes))

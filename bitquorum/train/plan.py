@@ -51,7 +51,9 @@ def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
         "network.dropout": drawable_rate(design.network.dropout),
     }
     for sizes in KINDS[design.network.neuron].sizes(design, schema, rows):
-        resolved = ResolvedDesign.of(design_file.from_values(usual | design_file.given(design) | sizes | settled))
+        resolved = ResolvedDesign.from_design(
+            design_file.from_values(usual | design_file.given(design) | sizes | settled)
+        )
         luts = expected_luts(resolved, schema)
         if luts <= _COMFORTABLE * DEVICE.luts:
             break

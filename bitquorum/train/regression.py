@@ -66,6 +66,7 @@ class RegressionTrainer(TaskTrainer):
     def defaults(self, design: Design, rows: int) -> dict[str, Any]:
         for_classes = {
             "ensemble.combine": design.ensemble.combine is not None,
+            "ensemble.review_share": bool(design.ensemble.review_share),
             "ensemble.review_range": design.ensemble.review_range is not None,
             "stream.early_stop": design.stream.early_stop > 0,
         }

@@ -104,6 +104,9 @@ def in_turn(block, ensemble, scores):
         {"majority": False},
         {"majority": False, "weights": (7, 1, 2)},
         {"review_range": 20},
+        {"review_lead": 1, "review_votes": 0},
+        {"review_lead": 2, "review_votes": 0, "members": 5},
+        {"review_lead": 2, "review_votes": 0, "members": 1},
     ],
 )
 def test_the_vote_is_the_models_on_scores_full_of_ties(options):

@@ -6,10 +6,8 @@ from bitquorum.model.vote import VoteModel
 from bitquorum.spec.voter import Quantiles, Vote
 
 
-def decide(scores, majority=True, weights=None, review_votes=0, review_range=None):
-    voter = Vote(
-        majority=majority, weights=weights or (1,) * len(scores), review_votes=review_votes, review_range=review_range
-    )
+def decide(scores, majority=True, weights=None, review_votes=0, **review):
+    voter = Vote(majority=majority, weights=weights or (1,) * len(scores), review_votes=review_votes, **review)
     return VoteModel(voter).decide(np.array([[scores]]), np.array([[10]]))
 
 
@@ -41,6 +39,11 @@ def test_too_few_votes_or_a_wide_range_raises_the_flag():
     assert verdict(scores, review_votes=3) == (0, 2, 1)
     assert verdict(scores, review_range=256)[2] == 0  # The range is 10 in 10 ticks.
     assert verdict(scores, review_range=255)[2] == 1
+
+
+def test_a_small_lead_raises_the_flag_also_for_one_member():
+    assert [verdict([[9, 2, 6]], review_lead=lead)[2] for lead in (3, 4)] == [0, 1]
+    assert verdict([[5, 4], [5, 4], [0, 20]], review_lead=1) == (0, 2, 1)  # The winner's sum is behind.
 
 
 def test_the_spread_is_over_the_winning_classes_scores_per_tick():

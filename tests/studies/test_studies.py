@@ -77,6 +77,7 @@ def test_confidence_finds_wrong_answers_and_its_threshold_works_in_the_core(five
     assert all(signal["unseen_classes"] > 0.7 for signal in study["signals"] if signal["signal"] == "sureness")
     assert study["rules"][0]["flagged"] == five.report.accuracy.review
     changes = {"ensemble.review_range": study["suggested_review_range"], "ensemble.review_below": 0}
+    changes["ensemble.review_share"] = 0
     again = trained_build(five.path / "design.toml", five.path.parent / "ranged", changes)
     assert 0.02 < again.report.accuracy.review < 0.09
 

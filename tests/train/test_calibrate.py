@@ -4,7 +4,7 @@ import pytest
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ValueAnswers
-from bitquorum.train.classification import voting_weights
+from bitquorum.train.classification import review_lead, voting_weights
 from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.objective import Units
 from bitquorum.train.regression import conformal_band
@@ -61,6 +61,17 @@ def test_chosen_seeds_are_quieter_on_new_rows(source):
         for each in (ensemble, chosen)
     )
     assert after < 0.85 * before
+
+
+@pytest.mark.parametrize("share", [0.05, 0.2])
+def test_the_lead_flags_about_the_share_of_new_rows_that_it_was_set_to(share):
+    ensemble = random_ensemble(**NOISY | {"length": 512, "majority": False, "review_votes": 0})
+    leads = [review_lead(ensemble, random_codes(ensemble, 199, seed), share) for seed in range(6)]
+    fresh = random_codes(ensemble, 1000, seed=99)
+    flagged = [
+        Model(ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))).answer(fresh).review for lead in leads
+    ]
+    assert np.mean(flagged) == pytest.approx(share, rel=0.25)
 
 
 def test_a_better_member_gets_a_larger_weight():
