@@ -39,6 +39,8 @@ CASES = {
     "review by range with early stop": dict(review_range=150, review_votes=0, lead=6, length=40),
     "review by lead": dict(review_lead=9, review_votes=0, passes=2, members=2),
     "review by lead with one member": dict(review_lead=4, review_votes=0, members=1, classes=5, lead=6, length=40),
+    "a head start": dict(head_starts=(0, 17, 0), passes=2, members=2),
+    "a head start with early stop": dict(head_starts=(3, 0, 3), lead=14, length=40),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "regression with many members": dict(classes=0, members=12, hidden=(2,), length=8),
@@ -59,7 +61,7 @@ def _neuron(rng, streams, lanes, phases, hidden):
 def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
-    review_range=None, review_lead=None,
+    review_range=None, review_lead=None, head_starts=(),
 ):  # fmt: skip
     """With `classes=0`, a regression."""
     rng, built = np.random.default_rng(seed), []
@@ -79,7 +81,8 @@ def random_ensemble(
         review_range=review_range,
         review_lead=review_lead,
     )
-    ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter if classes else Quantiles())
+    voter = voter if classes else Quantiles()
+    ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter, head_starts=head_starts)
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
     return ensemble.model_copy(update={"early_stop": stop})
 

@@ -26,9 +26,9 @@ def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
     axes = {}
     for text in texts:
         key, _, listed = (part.strip() for part in text.partition("="))
-        # A comma inside brackets or quotes is part of a value.
+        # A comma inside brackets, braces or quotes is part of a value.
         words = dict.fromkeys(
-            word.strip() for word in re.findall(r"""(?:\[[^]]*]|"[^"]*"|[^,])+""", listed) if word.strip()
+            word.strip() for word in re.findall(r"""(?:\[[^]]*]|\{[^}]*}|"[^"]*"|[^,])+""", listed) if word.strip()
         )
         if not words or key in axes:
             raise InputError(f'--vary "{text}": give each setting once, like ensemble.members=1,3,5')

@@ -34,7 +34,8 @@ class ClassTotals(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, sizes = Module(), self._sizes
         sum_bits = (sizes.members * sizes.top_count).bit_length()
-        m.submodules.accumulators = accumulators = Accumulators(sizes.outputs, sum_bits, len(self.totals[0]))
+        starts = [sizes.members * start for start in sizes.starts]
+        m.submodules.accumulators = accumulators = Accumulators(starts, sum_bits, len(self.totals[0]))
         for output, summed in enumerate(accumulators.counts):
             terms = [pipeline.Term(counts[output], sizes.top_count) for counts in self.counts]
             m.d.comb += summed.eq(pipeline.add(m, terms, f"sum{output}"))

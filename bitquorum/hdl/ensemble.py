@@ -58,7 +58,7 @@ class Core(wiring.Component):
         counters = []
         for index, member in enumerate(ensemble.members):
             m.submodules[f"member{index}"] = circuit = circuit_of(member, sizes.passes, sizes.tick_bits)
-            m.submodules[f"scores{index}"] = counter = Accumulators(sizes.outputs, sizes.count_bits, sizes.bits)
+            m.submodules[f"scores{index}"] = counter = Accumulators(sizes.starts, sizes.count_bits, sizes.bits)
             m.d.comb += [circuit.codes.eq(sequencer.codes), circuit.control.eq(sequencer.control)]
             m.d.comb += [counter.counts.eq(circuit.counts), counter.idle.eq(control.idle[counted])]
             counters.append(counter)

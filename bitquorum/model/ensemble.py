@@ -47,6 +47,7 @@ class Model:
         """Yield the scores after each tick, in one array of shape (passes, members, outputs, rows) that is reused."""
         sizes = self.ensemble.scores
         scores = np.zeros((sizes.passes, sizes.members, sizes.outputs, len(codes)), np.int32)
+        scores += np.array(sizes.starts, np.int32)[:, None]
         for counts in self._members.counts(codes, self._runs, self._faults.disturb):
             by_member = counts.reshape(scores.shape)
             for member, output in self._faults.stuck.items():
@@ -86,5 +87,7 @@ class Model:
 
     def answer_exactly(self, codes: NDArray[np.uint16]) -> Answers:
         """Answer as one full pass of the same weights would in exact arithmetic. These scores are not whole."""
-        scores: NDArray[Any] = self._members.exact_rates(codes)[:, None] * self.ensemble.length
+        scores: NDArray[Any] = (
+            self._members.exact_rates(codes)[:, None] * self.ensemble.length + self.ensemble.scores.starts
+        )
         return self.voter.decide(scores, np.full((len(codes), 1), self.ensemble.length))

@@ -18,6 +18,8 @@ from bitquorum.spec.settings import Design
 
 _EXAMPLES = files("bitquorum") / "examples"
 FILES = ("data.path", "data.test")
+_TABLES = {"ensemble.recall", "train.class_weights"}
+"""Settings whose value is a table with the user's labels as its keys."""
 STANDARD_INPUT = "-"
 _TEXT = {*FILES, "data.target", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""
@@ -39,7 +41,8 @@ def settings() -> Iterator[tuple[str, FieldInfo]]:
 def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in tables.items():
-        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        is_section = isinstance(value, dict) and prefix + key not in _TABLES
+        flat |= _flatten(value, f"{prefix}{key}.") if is_section else {prefix + key: value}
     return flat
 
 
@@ -82,9 +85,22 @@ def setting(key: str) -> FieldInfo:
     return known[key]
 
 
+def _with_tables(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Gather `ensemble.recall.fault = 0.9` into the table that it belongs to, and make every label text."""
+    gathered: dict[str, Any] = {}
+    for key, value in flat.items():
+        name = next((name for name in _TABLES if key.startswith(f"{name}.")), key)
+        if name != key:
+            earlier = gathered.get(name)
+            value = (earlier if isinstance(earlier, dict) else {}) | {key.removeprefix(f"{name}."): value}
+        gathered[name] = {str(label): each for label, each in value.items()} if isinstance(value, dict) else value
+    return gathered
+
+
 def from_values(flat: Mapping[str, Any]) -> Design:
     """Make a design from settings by dotted name."""
     tables: dict[str, Any] = {}
+    flat = _with_tables(flat)
     for key, value in flat.items():
         if "bool" not in str(setting(key).annotation) and isinstance(value, bool):
             raise InputError(f"{key} cannot be {str(value).lower()}. {setting(key).description}")
@@ -161,6 +177,14 @@ def seen_from(design: Design, folder: Path) -> Design:
     return _moved(design, lambda file: (folder / Path(file).expanduser()).resolve())
 
 
+def _toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table.as_string()
+    return str(tomlkit.item(value).as_string())
+
+
 def to_toml(design: Design, heading: str) -> str:
     """Write every setting under its description. One that was not given is commented out, with any default."""
     chosen, known, lines, section = given(design), values(design), [f"# {heading}"], ""
@@ -169,6 +193,6 @@ def to_toml(design: Design, heading: str) -> str:
         if table != section:
             lines += ["", f"[{table}]"]
             section = table
-        line = tomlkit.dumps({name: known[key]}).strip() if key in known else f"{name} ="
+        line = f"{name} = {_toml_value(known[key])}" if key in known else f"{name} ="
         lines += [f"# {field.description}", line if key in chosen else f"# {line}"]
     return "\n".join(lines) + "\n"

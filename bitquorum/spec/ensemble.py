@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.answers import Answers
@@ -31,6 +31,8 @@ class Ensemble(Record):
     length: int = Field(ge=4, le=limits.LENGTH)
     voter: Voter
     early_stop: EarlyStop | None = None
+    head_starts: tuple[NonNegativeInt, ...] = ()
+    """The score that each class starts a pass with. A head start lowers the threshold at which its class wins."""
 
     @property
     def inputs(self) -> int:
@@ -55,7 +57,8 @@ class Ensemble(Record):
     @property
     def scores(self) -> ScoreFormat:
         """The sizes of the scores that the members hand to the voter."""
-        return ScoreFormat(self.passes, len(self.members), self.outputs, self.members[0].top_count, self.length)
+        top_count = self.members[0].top_count
+        return ScoreFormat(self.passes, len(self.members), self.outputs, top_count, self.length, self.head_starts)
 
     @property
     def row_word(self) -> Word:
@@ -83,6 +86,8 @@ class Ensemble(Record):
     def _parts_agree(self) -> Self:
         if len({member.shape for member in self.members}) > 1:
             raise ValueError("the members differ in shape")
+        if len(self.scores.starts) != self.outputs:
+            raise ValueError("the head starts do not match the outputs")
         if not self.voter.accepts(self.scores, stops_early=self.early_stop is not None):
             raise ValueError("the voter does not match the members")
         return self

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class ScoreFormat:
     """Each of `members` members gives `outputs` scores in each of `passes` passes.
 
-    A score is the sum of up to `length` counts, each of which is at most `top_count`.
+    A score is the sum of up to `length` counts, each of which is at most `top_count`, and its output's head start.
     """
 
     passes: int
@@ -15,6 +15,8 @@ class ScoreFormat:
     outputs: int
     top_count: int
     length: int
+    head_starts: tuple[int, ...] = ()
+    """The score that each output starts a pass with. If this is empty, they all start at 0."""
 
     @property
     def votes(self) -> int:
@@ -22,9 +24,14 @@ class ScoreFormat:
         return self.passes * self.members
 
     @property
+    def starts(self) -> tuple[int, ...]:
+        """The score that each output starts a pass with."""
+        return self.head_starts or (0,) * self.outputs
+
+    @property
     def top(self) -> int:
         """The highest possible score."""
-        return self.top_count * self.length
+        return self.top_count * self.length + max(self.starts)
 
     @property
     def bits(self) -> int:

@@ -91,6 +91,9 @@ class EnsembleSettings(Record):
         le=limits.LANES,
         description="Also flag one whose winning class's scores per tick span more than this. Default: off.",
     )
+    recall: Annotated[dict[str, Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=1)] | None = Field(
+        None, description="One label, and the share of its rows that the core should catch, as in {fault = 0.9}."
+    )
     coverage: float = Field(0.8, gt=0, lt=1, description="For regression: share of rows that the band should hold.")
 
 
@@ -119,6 +122,10 @@ class TrainSettings(Record):
         ge=0.25,
         le=4,
         description="How far apart training pushes the classes' scores. Default: 1, or 1.7 with early stop.",
+    )
+    class_weights: Literal["balanced"] | dict[str, Annotated[float, Field(gt=0, le=1e6)]] | None = Field(
+        None,
+        description='How much each class\'s rows count: "balanced", or a table such as {fault = 10}. Default: alike.',
     )
     validation: float | None = Field(
         None, gt=0, le=0.5, description="Share of the training rows set aside for seeds, weights and calibration."

@@ -20,7 +20,9 @@ from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
 from bitquorum.train.early_stop import calibrate_early_stop
+from bitquorum.train.labels import class_number
 from bitquorum.train.objective import Floats, Objective, Units
+from bitquorum.train.recall import calibrate_recall
 from bitquorum.train.split import Split
 from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Qualities, TaskTrainer
 
@@ -66,18 +68,24 @@ def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> 
 
 
 class ClassificationTrainer(TaskTrainer):
-    """Trains with cross-entropy, and calibrates the voting weights, the early stop and the review flag."""
+    """Trains with cross-entropy, and calibrates the voting weights, a threshold, the early stop and the flag."""
 
     report_part = "accuracy"
 
-    def defaults(self, design: Design, rows: int) -> dict[str, Any]:
+    def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
         stop = design.stream.early_stop
         if design.ensemble.review_range is not None and stop and design.ensemble.passes > 1:
             raise InputError(
                 "ensemble.review_range compares scores, but with stream.early_stop each pass has its own length. "
                 "Remove one of them, or set ensemble.passes = 1"
             )
-        usual, for_early_stop = min(0.1, MOST_VALIDATION_ROWS / rows), (1 / (stop or 1) + 1) / rows
+        for label in design.ensemble.recall or ():
+            class_number(label, schema.labels, "ensemble.recall")
+        # A threshold rests on the validation rows of one class, which is likely to be a rare one.
+        usual, for_early_stop = (
+            min(0.3 if design.ensemble.recall else 0.1, MOST_VALIDATION_ROWS / rows),
+            (1 / (stop or 1) + 1) / rows,
+        )
         return {
             "ensemble.combine": "vote",
             "ensemble.review_share": 0.05,
@@ -115,11 +123,17 @@ class ClassificationTrainer(TaskTrainer):
             choices = ClassAnswers.of(Model(ensemble).answer(codes)).choice
             weights = voting_weights(choices, rows.validation.targets, ensemble.outputs)
             ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
+        for label, share in (design.ensemble.recall or {}).items():
+            number = class_number(label, schema.labels, "ensemble.recall")
+            head_starts, notes = calibrate_recall(ensemble, rows.validation, number, label, share)
+            ensemble = ensemble.replaced(head_starts=head_starts)
         if design.stream.early_stop:
-            stop, notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
+            stop, more_notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
+            notes += more_notes
             ensemble = ensemble.replaced(early_stop=stop)
-        if share := design.ensemble.review_share:
-            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=review_lead(ensemble, codes, share)))
+        if design.ensemble.review_share:
+            lead = review_lead(ensemble, codes, design.ensemble.review_share)
+            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
 
     def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -41,7 +41,7 @@ def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
 
 def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
     """Choose every open setting, for a table of this schema and this many training rows."""
-    usual = TASKS[schema.task].defaults(design, rows) | {
+    usual = TASKS[schema.task].defaults(design, schema, rows) | {
         "data.target": schema.target,
         "data.headroom": USUAL_HEADROOM[schema.task],
     }

@@ -63,11 +63,13 @@ class RegressionTrainer(TaskTrainer):
 
     report_part = "error"
 
-    def defaults(self, design: Design, rows: int) -> dict[str, Any]:
+    def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
         for_classes = {
             "ensemble.combine": design.ensemble.combine is not None,
             "ensemble.review_share": bool(design.ensemble.review_share),
             "ensemble.review_range": design.ensemble.review_range is not None,
+            "ensemble.recall": design.ensemble.recall is not None,
+            "train.class_weights": design.train.class_weights is not None,
             "stream.early_stop": design.stream.early_stop > 0,
         }
         for key, is_set in for_classes.items():

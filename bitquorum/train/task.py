@@ -46,7 +46,7 @@ class TaskTrainer(Protocol):
     report_part: str
     """The part of the report that `summary` fills."""
 
-    def defaults(self, design: Design, rows: int) -> dict[str, Any]:
+    def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
         """Return values for the settings that depend on the task, or refuse a design that does not suit it."""
 
     def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:

@@ -1,0 +1,53 @@
+"""Calibrating the threshold at which one class wins, so that the core catches a given share of its rows.
+
+The threshold is a head start in the class's scores, which costs no logic: its counters simply start there.
+"""
+
+from bisect import bisect_left
+from math import ceil
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.data import Rows
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.spec.answers import ClassAnswers
+from bitquorum.spec.ensemble import Ensemble
+
+
+def calibrate_recall(
+    ensemble: Ensemble, rows: Rows, number: int, label: str, share: float
+) -> tuple[tuple[int, ...], list[str]]:
+    """Return the head starts with which class `number` is caught in `share` of new rows like these, and any notes.
+
+    Of the thresholds that catch enough, this takes the one with the fewest false alarms, and of those the one that is
+    nearest to having no head start.
+    """
+    is_case = rows.targets == number
+    cases, notes = int(is_case.sum()), []
+    if not cases:
+        raise InputError(f'ensemble.recall needs validation rows of "{label}". Give more, or raise train.validation')
+    # A new row is as likely to take any rank among the n known ones, so catching k of them catches k / (n + 1).
+    wanted = ceil(share * (cases + 1) - 1e-9)
+    if wanted > cases:
+        notes.append(
+            f'ensemble.recall: {cases} validation rows of "{label}" support only {cases / (cases + 1):.2g}, which is '
+            "what the threshold is set for. Raise train.validation"
+        )
+    model = Model(ensemble)
+    answers, is_favoured = model.answer(rows.codes), np.arange(ensemble.outputs) == number
+
+    def alarms(head_start: int) -> NDArray[np.bool_]:
+        shifted = model.voter.decide(answers.score + head_start * is_favoured, answers.ticks)
+        return np.asarray(ClassAnswers.of(shifted).class_ == number)
+
+    # A larger head start never loses an alarm, so both searches can bisect.
+    choices = range(-ensemble.scores.top - 1, ensemble.scores.top + 2)
+    least = choices[bisect_left(choices, min(wanted, cases), key=lambda each: alarms(each)[is_case].sum())]
+    false_alarms = alarms(least)[~is_case].sum()
+    above = range(least, max(least, 0) + 1)
+    chosen = above[bisect_left(above, false_alarms + 1, key=lambda each: alarms(each)[~is_case].sum()) - 1]
+    # Scores are unsigned, so a handicap for the class is a head start for all the others.
+    starts = np.where(is_favoured, max(chosen, 0), max(-chosen, 0))
+    return tuple(starts.tolist()), notes
