@@ -15,3 +15,7 @@ class ToolError(BitquorumError):
 
 class CheckError(BitquorumError):
     """The design failed a check: a mismatch, no fit, or missed timing."""
+
+
+class NoBetterThanConstantWarning(UserWarning):
+    """An estimator does no better than a constant answer. On the command line that is a failed check."""

@@ -49,6 +49,7 @@ def run(
     with build.locked(), output.reporting(build, as_json):
         build.record(Outcome({"budget": budget}))
         try:
+            train.check_quality(build)
             synth.refuse_clear_misfit(build)
             verilog.write_verilog(build)
             cosim.cosim(build)
@@ -97,7 +98,9 @@ def train(
     from bitquorum.cli import output
     from bitquorum.flow import train
 
-    output.report(train.train(name, settings, options.output_folder(out, name), overwrite=overwrite), as_json)
+    build = train.train(name, settings, options.output_folder(out, name), overwrite=overwrite)
+    with output.reporting(build, as_json):
+        train.check_quality(build)
 
 
 @app.command("import")
@@ -120,13 +123,15 @@ def import_(
 
     networks, name = [read_onnx(path) for path in models], models[0].stem
 
-    from bitquorum.cli.output import report
-    from bitquorum.flow import importing
+    from bitquorum.cli.output import reporting
+    from bitquorum.flow import importing, train
     from bitquorum.spec import design_file
 
     design = importing.with_networks(design_file.load_for_import(data, options.changes(set_, target)), networks)
     folder = options.output_folder(out, name)
-    report(importing.import_networks(name, design, networks, output, folder, overwrite=overwrite), as_json)
+    build = importing.import_networks(name, design, networks, output, folder, overwrite=overwrite)
+    with reporting(build, as_json):
+        train.check_quality(build)
 
 
 @app.command()

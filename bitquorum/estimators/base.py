@@ -1,5 +1,6 @@
 """What the two estimators share."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -15,7 +16,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from bitquorum.data import Dataset, Rows, encode_table, make_dataset, table_from_arrays
-from bitquorum.errors import InputError
+from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.flow import importing, predict, train
 from bitquorum.flow.board import synth_board
 from bitquorum.flow.build import Build
@@ -28,7 +29,7 @@ from bitquorum.model.ensemble import Model
 from bitquorum.sim.simulators import Name
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers
-from bitquorum.spec.report import Cosim, Report, present
+from bitquorum.spec.report import Cosim, Report, failure, present
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
@@ -195,6 +196,8 @@ class EnsembleEstimator(BaseEstimator):
             rows = replace(self._rows(X_test), targets=self._held_out_targets(y_test))
             kept = HeldOut.sample(rows.codes, rows.targets)
             report = report.replaced(**evaluate.held_out(self.trained_, rows))
+            if reason := failure(report.quality):
+                warnings.warn(reason, NoBetterThanConstantWarning, stacklevel=2)
             if data := report.data:
                 trained_on = data.rows - data.held_out_rows
                 report = report.replaced(

@@ -27,6 +27,7 @@ class Metric:
 
 METRICS = {
     "accuracy": Metric("Accuracy", lambda r: r.accuracy.test if r.accuracy else None, ".2%", -1),
+    "balanced": Metric("Balanced accuracy", lambda r: r.accuracy.balanced if r.accuracy else None, ".2%", -1),
     "ideal": Metric("Accuracy, exact arithmetic", lambda r: r.accuracy.ideal if r.accuracy else None, ".2%", -1),
     "rmse": Metric("RMSE", lambda r: r.error.rmse if r.error else None, ".4g"),
     "coverage": Metric("Band coverage", lambda r: r.error.coverage if r.error else None, ".1%", -1),

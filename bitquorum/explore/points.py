@@ -125,8 +125,8 @@ def train_points(
 
 
 def route_points(points: Sequence[Point], workers: Workers) -> None:
-    """Route each point that has a build. One that does not fit, or misses timing, gets that as its failure."""
-    built = [(point, point.build) for point in points if point.build]
+    """Route each point that has not failed. One that does not fit, or misses timing, gets that as its failure."""
+    built = [(point, point.build) for point in points if point.build and not point.failure]
     routing = (
         _Job(jobs.route, (build.folder.contents(),), [point], partial(_take_files, build))
         for point, build in built

@@ -15,7 +15,7 @@ from bitquorum.errors import InputError
 from bitquorum.explore.points import Point, route_points, train_points
 from bitquorum.explore.workers import Workers
 from bitquorum.spec import design_file
-from bitquorum.spec.report import present
+from bitquorum.spec.report import failure, present
 from bitquorum.spec.settings import Design
 
 MOST_POINTS = 1000
@@ -128,6 +128,9 @@ def sweep(
     """Train every combination of the axes' values into `out`, and route none, the front or all of them."""
     variations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
     points = train_points(design, variations, out, workers, overwrite=overwrite)
+    for point in points:
+        if point.build:
+            point.failure = failure(point.build.report.quality)
     if synth != "none":
         front = Sweep.of(points).table["pareto"]
         route_points(

@@ -1,5 +1,6 @@
 """The training step."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from bitquorum import progress
 from bitquorum.data import Dataset, Rows, decode, encode, load_dataset
-from bitquorum.errors import InputError
+from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
 from bitquorum.flow import stored
 from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
@@ -16,7 +17,7 @@ from bitquorum.flow.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.estimate import estimate
-from bitquorum.spec.report import Report, Training
+from bitquorum.spec.report import Report, Training, failure
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
@@ -71,9 +72,11 @@ def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
 
 
 def training_report(name: str, fitted: Fitted, dataset: Dataset, inputs: str) -> Report:
-    """Score a trained design. With no held-out rows, the validation rows give its latency."""
+    """Score a trained design. With no held-out rows, as in an estimator, the validation rows stand in for them."""
     trained = fitted.trained
     validation = evaluate.Evaluation(trained, fitted.validation, "Scoring validation rows")
+    if not len(dataset.test) and (reason := failure(validation.summary(), "validation")):
+        warnings.warn(reason, NoBetterThanConstantWarning, stacklevel=2)
     report = Report(
         name=name,
         data=dataset.reading,
@@ -124,6 +127,12 @@ def train(name: str, design: Design, out: Path, *, overwrite: bool = False) -> B
         dataset = load_dataset(design.data, design.seed)
     inputs = training_inputs(design, dataset)
     return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset), overwrite)
+
+
+def check_quality(build: Build) -> None:
+    """Raise `CheckError` if the held-out rows show the ensemble to be no better than a constant answer."""
+    if reason := failure(build.report.quality):
+        raise CheckError(f"{reason}. The build is kept in {build.path}")
 
 
 def held_out_rows(build: Build) -> Rows:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from bitquorum.spec.data import Reading
 from bitquorum.spec.device import DEVICE
-from bitquorum.spec.report import Report, Resources, Timing
+from bitquorum.spec.report import Accuracy, Report, Resources, Timing
 from bitquorum.spec.trained import Trained
 
 Line = tuple[str, str]
+
+_VERDICTS = {True: "", False: "; the ensemble is NO BETTER", None: "; too few held-out rows to tell if that is beaten"}
 
 
 def _some(items: Sequence[str], most: int = 8) -> str:
@@ -55,6 +57,16 @@ def _each(values: Sequence[float], style: str) -> str:
     return " ".join(f"{value:{style}}" for value in values)
 
 
+def _by_class(accuracy: Accuracy) -> Iterator[Line]:
+    if accuracy.baseline is None or accuracy.balanced is None:
+        return
+    verdict = _VERDICTS[accuracy.beats_baseline]
+    yield "Baseline", f"{accuracy.baseline:.2%} by always answering the commonest class{verdict}"
+    yield "Balanced", f"{accuracy.balanced:.2%}, the mean recall of the classes"
+    for title, shares in (("Recall", accuracy.recall), ("Precision", accuracy.precision)):
+        yield title, ", ".join(f"{label}: {'-' if each is None else f'{each:.1%}'}" for label, each in shares.items())
+
+
 def _quality(report: Report, trained: Trained) -> Iterator[Line]:
     if conversion := report.conversion:
         style = trained.task.style
@@ -66,11 +78,14 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
         yield "Members", _each(accuracy.members, ".1%")
-        rest = "" if accuracy.unflagged is None else f"; {accuracy.unflagged:.2%} of the others are right"
+        yield from _by_class(accuracy)
+        rest = "" if accuracy.unflagged is None else f"; {accuracy.unflagged:.2%} accuracy on the others"
         yield "Review", f"{accuracy.review:.1%} of rows flagged{rest}"
     if error := report.error:
         yield "RMSE", f"{error.rmse:.4g} median, bit-exact; {error.ideal:.4g} in exact arithmetic"
         yield "Members", _each(error.members, ".4g")
+        if error.baseline is not None:
+            yield "Baseline", f"{error.baseline:.4g} by always answering the mean{_VERDICTS[error.beats_baseline]}"
         wanted = trained.design.ensemble.coverage
         yield (
             "Band",

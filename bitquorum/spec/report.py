@@ -3,6 +3,8 @@
 import json
 from typing import Any, TypeVar
 
+from pydantic import Field
+
 from bitquorum.errors import InputError
 from bitquorum.spec.data import Reading
 from bitquorum.spec.record import Record
@@ -27,11 +29,30 @@ class Accuracy(Record):
     """The share that is flagged for review."""
     unflagged: float | None
     """The accuracy on the rows that are not flagged."""
+    baseline: float | None = None
+    """The accuracy of always answering the commonest class. Builds of format 1 lack this and the figures below."""
+    balanced: float | None = None
+    """The mean recall of the classes that occur."""
+    recall: dict[str, float | None] = Field(default_factory=dict)
+    """For each label, the share of its rows that get it. It is None if there is no such row."""
+    precision: dict[str, float | None] = Field(default_factory=dict)
+    """For each label, the share of its answers that are correct. It is None if there is no such answer."""
+    beats_baseline: bool | None = None
+    """Whether that beats a constant answer's beyond sampling error. It is None if the rows are too few to tell."""
 
     @property
     def value(self) -> float:
         """The headline figure."""
         return self.test
+
+    def shortfall(self) -> str:
+        """Say how the figures compare with a constant answer's, for a classifier that does not beat it."""
+        classes = sum(share is not None for share in self.recall.values())
+        return (
+            f"its balanced accuracy is {self.balanced:.1%}, and any constant answer's is {1 / classes:.1%} "
+            f"(accuracy {self.test:.1%} against {self.baseline:.1%}). The columns may not tell the classes apart. "
+            "For a rare class, try --set train.class_weights=balanced"
+        )
 
 
 class Error(Record):
@@ -42,11 +63,29 @@ class Error(Record):
     ideal: float
     coverage: float
     mean_width: float
+    baseline: float | None = None
+    """The RMSE of always answering the mean. Builds of format 1 lack it."""
+    beats_baseline: bool | None = None
+    """Whether the RMSE beats a constant answer's beyond sampling error. It is None if the rows are too few."""
 
     @property
     def value(self) -> float:
         """The headline figure."""
         return self.rmse
+
+    def shortfall(self) -> str:
+        """Say how the figures compare with a constant answer's, for a regression that does not beat it."""
+        return (
+            f"its RMSE is {self.rmse:.4g}, and the mean's is {self.baseline:.4g}. The columns may not tell the target"
+        )
+
+
+def failure(quality: Accuracy | Error | None, rows: str = "held-out") -> str | None:
+    """Say that an ensemble is no better than a constant answer, or return None if there is no sign of that."""
+    if quality is None or quality.beats_baseline is not False:
+        return None
+    verdict = f"on the {rows} rows the ensemble is no better than a constant answer, beyond sampling error"
+    return f"{verdict}: {quality.shortfall()}"
 
 
 class Latency(Record):

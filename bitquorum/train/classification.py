@@ -1,6 +1,5 @@
 """The loss, the calibration and the scores of a classifier."""
 
-from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
@@ -19,12 +18,13 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.labels import class_number
 from bitquorum.train.objective import Floats, Objective, Units
 from bitquorum.train.recall import calibrate_recall
 from bitquorum.train.split import Split
-from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Qualities, TaskTrainer
+from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, Qualities, TaskTrainer
 
 _SMOOTHING = 0.05
 """Label smoothing stops the easy rows from using up the range of the scores."""
@@ -136,21 +136,33 @@ class ClassificationTrainer(TaskTrainer):
             ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
 
-    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> Facts:
         task, answers = Classification.of(task), ClassAnswers.of(answers)
         logs = log_softmax(task.logit_scale * answers.rates().mean(axis=(1, 2)), axis=1)
         return {
             "loss": -logs[np.arange(len(answers)), targets],
-            "flagged": answers.review,
-            "correct and not flagged": (answers.class_ == targets) & (answers.review == 0),
+            "class": answers.class_,
+            "flagged": answers.review == 1,
         }
 
-    def summary(self, qualities: Qualities, means: Mapping[str, Any]) -> Accuracy:
-        unflagged = 1 - means["flagged"]
+    def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Accuracy:
+        labels, answered, is_known = Classification.of(task).labels, facts["class"], targets >= 0
+        confusion = np.zeros((len(labels), len(labels)), np.int64)
+        np.add.at(confusion, (targets[is_known], answered[is_known]), 1)
+
+        def shares(totals: NDArray[np.int64]) -> dict[str, float | None]:
+            return {label: confusion[k, k] / totals[k] if totals[k] else None for k, label in enumerate(labels)}
+
+        unflagged = (answered == targets)[~facts["flagged"]]
         return Accuracy(
             test=qualities.ensemble,
             members=qualities.members,
             ideal=qualities.ideal,
-            review=means["flagged"],
-            unflagged=means["correct and not flagged"] / unflagged if unflagged else None,
+            review=facts["flagged"].mean(),
+            unflagged=unflagged.mean() if len(unflagged) else None,
+            baseline=confusion.sum(axis=1).max() / len(targets),
+            balanced=float(balanced_accuracy(confusion)) if is_known.any() else None,
+            recall=shares(confusion.sum(axis=1)),
+            precision=shares(np.bincount(answered, minlength=len(labels))),
+            beats_baseline=classes_beat_constant(confusion),
         )

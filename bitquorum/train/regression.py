@@ -1,6 +1,5 @@
 """The loss, the calibration and the scores of a regression."""
 
-from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
@@ -17,9 +16,10 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Regression
 from bitquorum.spec.voter import Quantiles
+from bitquorum.train.baseline import values_beat_constant
 from bitquorum.train.objective import Objective, Units
 from bitquorum.train.split import Split
-from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Qualities, TaskTrainer
+from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, Qualities, TaskTrainer
 
 _OUTPUT_HEADROOM = 1.5
 """The room on each side of the targets' range, as a share of it. A score cannot leave the range of the counts."""
@@ -108,19 +108,22 @@ class RegressionTrainer(TaskTrainer):
         band = conformal_band(whole, fitted, answers, rows.validation.targets, design.ensemble.coverage)
         return Calibrated(ensemble, band)
 
-    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> Facts:
         shown = task.columns(answers)
         return {
             "loss": task.outcomes(answers, targets),
+            "prediction": shown["prediction"],
             "covered": (shown["low"] <= targets) & (targets <= shown["high"]),
             "width": shown["high"] - shown["low"],
         }
 
-    def summary(self, qualities: Qualities, means: Mapping[str, Any]) -> Error:
+    def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Error:
         return Error(
             rmse=qualities.ensemble,
             members=qualities.members,
             ideal=qualities.ideal,
-            coverage=means["covered"],
-            mean_width=means["width"],
+            coverage=facts["covered"].mean(),
+            mean_width=facts["width"].mean(),
+            baseline=targets.std(),
+            beats_baseline=values_beat_constant(facts["prediction"], targets),
         )

@@ -1,6 +1,5 @@
 """What training needs from a task."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,6 +18,8 @@ from bitquorum.train.objective import Objective, Units
 from bitquorum.train.split import Split
 
 MOST_VALIDATION_ROWS = 5000
+
+Facts = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class TaskTrainer(Protocol):
     ) -> Calibrated:
         """Set the constants that come from the bit-exact model's answers to the validation rows."""
 
-    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> dict[str, NDArray[Any]]:
-        """Return, for each row, the task's own numbers whose means go into the report. One of them is "loss"."""
+    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> Facts:
+        """Return, for each row, the task's own numbers that go into the report. One of them is "loss"."""
 
-    def summary(self, qualities: Qualities, means: Mapping[str, Any]) -> Accuracy | Error:
-        """Return the task's part of the report, from the means of `facts`."""
+    def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Accuracy | Error:
+        """Return the task's part of the report, from the `facts` of all the rows."""

@@ -30,7 +30,7 @@ def test_a_builds_page_stands_alone_keeps_labels_as_text_and_claims_no_more_than
     build = trained_build(tmp_path / "secret-name.csv", tmp_path / "out", SMALL)
     write_page(build)
     page = Page(build.path / "report.html")
-    assert (page.text.count(LABEL), page.images) == (2, 3)
+    assert (page.text.count(LABEL), page.images) == (4, 3)
     assert all(
         words in page.text
         for words in (f"{build.report.accuracy.test:.2%}", "not been co-simulated", "not been routed")

@@ -16,7 +16,7 @@ from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.report import Timing
+from bitquorum.spec.report import Timing, failure
 from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks
@@ -52,6 +52,7 @@ def write_page(build: Build) -> None:
         "build.html",
         title=report.name,
         report=report,
+        failure=failure(report.quality),
         core_hash=sha256(build.inputs.core).hexdigest(),
         lines=summary.lines(report, trained),
         rows=count,

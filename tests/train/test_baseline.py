@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score, recall_score
+
+from bitquorum import EnsembleClassifier, EnsembleRegressor
+from bitquorum.errors import NoBetterThanConstantWarning
+from bitquorum.model.ensemble import Model
+from bitquorum.train.baseline import classes_beat_constant, values_beat_constant
+from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
+
+
+def test_the_figures_by_class_are_scikit_learns(tmp_path):
+    build = trained_build("digits", tmp_path, SMALL)
+    accuracy, truth = build.report.accuracy, build.held_out.targets
+    answers = Model(build.trained.ensemble).answer(build.held_out.codes).class_
+    assert 0.3 < accuracy.balanced == pytest.approx(balanced_accuracy_score(truth, answers))
+    assert list(accuracy.recall) == list(accuracy.precision) == list("0123456789")
+    assert list(accuracy.recall.values()) == pytest.approx(recall_score(truth, answers, average=None))
+    assert list(accuracy.precision.values()) == pytest.approx(precision_score(truth, answers, average=None))
+    assert (accuracy.baseline, accuracy.beats_baseline) == (np.bincount(truth).max() / len(truth), True)
+
+
+@pytest.mark.parametrize("rare", [0.5, 0.03])
+def test_answers_that_ignore_the_class_seldom_pass(rare):
+    rng = np.random.default_rng(0)
+    trials = [confusion_matrix(*(rng.random((2, 300)) < rare), labels=[False, True]) for _ in range(300)]
+    assert np.mean([classes_beat_constant(each) is True for each in trials]) < 0.045
+
+
+def test_a_rare_class_that_is_often_caught_passes_and_too_few_rows_decide_nothing():
+    assert classes_beat_constant(np.array([[280, 10], [5, 5]])) is True
+    assert classes_beat_constant(np.array([[290, 0], [10, 0]])) is False
+    assert classes_beat_constant(np.array([[2, 0], [0, 2]])) is None
+    assert classes_beat_constant(np.array([[40, 1], [0, 0]])) is None
+    assert values_beat_constant(np.arange(5.0), np.arange(5.0)) is None
+
+
+def test_a_heavy_tail_neither_hides_a_good_regression_nor_passes_a_constant():
+    rng = np.random.default_rng(0)
+    targets = np.exp(3 * rng.normal(size=300))
+    assert values_beat_constant(targets * np.exp(0.2 * rng.normal(size=300)), targets) is True
+    assert values_beat_constant(np.full(300, np.median(targets)), targets) is False
+
+
+@pytest.fixture(params=["classes", "values"])
+def noise(request):
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(600) < 0.03, "fault", "ok") if request.param == "classes" else rng.normal(size=600)
+    return pd.DataFrame(rng.normal(size=(600, 3)), columns=["a", "b", "c"]).assign(y=y)
+
+
+@pytest.mark.parametrize("command", ["train", "run"])
+def test_a_table_with_no_signal_is_a_failed_check_before_synthesis_and_the_build_is_kept(command, noise, cli, tmp_path):
+    noise.to_csv("noise.csv", index=False)
+    status, out, err = cli(command, "noise.csv", *SMALL_ARGUMENTS, "--json")
+    report = json.loads(out)
+    assert (status, "no better than a constant answer" in err, "resources" in report) == (1, True, False)
+    assert (report.get("accuracy") or report["error"])["baseline"] > 0.9
+    assert cli("predict", "build/noise", "noise.csv")[0] == 0
+
+
+def test_an_estimator_warns_instead(noise, tmp_path):
+    kind = EnsembleRegressor if noise.y.dtype == float else EnsembleClassifier
+    model, x = kind(settings=SMALL | {"train.validation": 0.3}), noise.drop(columns="y")
+    with pytest.warns(NoBetterThanConstantWarning, match="validation rows"):
+        model.fit(x[:400], noise.y[:400])
+    with pytest.warns(NoBetterThanConstantWarning, match="held-out rows"):
+        model.save(tmp_path, x[400:], noise.y[400:])
