@@ -29,12 +29,12 @@ def run(
     name, settings = options.load_design(design, target, set_)
     from bitquorum import progress
     from bitquorum.cli import output
-    from bitquorum.data import load_dataset
     from bitquorum.explore.budget import within_budget
     from bitquorum.explore.workers import workers
     from bitquorum.flow import cosim, synth, train, verilog
     from bitquorum.flow.steps import PAGE, Outcome
     from bitquorum.report.pages.build import write_page
+    from bitquorum.train.dataset import load_dataset
 
     folder, budget = options.output_folder(out, name), None
     train.claim(folder, PAGE, "cosim.log", "synth.log")

@@ -1,8 +1,7 @@
 """Rows become input codes. Training and `predict` both come through here."""
 
-from collections import defaultdict
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bitquorum.data.columns import TARGETS
+from bitquorum.data.categories import ABSENT, UNSEEN, indices_in
+from bitquorum.data.matching import read_frame
 from bitquorum.data.reader import read_table
-from bitquorum.data.table import ABSENT, UNSEEN, Table, counted, indices_in, listing, name_key, read_column
+from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema
@@ -20,32 +20,44 @@ from bitquorum.spec.schema import Schema
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`codes` and `values` have the shape (rows, inputs). Values are in the user's units, filled but not clipped.
-
-    `out_of_range` marks the rows with a clipped input or a category that training never saw. A target is a class index
-    (-1 if the label is unknown or absent) or a number (NaN if it is absent).
-    """
+    """Encoded rows. `codes` and `values` have the shape (rows, inputs), and the rest have one item for each row."""
 
     codes: NDArray[np.uint16]
     out_of_range: NDArray[np.bool_]
+    """An input was clipped, a category is unseen or, if the schema has a rule for familiar rows, the row is empty."""
     targets: NDArray[Any]
-    values: NDArray[np.float32]
+    """A class index (-1 if the label is unknown or absent) or a number (NaN if it is absent)."""
+    values: NDArray[np.floating[Any]]
+    """These are in the user's units, filled but not clipped. They are float32 only if that loses nothing."""
+    missing: NDArray[np.uint16]
+    """How many of the row's cells were filled."""
+    unfamiliar: NDArray[np.bool_]
+    """The row is unlike the training rows, by the schema's rule."""
+    groups: NDArray[np.int64]
+    """Rows with equal numbers stay on one side of every split."""
+    weights: NDArray[np.float32]
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, indices: ArrayLike | slice) -> "Rows":
         """Pick rows by indices, a mask or a slice."""
-        rows: Any = indices if isinstance(indices, slice) else np.asarray(indices) if np.size(indices) else slice(0)
-        return Rows(self.codes[rows], self.out_of_range[rows], self.targets[rows], self.values[rows])
+        if not isinstance(indices, slice):
+            indices = np.asarray(indices) if np.size(indices) else slice(0)
+        return Rows(*(getattr(self, field.name)[indices] for field in fields(self)))
+
+    def recoded(self, schema: Schema) -> "Rows":
+        """Encode the rows again under a schema with the same columns and fills, such as `schema.with_bits(4)`."""
+        rows = _encode_filled(self.values, self.missing, schema)
+        return replace(rows, targets=self.targets, groups=self.groups, weights=self.weights)
 
 
 def encode(values: ArrayLike, schema: Schema) -> Rows:
     """Encode numbers of shape (rows, inputs) in the user's units. NaN is a missing cell."""
-    if (values := np.asarray(values)).ndim != 2 or values.shape[1] != len(schema.inputs):
+    values = np.asarray(values)
+    if values.ndim != 2 or values.shape[1] != len(schema.inputs):
         raise InputError(f"Expected rows of {len(schema.inputs)} inputs, but the shape is {values.shape}.")
-    codes, clipped, filled = schema.encode(values.T, len(values))
-    return Rows(codes, clipped, np.full(len(codes), TARGETS[schema.task].absent), filled)
+    return _encode_filled(*_fill(values.T, len(values), schema), schema)
 
 
 def read_rows(path: Path, schema: Schema, settings: DataSettings) -> Rows:
@@ -55,50 +67,76 @@ def read_rows(path: Path, schema: Schema, settings: DataSettings) -> Rows:
 
 def encode_table(table: Table, schema: Schema) -> Rows:
     """Encode every row of a table. The target column is optional, and is never a reason to refuse the table."""
-    kinds = {name: bool(known) for name, known in schema.sources.items()} | {schema.target: bool(schema.labels)}
-    return encode_frame(read_frame(table, schema, kinds, strict=schema.sources), schema)
+    categorical = {name: bool(categories) for name, categories in schema.sources.items()}
+    categorical[schema.target] = bool(schema.labels)
+    return encode_frame(read_frame(table, schema, categorical, strict=schema.sources), schema)
 
 
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> Rows:
-    """Encode columns of numbers and categories. Each category is an input that is 1 where a cell holds it."""
-    inputs, unseen = [], np.zeros(len(frame), dtype=bool)
+    """Encode columns of numbers and categories, with the target if the frame has it."""
+    rows = _encode_filled(*_fill(_input_columns(frame, schema), len(frame), schema), schema)
+    if schema.target not in frame:
+        return rows
+    if schema.task == "classify":
+        return replace(rows, targets=np.maximum(indices_in(schema.labels, frame[schema.target]), UNSEEN))
+    return replace(rows, targets=frame[schema.target].to_numpy(np.float64, copy=True))
+
+
+def _input_columns(frame: pd.DataFrame, schema: Schema) -> Iterator[NDArray[Any]]:
+    """Yield the values of each input. Each category is an input that is 1 where a cell holds it."""
     for name, categories in schema.sources.items():
         if categories:
             found = indices_in(categories, frame[name])
-            inputs += [np.where(found == ABSENT, np.float32("nan"), found == each) for each in range(len(categories))]
-            unseen |= found == UNSEEN
+            yield from (np.where(found == ABSENT, np.nan, found == index) for index in range(len(categories)))
         else:
-            inputs.append(frame[name].to_numpy())
-    codes, clipped, values = schema.encode(inputs, len(frame))
-    target, given = TARGETS[schema.task], schema.target in frame
-    targets = target.values(frame[schema.target], schema.labels) if given else np.full(len(frame), target.absent)
-    return Rows(codes, clipped | unseen, targets, values)
+            yield frame[name].to_numpy()
 
 
-def read_frame(table: Table, schema: Schema, categorical: dict[str, bool], strict: Container[str]) -> pd.DataFrame:
-    """Read those of these columns that the table has. A bad cell is refused only in the `strict` columns."""
-    columns = {
-        name: read_column(table, table.only(found), categorical[name], schema.missing, name in strict)
-        for name, found in _match(table, schema).items()
-        if name in strict or (name in categorical and len(found) == 1)
-    }
-    return pd.DataFrame(columns, table.cells[0].index, copy=False)
+def _fill(columns: Iterable[NDArray[Any]], rows: int, schema: Schema) -> tuple[NDArray[Any], NDArray[np.uint16]]:
+    """Return the values with each NaN filled, and how many cells each row lacked."""
+    values: NDArray[Any] = np.empty((len(schema.inputs), rows), dtype=np.float32)
+    gaps = {}  # These are kept by column, because the inputs of a text column share one cell.
+    for index, (entry, column) in enumerate(zip(schema.inputs, columns, strict=True)):
+        exact = column.astype(np.float64)
+        gaps[entry.column] = np.isnan(exact)
+        exact[gaps[entry.column]] = entry.fill
+        with np.errstate(over="ignore"):
+            if values.dtype == np.float32 and np.any(exact.astype(np.float32) != exact):
+                values = np.concatenate([values[:index], np.zeros(values[index:].shape)])
+        values[index] = exact
+    return values.T, np.sum(list(gaps.values()), axis=0, dtype=np.uint16)
 
 
-def _match(table: Table, schema: Schema) -> dict[str, list[int]]:
-    """Find the schema's columns in a table, by name or else by position. Every input's column must be there."""
-    trained, keyed = set(schema.columns), defaultdict(list)
-    for index, column in enumerate(table.columns):
-        # With "T" and "t" both in training, neither may stand in for the other.
-        keyed[column if column in trained else name_key(column), column in trained].append(index)
-    found = {name: each for name in schema.columns if (each := keyed[name, True] or keyed[name_key(name), False])}
-    absent = [name for name in schema.sources if name not in found]
-    if table.named and not absent:
-        return found
-    if table.named and (schema.named or len(absent) < len(schema.sources)):
-        hint = table.suggest(absent[0], set(table.columns) - trained)
-        raise InputError(f"{table.name} has no column {listing(absent)}, which the ensemble was trained on. {hint}")
-    if len(columns := schema.layout(len(table.columns))) != len(table.columns):
-        advice = f"Give {listing(schema.columns)} in order, with or without the target, or add their header."
-        raise InputError(f"{table.name} has {counted(len(table.columns), 'column')} and no known names. {advice}")
-    return {name: [index] for index, name in enumerate(columns)}
+def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Schema) -> Rows:
+    """Encode rows that have no target, each in a group of its own and with a weight of 1."""
+    count = len(values)
+    codes = np.empty((len(schema.inputs), count), dtype=np.uint16)
+    unseen = _has_unseen_category(values, schema)
+    out_of_range = unseen.copy()
+    for index, entry in enumerate(schema.inputs):
+        codes[index], clipped = entry.encode(values[:, index].astype(np.float64), schema.bits)
+        out_of_range |= clipped
+    unfamiliar = np.zeros(count, dtype=bool)
+    if schema.familiar:
+        is_far = schema.familiar.distances(values) > schema.familiar.max_distance
+        unfamiliar = unseen | is_far | (missing > schema.familiar.max_missing)
+        out_of_range |= missing == len(schema.sources)
+    return Rows(
+        codes=np.ascontiguousarray(codes.T),
+        out_of_range=out_of_range,
+        targets=np.full(count, UNSEEN if schema.task == "classify" else np.nan),
+        values=values,
+        missing=missing,
+        unfamiliar=unfamiliar,
+        groups=np.arange(count, dtype=np.int64),
+        weights=np.ones(count, dtype=np.float32),
+    )
+
+
+def _has_unseen_category(values: NDArray[Any], schema: Schema) -> NDArray[np.bool_]:
+    """Mark the rows in which every input of some text column is 0."""
+    unseen = np.zeros(len(values), dtype=bool)
+    for name in {entry.column for entry in schema.inputs if entry.category is not None}:
+        own_inputs = [entry.column == name for entry in schema.inputs]
+        unseen |= ~values[:, own_inputs].any(axis=1)
+    return unseen

@@ -11,7 +11,8 @@ import pandas as pd
 from pydantic_core import from_json
 
 from bitquorum.data.grid import Grid
-from bitquorum.data.table import Table, listing, name_key
+from bitquorum.data.table import Table, name_key
+from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bitquorum.data.table import Table, counted, is_word, listing, mostly_numbers, name_key, readings, to_number
+from bitquorum.data.numbers import is_word, mostly_numbers, readings, to_number
+from bitquorum.data.table import Table, name_key
+from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.schema import MISSING, Schema

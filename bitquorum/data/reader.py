@@ -17,7 +17,8 @@ from zipfile import ZipFile
 
 from bitquorum.data.formats import read_json_lines, read_npz, read_parquet, read_workbook
 from bitquorum.data.grid import Grid, Row
-from bitquorum.data.table import Table, decimal_mark, is_word, mostly_numbers, name_key, readings, sample
+from bitquorum.data.numbers import decimal_mark, is_word, mostly_numbers, readings
+from bitquorum.data.table import Table, name_key, sample
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from bitquorum.data import Dataset, Rows, encode_table, make_dataset, table_from_arrays
+from bitquorum.data import Rows, encode_table, table_from_arrays
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.flow import importing, predict, train
 from bitquorum.flow.board import synth_board
@@ -34,6 +34,7 @@ from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
+from bitquorum.train.dataset import Dataset, make_dataset
 from bitquorum.train.importing.sklearn_mlp import read_sklearn
 
 FolderName = str | PathLike[str]

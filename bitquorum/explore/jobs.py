@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import process
-from bitquorum.data import Dataset
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
@@ -16,6 +15,7 @@ from bitquorum.spec.digest import code_digest
 from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
+from bitquorum.train.dataset import Dataset
 from bitquorum.train.fit import SharedWeights
 
 

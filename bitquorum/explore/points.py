@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
-from bitquorum.data import Dataset, load_dataset
 from bitquorum.errors import BitquorumError, CheckError
 from bitquorum.explore import jobs
 from bitquorum.explore.workers import Workers
@@ -21,6 +20,7 @@ from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
 from bitquorum.train import plan
+from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import SharedWeights, learning_key
 
 

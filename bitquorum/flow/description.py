@@ -3,8 +3,22 @@
 from typing import Any
 
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.schema import MISSING
+from bitquorum.spec.schema import MISSING, Schema
 from bitquorum.spec.trained import Trained
+
+
+def _input(table: Schema, index: int) -> dict[str, Any]:
+    entry = table.inputs[index]
+    described: dict[str, Any] = {"column": entry.column, "lsb": index * table.bits, "bits": table.bits}
+    if entry.is_linear:  # A script that knows only the linear formula must fail on any other input.
+        described |= {"low": entry.low, "high": entry.high}
+    described["fill"] = entry.fill
+    if entry.category is not None:
+        described["category"] = entry.category
+    described["unclipped"] = entry.unclipped(table.bits)
+    if table.familiar:
+        described["familiar"] = table.familiar.extents[index].model_dump()
+    return described | {"edges": entry.edges(table.bits).tolist()}
 
 
 def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
@@ -20,10 +34,6 @@ def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
 def describe(trained: Trained) -> dict[str, Any]:
     """Return the document that goes into `core.json`."""
     ensemble, table, clocks = trained.ensemble, trained.table, Clocks.of(trained.ensemble)
-    inputs = [
-        {"column": each.column, "lsb": k * table.bits, "bits": table.bits} | each.model_dump(exclude_none=True)
-        for k, each in enumerate(table.inputs)
-    ]
     description = {
         "top": trained.design.fpga.top,
         "task": table.task,
@@ -39,7 +49,9 @@ def describe(trained: Trained) -> dict[str, Any]:
         },
         "target": table.target,
         "missing": MISSING if table.missing is None else ("", *table.missing),
-        "inputs": inputs,
+        "inputs": [_input(table, index) for index in range(len(table.inputs))],
         "outputs": _outputs(trained),
     }
+    if table.familiar:
+        description["familiar"] = table.familiar.model_dump(exclude={"extents"})
     return description | trained.task.description()

@@ -55,13 +55,14 @@ def _inputs(trained: Trained) -> str:
         [
             f"{k * bits + bits - 1}:{k * bits}",
             each.name,
+            "linear" if each.is_linear else "quantile",
             f"{each.low:.9g}",
             f"{each.high:.9g}",
         ]
         for k, each in enumerate(inputs[:_LISTED])
     ]
     rest = f"\n`core.json` has these and the other {len(inputs) - _LISTED} inputs.\n" if len(inputs) > _LISTED else ""
-    return to_markdown(pd.DataFrame(rows, columns=["Bits", "Column", "Low", "High"])) + rest
+    return to_markdown(pd.DataFrame(rows, columns=["Bits", "Column", "Scaling", "Low", "High"])) + rest
 
 
 def datasheet(trained: Trained) -> str:

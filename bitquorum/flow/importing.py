@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from bitquorum import progress
-from bitquorum.data import Dataset, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow import train
 from bitquorum.flow.build import Build
@@ -16,6 +15,7 @@ from bitquorum.spec.report import Conversion, Report, Stage
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import plan
+from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import fit
 from bitquorum.train.importing.convert import Sources
 from bitquorum.train.importing.mlp import Mlp

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bitquorum.data import load_dataset
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
 from bitquorum.train import plan
+from bitquorum.train.dataset import load_dataset
 
 
 def write_design(design: Design, path: Path) -> Path:

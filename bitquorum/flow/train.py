@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bitquorum import progress
-from bitquorum.data import Dataset, Rows, decode, encode, load_dataset
+from bitquorum.data import Rows, decode, encode
 from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
 from bitquorum.flow import stored
 from bitquorum.flow.build import Build
@@ -21,6 +21,7 @@ from bitquorum.spec.report import Report, Training, failure
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
+from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 
 

@@ -10,6 +10,7 @@ from bitquorum.spec import limits
 from bitquorum.spec.record import Record
 from bitquorum.spec.schema import Task
 
+Scaling = Literal["auto", "linear", "quantile"]
 USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25}
 
 
@@ -21,10 +22,18 @@ class DataSettings(Record):
     target: str | None = Field(None, description="The column to predict. Default: the last one.")
     task: Task | None = Field(None, description='"classify" or "regress". Default: decided from the target column.')
     test: str | None = Field(None, description="A table of held-out rows. Default: a seeded 25% of the rows.")
+    group: str | bool | None = Field(
+        None,
+        description="A column whose equal values stay on one side of every split, such as a recording or a subject. "
+        "Default: an identifier that repeats. false turns that guess off.",
+    )
     features: int | None = Field(
         None, ge=1, le=limits.INPUTS, description="Keep this many columns, by mutual information. Default: all."
     )
     bits: int | None = Field(None, ge=1, le=12, description="Bits per input. Default: 6 for classes, 8 for regression.")
+    scaling: Scaling = Field(
+        "auto", description='How values become codes: "linear", "quantile", or "auto" for quantiles in skewed columns.'
+    )
     headroom: float | None = Field(
         None,
         ge=0,
@@ -66,7 +75,14 @@ class DataSettings(Record):
             raise ValueError('is not a known code page, such as "cp1252" or "shift_jis"') from None
         return name
 
-    @field_validator("target", "sheet", mode="before")
+    @field_validator("group")
+    @classmethod
+    def _names_a_column(cls, value: str | bool | None) -> str | bool | None:
+        if value is True:
+            raise ValueError("it should be a column's name, or false")
+        return value
+
+    @field_validator("target", "group", "sheet", mode="before")
     @classmethod
     def _a_number_is_a_name(cls, value: object) -> object:
         return str(value) if type(value) is int else value
@@ -98,3 +114,5 @@ class Reading(BaseModel):
     notes: tuple[str, ...]
     digest: str
     """A hash of the table's values, whatever form the file had and however it was split."""
+    group: str | None = None
+    """The column whose equal values stayed on one side of the split."""

@@ -1,6 +1,6 @@
 """How the user's columns become the core's input codes, and what its answers stand for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,7 +15,10 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "n
 
 
 class Input(Record):
-    """One input of the core: a number column, or one category of a text column."""
+    """One input of the core: a number column, or one category of a text column.
+
+    `low` has the least code and `high` the greatest. Codes are evenly spaced between them, unless there are `knots`.
+    """
 
     column: str
     low: float
@@ -24,16 +27,113 @@ class Input(Record):
     """The value that a missing cell takes."""
     category: str | None = None
     """If set, the value is 1 where the cell holds this text, and 0 where it holds another."""
+    knots: tuple[tuple[float, float], ...] = ()
+    """For codes by quantile: ascending values between `low` and `high`, each with its share of the greatest code.
+
+    Codes are evenly spaced from one knot to the next. Shares, unlike edges, hold for any number of bits.
+    """
 
     @property
     def name(self) -> str:
+        """The column, with the category if there is one."""
         return self.column if self.category is None else f"{self.column} is {self.category}"
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether `low` and `high` alone give the codes."""
+        return not self.knots
+
+    def encode(self, values: NDArray[np.float64], bits: int) -> tuple[NDArray[np.uint16], NDArray[np.bool_]]:
+        """Return each value's code, and whether it had to be clipped."""
+        if self.is_linear:
+            codes, top = self._linear_codes(values, bits), 2**bits - 1
+            return np.clip(codes, 0, top).astype(np.uint16), (codes < 0) | (codes > top)
+        edges_passed = np.searchsorted(self.edges(bits), values, side="right")
+        return edges_passed.astype(np.uint16), (values < self.low) | (values > self.high)
+
+    def value_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the values whose codes are these shares of the greatest code."""
+        if self.is_linear:
+            return self.low + shares * (self.high - self.low)
+        knot_values, knot_shares = np.transpose([(self.low, 0), *self.knots, (self.high, 1)])
+        return np.asarray(np.interp(shares, knot_shares, knot_values))
+
+    def edges(self, bits: int) -> NDArray[np.float64]:
+        """Return the least value of each code from 1 up. A value's code is the number of edges that are at most it."""
+        top = 2**bits - 1
+        codes = np.arange(1, top + 1)
+        if self.is_linear:
+            return _least_floats(lambda values: self._linear_codes(values, bits), codes)
+        return self.value_at((codes - 0.5) / top)
+
+    def unclipped(self, bits: int) -> tuple[float, float]:
+        """Return the least and the greatest value that is not clipped."""
+        if not self.is_linear:
+            return self.low, self.high
+        least, too_great = _least_floats(lambda values: self._linear_codes(values, bits), np.array([0, 2**bits]))
+        return float(least), float(np.nextafter(too_great, -np.inf))
+
+    def _linear_codes(self, values: NDArray[np.float64], bits: int) -> NDArray[np.float64]:
+        with np.errstate(over="ignore"):
+            return np.floor((values - self.low) / (self.high - self.low) * (2**bits - 1) + 0.5)
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
         if not self.low < self.high:
             raise ValueError("high must be above low")
+        if self.knots and np.any(np.diff([(self.low, 0), *self.knots, (self.high, 1)], axis=0) < 0):
+            raise ValueError("knots must ascend from low to high")
         return self
+
+
+def _least_floats(
+    rising: Callable[[NDArray[np.float64]], NDArray[np.float64]], levels: NDArray[Any]
+) -> NDArray[np.float64]:
+    """Find the least float64 at which a function that never falls reaches each level.
+
+    Solving for it would be off by a rounding error. But the bits of a float's magnitude, read as an integer, count the
+    floats in order, so 64 bisections of that count find it exactly.
+    """
+
+    def floats(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.copysign(np.abs(counts).view(np.float64), counts)
+
+    above = np.full(len(levels), np.inf).view(np.int64)
+    below = -above
+    for _ in range(64):
+        middle = below // 2 + above // 2 + (below & above & 1)  # Their sum could overflow.
+        reached = rising(floats(middle)) >= levels
+        above = np.where(reached, middle, above)
+        below = np.where(reached, below, middle)
+    return floats(above)
+
+
+class Extent(Record):
+    """The least and the greatest training value of an input, and the unit in which a distance from them is measured."""
+
+    least: float
+    greatest: float
+    unit: float = Field(gt=0)
+
+
+class Familiar(Record):
+    """What the training rows were like. A row that is unlike them is unfamiliar, however sure the core is of it."""
+
+    extents: tuple[Extent, ...]
+    """There is one for each input."""
+    max_distance: float
+    """A familiar row lies at most this far outside the extents, summed over its inputs."""
+    max_missing: int
+    """A familiar row lacks at most this many of the columns that inputs come from."""
+
+    def distances(self, values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+        """Return how far outside the extents each row of `values` lies."""
+        total = np.zeros(len(values))
+        for extent, column in zip(self.extents, values.T, strict=True):
+            exact = column.astype(np.float64)
+            with np.errstate(over="ignore"):
+                total += np.abs(exact - exact.clip(extent.least, extent.greatest)) / extent.unit
+        return total
 
 
 class Schema(Record):
@@ -55,6 +155,8 @@ class Schema(Record):
     """What a missing cell holds, if not empty. None stands for the usual marks."""
     decimal: Literal[".", ","] | None = None
     """The training table's decimal mark, if it was given or shown. It settles what 4.500 means in a new table."""
+    familiar: Familiar | None = None
+    """The rule for unfamiliar rows. Without one, no row is unfamiliar."""
 
     @property
     def sources(self) -> dict[str, list[str]]:
@@ -68,31 +170,12 @@ class Schema(Record):
         """Return the columns that a table of this width has if it has no header. A narrower one lacks the target."""
         return tuple(column for column in self.columns if column != self.target or width >= len(self.columns))
 
-    def encode(
-        self, inputs: Iterable[NDArray[Any]], rows: int
-    ) -> tuple[NDArray[np.uint16], NDArray[np.bool_], NDArray[np.float32]]:
-        """Return the codes, the rows that were clipped, and the values with each NaN filled.
-
-        The values come one input at a time, so that the whole table is never held in float64.
-        """
-        top = 2**self.bits - 1
-        codes = np.empty((len(self.inputs), rows), dtype=np.uint16)
-        values = np.empty(codes.shape, dtype=np.float32)
-        clipped = np.zeros(rows, dtype=bool)
-        for index, (entry, given) in enumerate(zip(self.inputs, inputs, strict=True)):
-            x = given.astype(np.float64)
-            x[np.isnan(x)] = entry.fill
-            with np.errstate(over="ignore"):
-                code = np.floor((x - entry.low) / (entry.high - entry.low) * top + 0.5)
-                values[index] = x
-            clipped |= (code < 0) | (code > top)
-            codes[index] = np.clip(code, 0, top)
-        return np.ascontiguousarray(codes.T), clipped, np.ascontiguousarray(values.T)
+    def with_bits(self, bits: int) -> Self:
+        """Return the schema that the same training rows give with codes of another width."""
+        return self.model_validate(dict(self) | {"bits": bits})
 
 
 def decode(codes: ArrayLike, schema: Schema) -> NDArray[np.float64]:
-    """Return the value, in the user's units, that each code stands for."""
-    low = np.array([entry.low for entry in schema.inputs])
-    high = np.array([entry.high for entry in schema.inputs])
-    values: NDArray[np.float64] = low + np.asarray(codes, dtype=np.float64) / (2**schema.bits - 1) * (high - low)
-    return values
+    """Return the value, in the user's units, that each code stands for. The last axis runs over the inputs."""
+    shares = np.asarray(codes, dtype=np.float64) / (2**schema.bits - 1)
+    return np.stack([entry.value_at(shares[..., index]) for index, entry in enumerate(schema.inputs)], axis=-1)

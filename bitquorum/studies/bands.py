@@ -80,8 +80,9 @@ def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], al
     swept[:, k] = steps
     answers, values = Model(trained.ensemble).answer(swept), decode(swept, table)
     curves, x, entry = task.columns(answers), values[:, k], table.inputs[k]
-    margin = (entry.high - entry.low) * headroom / (1 + 2 * headroom)
-    inside = (x >= entry.low + margin) & (x <= entry.high - margin)
+    margin = headroom / (1 + 2 * headroom)  # This share of the codes lies beyond each end of the training range.
+    least, greatest = entry.value_at(np.array([margin, 1 - margin]))
+    inside = (x >= least) & (x <= greatest)
     widths = tuple(
         Widths(
             region=region,
@@ -96,7 +97,7 @@ def bands(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], al
         along=entry.column,
         target=table.target,
         others={each.name: values[0, j] for j, each in enumerate(table.inputs) if j != k},
-        trained_range=(entry.low + margin, entry.high - margin),
+        trained_range=(least, greatest),
         coverage=task.coverage,
         widths=widths,
         x=x.tolist(),

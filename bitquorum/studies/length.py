@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from bitquorum.data import Dataset
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.clocks import Clocks
@@ -11,6 +10,7 @@ from bitquorum.spec.record import Record
 from bitquorum.spec.settings import Design
 from bitquorum.studies.study import Study
 from bitquorum.train import plan
+from bitquorum.train.dataset import Dataset
 from bitquorum.train.fit import SharedWeights, fit
 
 Way = Literal["one run", "members", "passes"]

@@ -10,6 +10,7 @@ from bitquorum.data import Rows
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import EnsembleSettings
+from bitquorum.train.dataset.splitting import set_aside
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,16 @@ class Split:
 
 
 def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
-    """Set the validation rows aside at random. Each class keeps a row to learn from."""
+    """Set the validation rows aside at random: whole groups, and a fair share of each class."""
     order = np.random.default_rng([design.seed, 1]).permutation(len(rows))
-    if schema.labels:
-        last_of_each_class = len(rows) - 1 - np.unique(rows.targets[order[::-1]], return_index=True)[1]
-        order = np.concatenate([np.delete(order, last_of_each_class), order[np.sort(last_of_each_class)]])
-    count = max(1, round(design.train.validation * len(rows)))
-    return Split(rows.take(order[count:]), rows.take(order[:count]), order[count:])
+    classes = rows.targets if schema.labels else None
+    aside = set_aside(order, design.train.validation, rows.groups, classes)
+    if not aside.any():  # The groups are too few, of which the data set's notes have warned.
+        aside = set_aside(order, design.train.validation, np.arange(len(rows)), classes)
+    if not aside.any():  # Every class has one row, and calibration needs a row.
+        aside[order[0]] = True
+    fitted = order[~aside[order]]
+    return Split(rows.take(fitted), rows.take(order[aside[order]]), fitted)
 
 
 def bootstrap(settings: EnsembleSettings, rows: int, rng: np.random.Generator) -> NDArray[np.intp]:

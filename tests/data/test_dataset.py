@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import load_dataset, make_dataset, table_from_arrays
+from bitquorum.data import table_from_arrays
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
+from bitquorum.train.dataset import load_dataset, make_dataset
 
 
 def fit(x, y=None, *, hold_out=False, plain=False, **settings):

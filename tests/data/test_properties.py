@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bitquorum.data import load_dataset, make_dataset, read_rows, table_from_arrays
+from bitquorum.data import read_rows, table_from_arrays
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
+from bitquorum.train.dataset import load_dataset, make_dataset
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 WORDS = ["café", "New York", "a, b", "x;y", 'say "hi"', "p|q", "µm", "€uro", "it's"]

@@ -49,7 +49,7 @@ def test_every_form_of_a_table_gives_the_same_rows(form, rows, write, load):
     assert other.reading.digest == clean.reading.digest
     assert np.array_equal(other.train.codes, clean.train.codes)
     predicted = read_rows(path, clean.schema, DataSettings())
-    assert predicted.values[:, :2].tolist() == np.float32([row[:2] for row in rows[1:]]).tolist()
+    assert predicted.values[:, :2].tolist() == np.float64([row[:2] for row in rows[1:]]).tolist()
     assert [clean.schema.labels[index] for index in predicted.targets] == [row[3] for row in rows[1:]]
 
 

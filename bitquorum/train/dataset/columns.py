@@ -1,0 +1,118 @@
+"""Each column of a training table gets its role: the target, numbers, categories, an identifier or none."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from bitquorum.data.categories import read_categories
+from bitquorum.data.matching import Column
+from bitquorum.data.numbers import Numbers
+from bitquorum.data.table import Table
+from bitquorum.errors import InputError
+from bitquorum.spec.data import DataSettings
+from bitquorum.train.dataset.identifiers import MOST_CATEGORIES, counts_rows, identifies, is_named_as_identifier
+
+_WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
+
+
+@dataclass
+class Columns:
+    """The columns of a table other than its target, by name and in order."""
+
+    usable: dict[str, Column] = field(default_factory=dict)
+    """These may become inputs."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reason for each of the others."""
+    identifiers: dict[str, pd.Categorical] = field(default_factory=dict)
+    """The column that `data.group` names, or else those that could take its place."""
+
+
+def find_target(table: Table, settings: DataSettings) -> int:
+    """Return the target's column, once it is sure that no two columns in use share a name."""
+    if len(table.columns) < 2:
+        raise InputError(f"{table.name} has only one column. If it holds inputs and a target, set data.delimiter.")
+    ignored = _ignored(table, settings)
+    kept = [index for index in range(len(table.columns)) if index not in ignored]
+    for index in np.intersect1d(kept, np.flatnonzero(pd.Index(table.columns).duplicated())):
+        table.only(table.find_all(table.columns[index], "the header"))
+    group = _given_group(table, settings)
+    if settings.target is None:
+        target = max((index for index in kept if index != group), default=0)
+    else:
+        target = table.only(table.find_all(settings.target, "data.target"))
+    if target in ignored:
+        raise InputError(f'"{table.columns[target]}" is both the target and in data.ignore. Set data.target.')
+    if target == group:
+        raise InputError(f'"{table.columns[target]}" is both the target and data.group. Change one of them.')
+    return target
+
+
+def read_columns(table: Table, target: int, settings: DataSettings, plain: bool) -> Columns:
+    """Give every column but the target its role. With `plain`, only the settings leave a column out."""
+    ignored = _ignored(table, settings)
+    group = _given_group(table, settings)
+    categorical = {table.only(table.find_all(name, "data.categories")) for name in settings.categories}
+    numeric = {table.only(table.find_all(name, "data.numbers")) for name in settings.numbers}
+    columns = Columns()
+    counters = {}
+    for index, name in enumerate(table.columns):
+        if index == target:
+            continue
+        if index in ignored and index != group and table.cells[index].is_unique:
+            columns.left_out[name] = "in data.ignore"
+            continue
+        numbers = Numbers(table, index, settings.missing)
+        holds_numbers = index not in categorical and (index in numeric or numbers.are_meant())
+        column: Column = numbers.values if holds_numbers else read_categories(table.cells[index], settings.missing)
+        may_guess = not plain and index not in categorical and index not in numeric
+        is_counter = may_guess and holds_numbers and counts_rows(name, numbers.values, table.named)
+        is_identifier = may_guess and not is_counter and identifies(name, pd.Series(column))
+
+        # Ignoring a recording's number makes its rows no less alike, so an ignored column can be the group too.
+        if index == group or (is_identifier and settings.group is None):
+            columns.identifiers[name] = read_categories(table.cells[index], settings.missing)
+        if index == group:
+            columns.left_out[name] = "the group (data.group)"
+        elif index in ignored:
+            columns.left_out[name] = "in data.ignore"
+        elif is_identifier:
+            columns.left_out[name] = f"identifiers (data.{'numbers' if holds_numbers else 'categories'} keeps it)"
+        elif may_guess and isinstance(column, pd.Categorical) and _is_free_text(column):
+            _refuse_units(name, column, numbers)
+            count = f"{len(column.categories):,} different values"
+            columns.left_out[name] = f"free text, identifiers or dates, {count} (data.categories keeps it)"
+        elif is_counter:
+            counters[name] = numbers.checked()
+            columns.left_out[name] = "row numbers (data.numbers keeps it)"
+        else:
+            if holds_numbers:
+                numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
+            columns.usable[name] = column
+
+    # In a table of y against x = 1, 2, 3 and so on, the count is the only input and has to stay.
+    if len(counters) == 1 and not columns.usable:
+        name, values = counters.popitem()
+        columns.usable[name] = values
+        del columns.left_out[name]
+    return columns
+
+
+def _ignored(table: Table, settings: DataSettings) -> set[int]:
+    return {index for name in settings.ignore for index in table.find_all(name, "data.ignore")}
+
+
+def _given_group(table: Table, settings: DataSettings) -> int | None:
+    return table.only(table.find_all(settings.group, "data.group")) if isinstance(settings.group, str) else None
+
+
+def _is_free_text(column: pd.Categorical) -> bool:
+    present = int(np.count_nonzero(~column.isna()))
+    return len(column.categories) > min(MOST_CATEGORIES, max(2, present // 2))
+
+
+def _refuse_units(name: str, column: pd.Categorical, numbers: Numbers) -> None:
+    """Refuse a column such as "3.5 kg", which would otherwise be left out as text."""
+    if not is_named_as_identifier(name) and all(map(_WITH_UNIT.fullmatch, column.categories)):
+        numbers.checked("Remove the units, or add the column to data.ignore.")

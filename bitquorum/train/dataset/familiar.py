@@ -1,0 +1,46 @@
+"""The training rows decide how far from them, and how empty, a row may be before it is unfamiliar."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.data import Rows
+from bitquorum.spec.schema import Extent, Familiar, Schema
+from bitquorum.train.dataset.scaling import ordinary_width
+
+_FAMILIAR_SHARE = 0.995
+_LEAST_DISTANCE = 0.1
+_FEW_GROUPS = 20
+"""With this many groups the limit is doubled, because so few show little of how far a new one can lie."""
+
+
+def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
+    """Set limits that all but about one in 200 new rows keep to, if they are like these training rows."""
+    extents = []
+    distances = np.zeros(len(rows))
+    for entry, column in zip(schema.inputs, rows.values.T, strict=True):
+        values = column.astype(np.float64)
+        extents.append(Extent(least=values.min(), greatest=values.max(), unit=ordinary_width(values)))
+        if entry.category is None:
+            distances += _beyond_other_groups(values, rows.groups, extents[-1].unit)
+    usual_distance = max(_LEAST_DISTANCE, np.quantile(distances, _FAMILIAR_SHARE, method="higher"))
+    caution = 1 + _FEW_GROUPS / len(np.unique(rows.groups))
+
+    columns = len(schema.sources)
+    usual_missing = int(np.quantile(rows.missing, _FAMILIAR_SHARE, method="higher"))
+    max_missing = min(max(columns // 2, usual_missing), columns - 1)
+    return Familiar(extents=tuple(extents), max_distance=caution * usual_distance, max_missing=max_missing)
+
+
+def _beyond_other_groups(values: NDArray[np.float64], groups: NDArray[np.int64], unit: float) -> NDArray[np.float64]:
+    """Return the distance that each value would have if its group had not been among the training rows.
+
+    Only the groups that hold the least and the greatest value can lie outside the range of the others.
+    """
+    distances = np.zeros(len(values))
+    for group in {groups[values.argmin()], groups[values.argmax()]}:
+        is_own = groups == group
+        own, others = values[is_own], values[~is_own]
+        if len(others) and np.ptp(others) > 0:  # Otherwise the column would have been left out as constant.
+            outside = np.abs(own - own.clip(others.min(), others.max()))
+            distances[is_own] = outside / min(unit, np.ptp(others))
+    return distances

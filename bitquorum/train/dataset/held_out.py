@@ -1,0 +1,56 @@
+"""The table that `data.test` names is read as `predict` would read it, and is checked against the training rows."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bitquorum.data import Rows
+from bitquorum.data.categories import UNSEEN, indices_in
+from bitquorum.data.matching import read_frame
+from bitquorum.data.reader import read_table
+from bitquorum.data.wording import counted, listing
+from bitquorum.errors import InputError
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.schema import Schema
+from bitquorum.train.dataset.duplicates import patterns
+from bitquorum.train.dataset.target import rows_with_target
+
+
+def read_test(
+    path: Path, settings: DataSettings, schema: Schema, train: pd.DataFrame, notes: list[str]
+) -> pd.DataFrame:
+    """Read the held-out rows, with as many of the training rows' columns as they have."""
+    table = read_table(path, settings, schema)
+    # The digest covers unused columns too, so that it does not depend on `features`.
+    categorical = {name: train[name].dtype == "category" for name in train.columns}
+    test = read_frame(table, schema, categorical, strict={*schema.sources, schema.target})
+    if schema.target not in test:
+        raise InputError(f'{table.name} (data.test) needs the target column "{schema.target}".')
+    test = rows_with_target(table, test, schema.target, 1, notes)
+    if not schema.labels:
+        return test
+    unseen = test[schema.target][indices_in(schema.labels, test[schema.target]) == UNSEEN]
+    labels = f"the labels of {counted(len(unseen), 'held-out row')} ({listing(unseen.unique())})"
+    if len(unseen) == len(test):
+        raise InputError(f"{table.name}: none of {labels} is in training, which has {listing(schema.labels)}.")
+    if len(unseen):
+        notes.append(f"Training never saw {labels}. They count as wrong.")
+    return test
+
+
+def note_shared_groups(train: pd.Series, test: pd.Series, notes: list[str]) -> None:
+    """Add a note if the held-out rows have values of the group column that training has too."""
+    shared = np.count_nonzero(indices_in(list(train.dropna().unique()), test) >= 0)
+    if shared:
+        rows = f"{shared:,} of the {counted(len(test), 'row')} of data.test"
+        notes.append(f'Training shares its "{train.name}" with {rows}, so scores may be too high for new groups.')
+
+
+def note_shared_rows(train: Rows, test: Rows, notes: list[str]) -> None:
+    """Add a note if held-out rows have the very inputs of training rows."""
+    pattern = patterns(pd.DataFrame(np.concatenate([train.values, test.values]), copy=False))
+    shared = np.count_nonzero(np.isin(pattern[len(train) :], pattern[: len(train)]))
+    if shared:
+        rows = f"{shared:,} of the {counted(len(test), 'row')} of data.test"
+        notes.append(f"Training holds the exact inputs of {rows}, so scores may be too high for new rows.")
