@@ -38,8 +38,10 @@ def indices_in(known: Sequence[str], column: pd.Series) -> NDArray[np.int64]:
 
 def _tidy(text: str) -> str:
     """Write 2.0 as 2, because the ".0" comes from the program that saved the file and not from the user."""
-    if _WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
-        return str(int(number))
+    if _WHOLE.fullmatch(text):
+        number = float(text.replace(",", "."))
+        if number.is_integer():
+            return str(int(number))
     return unicodedata.normalize("NFC", text)
 
 

@@ -16,6 +16,8 @@ from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 
+_Sheet = dict[int, dict[int, str]]  # This is the text of each filled cell, by row and then by column.
+
 
 def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table:
     """Make a table from a 2-D array or a data frame, with `y` as its last column."""
@@ -30,7 +32,8 @@ def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
         while name_key(target) in map(name_key, columns):
             target += "'"
-        if (y := np.asarray(y)).shape not in ((len(x),), (len(x), 1)):
+        y = np.asarray(y)
+        if y.shape not in ((len(x),), (len(x), 1)):
             raise InputError(f"{name}: y must hold one value for each of {len(x):,} rows, but its shape is {y.shape}.")
         columns.append(target)
         sources.append(y.ravel())
@@ -46,6 +49,7 @@ def _cells(name: str, values: Any) -> pd.Series:
 
 
 def builtin_table(name: str) -> Table:
+    """Make the table that `data.builtin` names."""
     if name == "digits":
         from sklearn.datasets import load_digits
 
@@ -96,20 +100,14 @@ def read_json_lines(name: str, lines: Iterable[str]) -> Table:
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, insist: bool, keep_empty: bool) -> Grid:
-    """Read the sheet named `wanted`. If there is none, and not `insist`, read the only one that holds a table."""
+    """Read one sheet of a workbook. Unless `insist`, the name `wanted` is only a hint."""
     from openpyxl import load_workbook, utils
 
     with warnings.catch_warnings(action="ignore"):
         results, formulas = (load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (True, False))
         visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
         sheets = {sheet.title: _filled_cells(name, sheet, formulas[sheet.title]) for sheet in visible}
-    chosen = [title for title in sheets if wanted is not None and name_key(title) == name_key(wanted)]
-    if wanted is not None and insist and not chosen:
-        raise InputError(f'{name} has no sheet "{wanted}" (data.sheet). Its sheets are {listing(sheets)}.')
-    tables = [title for title, rows in sheets.items() if sum(len(row) > 1 for row in rows.values()) > 1]
-    if len(chosen := chosen or tables or [title for title in sheets if sheets[title]]) > 1:
-        raise InputError(f"{name} has tables on the sheets {listing(chosen)}. Set data.sheet to one of them.")
-    rows = sheets[chosen[0]] if chosen else {}
+    rows = _choose_sheet(name, sheets, wanted, insist)
     counts = Counter(column for row in rows.values() for column in row)
     width = max(counts, default=1)
     if len(rows) > 5 and counts[width] == 1 and not counts[width - 1] and width not in rows[min(rows)]:
@@ -121,17 +119,31 @@ def read_workbook(name: str, data: bytes, wanted: str | None, insist: bool, keep
     return Grid(name, "row", padded, width)
 
 
-def _filled_cells(name: str, results: Any, formulas: Any) -> dict[int, dict[int, str]]:
-    """Return the text of each filled cell, by row and then by column."""
+def _choose_sheet(name: str, sheets: dict[str, _Sheet], wanted: str | None, insist: bool) -> _Sheet:
+    """Return the sheet named `wanted`, or else the only one that holds a table."""
+    named = [title for title in sheets if wanted is not None and name_key(title) == name_key(wanted)]
+    if wanted is not None and insist and not named:
+        raise InputError(f'{name} has no sheet "{wanted}" (data.sheet). Its sheets are {listing(sheets)}.')
+    tables = [title for title, rows in sheets.items() if sum(len(row) > 1 for row in rows.values()) > 1]
+    chosen = named or tables or [title for title in sheets if sheets[title]]
+    if len(chosen) > 1:
+        raise InputError(f"{name} has tables on the sheets {listing(chosen)}. Set data.sheet to one of them.")
+    return sheets[chosen[0]] if chosen else {}
+
+
+def _filled_cells(name: str, results: Any, formulas: Any) -> _Sheet:
     results.reset_dimensions()  # Some writers record a wrong size, which would cut the table short.
     formulas.reset_dimensions()
-    rows, area = dict[int, dict[int, str]](), 0
+    rows: _Sheet = {}
+    area = 0
     for line, (cells, sources) in enumerate(zip(results.rows, formulas.values, strict=True), 1):
         limits.SHEET_ROWS.check(name, line)
-        limits.SHEET_CELLS.check(name, area := area + len(cells))
+        area += len(cells)
+        limits.SHEET_CELLS.check(name, area)
         for cell, source in [(cells[index], source) for index, source in enumerate(sources) if source is not None]:
             # Programs store a label such as "=high" as a formula with no result. That is not a missing cell.
             value = source if cell.value is None and cell.data_type == "n" else cell.value
-            if value is not None and (text := str(value).strip()):
+            text = "" if value is None else str(value).strip()
+            if text:
                 rows.setdefault(line, {})[cell.column] = text
     return rows

@@ -15,14 +15,19 @@ from bitquorum.spec import limits
 from bitquorum.spec.schema import MISSING, Schema
 
 Row = tuple[int, list[str]]  # A row is its line number and its cells.
-_HEAD_ROWS, _TITLE_ROWS, _CHUNK_ROWS = 500, 50, 250
+_HEAD_ROWS = 500
+_TITLE_ROWS = 50
+_CHUNK_ROWS = 250
 
 
 class Grid:
     """A grid is the rows of a text file or a sheet. Its first rows are the evidence for every decision about them."""
 
     def __init__(self, name: str, unit: str, rows: Iterator[Row], width: int) -> None:
-        self.name, self.unit, self.width, self.rest = name, unit, width, rows
+        self.name = name
+        self.unit = unit
+        self.width = width
+        self.rest = rows
         self.head = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, _HEAD_ROWS)]
         if not self.head:
             raise InputError(f"{name} is empty.")
@@ -42,17 +47,16 @@ class Grid:
             start, header = self._find_header(start, schema, header)
         header = self._is_header(start) if header is None else header
         start = start if header else next(filter(self._may_be_data, range(start)), start)
-        if not (body := self.head[start + header :]):
+        body = self.head[start + 1 :] if header else self.head[start:]
+        if not body:
             raise InputError(f"{self.name} has a header but no rows.")
         names = [" ".join(name.split()) if header else "" for name in self._fitted(*self.head[start])]
         names[0] = names[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
         cells = self._gather(chain(body, self.rest))
-        used = [index for index, column in enumerate(cells) if names[index] or (column != "").any()] or [0]
-        kept = slice(used[0], used[-1] + 1)
-        if schema and not header and (self.width <= len(schema.columns) or len(cells[kept]) < len(schema.columns) - 1):
-            kept = slice(max(kept.stop, len(schema.columns)))  # Here an empty column at the edge is a missing value.
+        kept = self._kept_columns(names, cells, None if header else schema)
         notes = [f"Skipped {counted(start, self.unit)} above the table in {self.name}."] if start else []
-        notes += [] if header else [f"{self.name} has no header, so its columns are named by position (data.header)."]
+        if not header:
+            notes.append(f"{self.name} has no header, so its columns are named by position (data.header).")
         columns = [name or f"column_{position}" for position, name in enumerate(names[kept], 1)]
         for index in np.flatnonzero(pd.Index(columns).duplicated()):
             # A header of numbers only counts the columns, so a repeat in it is a slip and not a second meaning.
@@ -60,19 +64,32 @@ class Grid:
         named = header and not (schema and _is_numbered_header(names[kept], schema))
         return Table(self.name, tuple(columns), cells[kept], named, self.unit, notes=tuple(notes))
 
+    def _kept_columns(self, names: list[str], cells: tuple[pd.Series, ...], by_position: Schema | None) -> slice:
+        """Drop the empty columns at either edge, unless a schema's columns need their places for missing values."""
+        used = [index for index, column in enumerate(cells) if names[index] or (column != "").any()] or [0]
+        kept = slice(used[0], used[-1] + 1)
+        if by_position:
+            expected = len(by_position.columns)
+            if self.width <= expected or len(cells[kept]) < expected - 1:
+                return slice(max(kept.stop, expected))
+        return kept
+
     def _spans(self, row: int) -> bool:
         return self.filled[-1] < len(self.head[row][1]) <= self.width
 
     def _is_title(self, row: int) -> bool:
         """Tell whether a row starts with a word and does not fill the table, or is less full than the next."""
-        if (filled := list(filter(None, self.rows[row]))) and (self.width == 1 or not is_word(filled[0])):
+        filled = [cell for cell in self.rows[row] if cell]
+        if filled and (self.width == 1 or not is_word(filled[0])):
             return False
         fuller = sum(map(is_word, self.rows[row + 1])) > len(filled) and self._words_over_numbers(row + 1) > 0
         return 2 * len(filled) <= max(2, len(self.filled)) or not self._spans(row) or fuller
 
     def _may_be_data(self, row: int) -> bool:
         filled = [index for index, cell in enumerate(self.rows[row]) if cell]
-        return not self.numeric[filled[0]] if filled and self._spans(row) else len(filled) > 1 or self.width == 1
+        if filled and self._spans(row):
+            return not self.numeric[filled[0]]
+        return len(filled) > 1 or self.width == 1
 
     def _words_over_numbers(self, row: int) -> int:
         return sum(numeric and is_word(cell) for cell, numeric in zip(self.rows[row], self.numeric, strict=True))
@@ -80,7 +97,8 @@ class Grid:
     def _is_header(self, row: int) -> bool:
         """Weigh the cells that are unlike those below them against the cells that are alike."""
         kinds = list(zip((column[row:] for column in self.columns), self.numeric, strict=True))
-        words, numbers = self._words_over_numbers(row), sum(bool(readings(c[0])) for c, numeric in kinds if numeric)
+        words = self._words_over_numbers(row)
+        numbers = sum(bool(readings(cells[0])) for cells, numeric in kinds if numeric)
         texts = [(cell, below) for (cell, *below), numeric in kinds if not numeric and cell not in MISSING]
         recurring = sum(cell in below for cell, below in texts)
         # In a column of names or notes every cell is new, so a new one proves nothing.
@@ -93,19 +111,23 @@ class Grid:
 
     def _find_header(self, start: int, schema: Schema, hint: bool | None) -> tuple[int, bool]:
         """Look for the names that training knew. Failing that, words where it had numbers make a header."""
-        needed, known = set(map(name_key, schema.sources)), set(map(name_key, schema.columns))
+        needed = set(map(name_key, schema.sources))
+        known = set(map(name_key, schema.columns))
         for row, cells in enumerate(self.rows[:_TITLE_ROWS]):
             found = known.intersection(map(name_key, cells))
             by_name = found & needed and sum(map(is_word, found)) >= min(2, len(needed))
             # A few small numbers in another order are more likely a row than a header.
-            if by_name or _is_numbered_header(cells, schema) or (needed <= found and len(needed) > (4 if hint else 7)):
+            by_many_numbers = needed <= found and len(needed) > (4 if hint else 7)
+            if by_name or by_many_numbers or _is_numbered_header(cells, schema):
                 return row, True
             if self._spans(row) and mostly_numbers(cells):
                 break
         numeric = {name for name, categories in schema.sources.items() if not categories}
         numbers = [c for c, name in zip(self.rows[start], schema.layout(self.width), strict=False) if name in numeric]
         words = sum(is_word(cell) and cell not in (schema.missing or ()) for cell in numbers)
-        return start, 2 * words > len(numbers) or self._settle(start, self.width > 4 and self._counts_up(start), hint)
+        if 2 * words > len(numbers):
+            return start, True
+        return start, self._settle(start, self.width > 4 and self._counts_up(start), hint)
 
     def _counts_up(self, row: int) -> bool:
         """Tell whether a row rises like column numbers, years or wavelengths, and the rows under it do not."""
@@ -132,7 +154,9 @@ class Grid:
 
     def _gather(self, rows: Iterator[Row]) -> tuple[pd.Series, ...]:
         """Pack rows into Arrow columns a chunk at a time, so that few cells are Python strings at once."""
-        lines, chunks, width = list[int](), [], self.width
+        width = self.width
+        lines: list[int] = []
+        chunks = []
         while chunk := list(islice(rows, _CHUNK_ROWS)):
             lines += [line for line, _ in chunk]
             limits.check_shape(self.name, len(lines), width)
