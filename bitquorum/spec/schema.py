@@ -75,7 +75,8 @@ class Input(Record):
 
     def _linear_codes(self, values: NDArray[np.float64], bits: int) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
-            return np.floor((values - self.low) / (self.high - self.low) * (2**bits - 1) + 0.5)
+            codes: NDArray[np.float64] = np.floor((values - self.low) / (self.high - self.low) * (2**bits - 1) + 0.5)
+        return codes
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:

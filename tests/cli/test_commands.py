@@ -96,9 +96,8 @@ def test_core_json_is_enough_to_drive_the_simulated_core(cli, build, wine_csv, t
     def row_word(row):
         word = 0
         for each in core["inputs"]:
-            top = 2 ** each["bits"] - 1
-            code = np.floor((row[each["column"]] - each["low"]) / (each["high"] - each["low"]) * top + 0.5)
-            word |= int(np.clip(code, 0, top)) << each["lsb"]
+            code = sum(edge <= row[each["column"]] for edge in each["edges"])
+            word |= int(code) << each["lsb"]
         return f"{word:x}"
 
     words, still = [row_word(row) for _, row in rows.iterrows()], [0] * len(rows)

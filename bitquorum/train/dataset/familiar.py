@@ -8,13 +8,16 @@ from bitquorum.spec.schema import Extent, Familiar, Schema
 from bitquorum.train.dataset.scaling import ordinary_width
 
 _FAMILIAR_SHARE = 0.995
+_FAMILIAR_SHARE_IN_GROUPS = 0.98
+"""Rows of a large group stray together, so a higher share would let one or two odd groups set the limit."""
+_LARGE_GROUP = 10
 _LEAST_DISTANCE = 0.1
 _FEW_GROUPS = 20
 """With this many groups the limit is doubled, because so few show little of how far a new one can lie."""
 
 
 def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
-    """Set limits that all but about one in 200 new rows keep to, if they are like these training rows."""
+    """Set limits that about 99 in 100 new rows keep to, if they are like these training rows."""
     extents = []
     distances = np.zeros(len(rows))
     for entry, column in zip(schema.inputs, rows.values.T, strict=True):
@@ -22,8 +25,10 @@ def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
         extents.append(Extent(least=values.min(), greatest=values.max(), unit=ordinary_width(values)))
         if entry.category is None:
             distances += _beyond_other_groups(values, rows.groups, extents[-1].unit)
-    usual_distance = max(_LEAST_DISTANCE, np.quantile(distances, _FAMILIAR_SHARE, method="higher"))
-    caution = 1 + _FEW_GROUPS / len(np.unique(rows.groups))
+    groups = len(np.unique(rows.groups))
+    share = _FAMILIAR_SHARE_IN_GROUPS if len(rows) >= _LARGE_GROUP * groups else _FAMILIAR_SHARE
+    usual_distance = max(_LEAST_DISTANCE, np.quantile(distances, share, method="higher"))
+    caution = 1 + _FEW_GROUPS / groups
 
     columns = len(schema.sources)
     usual_missing = int(np.quantile(rows.missing, _FAMILIAR_SHARE, method="higher"))

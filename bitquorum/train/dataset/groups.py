@@ -151,4 +151,4 @@ def _joined(first: NDArray[np.int64], second: NDArray[np.int64]) -> NDArray[np.i
     count = len(first)
     links = coo_array((np.ones(count), (first, count + second)), shape=(2 * count, 2 * count))
     _, components = csgraph.connected_components(links, directed=False)
-    return pd.factorize(components[first])[0]
+    return np.asarray(pd.factorize(components[first])[0])

@@ -1,0 +1,3 @@
+from tests.data.conftest import load, rows, write
+
+__all__ = ["load", "rows", "write"]

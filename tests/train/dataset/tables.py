@@ -1,0 +1,24 @@
+"""Small tables for the tests of data sets."""
+
+import numpy as np
+import pandas as pd
+
+from bitquorum.data import table_from_arrays
+from bitquorum.spec.data import DataSettings
+from bitquorum.train.dataset import make_dataset
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def made(x, y=None, *, seed=0, hold_out=True, plain=False, linear=False, weights=None, **settings):
+    """A data set from columns by name or an array. The classes alternate unless `y` is given."""
+    x = pd.DataFrame(x)
+    table = table_from_arrays(x, np.arange(len(x)) % 2 if y is None else y)
+    options = {"hold_out": hold_out, "plain": plain, "linear": linear, "weights": weights}
+    return make_dataset(table, DataSettings(**settings), seed, **options)
+
+
+def noted(dataset, text):
+    return any(text in note for note in dataset.reading.notes)
