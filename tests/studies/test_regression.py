@@ -62,7 +62,7 @@ def test_a_regression_core_matches_and_core_json_gives_its_units(curve_csv, tmp_
         curve_csv, tmp_path, QUICK | {"network.hidden": [3], "ensemble.members": 2, "stream.length": 64}
     )
     assert cosim(build, 4, "icarus").mismatches == 0
-    median = json.loads((build.path / "core.json").read_text())["outputs"].median
+    median = json.loads((build.path / "core.json").read_text())["outputs"]["median"]
     targets = pd.read_csv(curve_csv).y
     assert median["offset"] < targets.min() - 50
     assert median["offset"] + median["scale"] * build.trained.ensemble.scores.top > targets.max() + 50
