@@ -24,7 +24,13 @@ SMALL = {
     "ensemble.members": 2,
     "stream.length": 32,
 }
-SMALL |= {"data.bits": 4, "train.steps": 300}
+SMALL |= {
+    "data.bits": 4,
+    "train.steps": 300,
+    "train.input_noise": 0.4,
+    "stream.source": "lfsr",
+    "network.state_bits": 3,
+}
 SMALL_ARGUMENTS = [part for key, value in SMALL.items() for part in ("--set", f"{key}={value}")]
 
 

@@ -108,13 +108,14 @@ class EnsembleEstimator(BaseEstimator):
         numbers = numbers.astype(np.uint8) if numbers.dtype == np.bool_ else numbers
         return pd.DataFrame(numbers, columns=x.columns) if isinstance(x, pd.DataFrame) else numbers
 
-    def _dataset(self, x: Any, y: Any, design: Design) -> Dataset:
+    def _dataset(self, x: Any, y: Any, design: Design, weights: Any = None, *, linear: bool = False) -> Dataset:
         checked = self._checked(x, least_rows=2)
         validate_data(self, checked, y, skip_check_array=True)
         targets = pd.Series(self._targets(column_or_1d(y, warn=True)), name=getattr(y, "name", None))
         check_consistent_length(checked, targets)
+        table = table_from_arrays(checked, targets)
         dataset = make_dataset(
-            table_from_arrays(checked, targets), design.data, design.seed, hold_out=False, plain=True
+            table, design.data, design.seed, hold_out=False, plain=True, linear=linear, weights=weights
         )
         return replace(dataset, schema=self._labelled(dataset.schema))
 
@@ -125,10 +126,13 @@ class EnsembleEstimator(BaseEstimator):
         )
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on all of the rows, but for the share that `train.validation` sets aside."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on all of the rows, but for the share that `train.validation` sets aside.
+
+        A row is drawn into the batches in proportion to its `sample_weight`. A weight of 0 leaves it out.
+        """
         design = design_file.from_values(self._given())
-        return self._adopt(*train.fitted(type(self).__name__, design, self._dataset(X, y, design)))
+        return self._adopt(*train.fitted(type(self).__name__, design, self._dataset(X, y, design, sample_weight)))
 
     @classmethod
     def from_mlp(cls, network: Any, X: Any, y: Any, *, output: int | None = None, **parameters: Any) -> Self:
@@ -136,7 +140,7 @@ class EnsembleEstimator(BaseEstimator):
         self, networks = cls(**parameters), [read_sklearn(network)]
         design = importing.with_networks(design_file.from_values(self._given()), networks)
         return self._adopt(
-            *importing.converted(cls.__name__, design, self._dataset(X, y, design), networks, output, "")
+            *importing.converted(cls.__name__, design, self._dataset(X, y, design, linear=True), networks, output, "")
         )
 
     @classmethod

@@ -60,6 +60,7 @@ class EnsembleClassifier(ClassifierMixin, EnsembleEstimator):
         return np.asarray(numbers)
 
     def _labelled(self, schema: Schema) -> Schema:
+        self.classes_ = self.classes_[list(map(int, schema.labels))]  # Weights of 0 may leave a class with no row.
         kind = _KINDS.get(np.array(self.classes_.tolist()).dtype.kind, "text")
         return schema.model_copy(update={"labels": tuple(map(str, self.classes_)), "label_kind": kind})
 

@@ -70,10 +70,8 @@ def _candidate(point: Point, report: Report) -> Candidate:
 def _first(design: Design, fixed: Collection[str]) -> list[dict[str, Any]]:
     if "ensemble.members" in fixed:
         return [{"ensemble.members": design.ensemble.members}]
-    # A lone member has no use for a bootstrap draw, which would only hide rows from it.
-    alone = {"ensemble.members": 1} | ({} if "ensemble.bootstrap" in fixed else {"ensemble.bootstrap": 0})
-    counts = {2, 3, 5, design.ensemble.members // 4, design.ensemble.members // 2, design.ensemble.members} - {0, 1}
-    return [alone, *({"ensemble.members": count} for count in sorted(counts))]
+    counts = {1, 2, 3, 5, design.ensemble.members // 4, design.ensemble.members // 2, design.ensemble.members} - {0}
+    return [{"ensemble.members": count} for count in sorted(counts)]
 
 
 def within_budget(

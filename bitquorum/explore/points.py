@@ -19,7 +19,6 @@ from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
-from bitquorum.train import plan
 from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import SharedWeights, learning_key
 
@@ -108,8 +107,7 @@ def train_points(
             dataset = datasets[key]
             point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
             if point.build is None:
-                resolved = plan.resolve(own, dataset.schema, len(dataset.train))
-                _, group = groups.setdefault(learning_key(resolved), (dataset, []))
+                _, group = groups.setdefault(learning_key(own, dataset.schema, len(dataset.train)), (dataset, []))
                 group.append((point, own))
         except BitquorumError as error:
             point.failure = str(error)

@@ -110,7 +110,7 @@ def import_networks(
     """Convert `networks` into the folder `out`, unless that already holds the result."""
     train.claim(out)
     with progress.task("Reading the data"):
-        dataset = load_dataset(design.data, design.seed, plain=True)
+        dataset = load_dataset(design.data, design.seed, plain=True, linear=True)
     inputs = train.training_inputs(design, dataset, output, [network.digest() for network in networks])
     return train.unless_up_to_date(
         out, design, dataset, inputs, lambda: converted(name, design, dataset, networks, output, inputs), overwrite

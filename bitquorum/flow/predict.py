@@ -89,15 +89,16 @@ def predictions(
     trained: Trained, rows: Rows, batches: Iterable[Answers], least_sure: int | None = None
 ) -> pd.DataFrame:
     """Return a line for each row, in order, or only the `least_sure` rows in that order, with their numbers."""
-    frames, sureness = [], []
+    frames, sureness, start = [], [], 0
     with progress.task(f"Answering {len(rows):,} rows", len(rows)) as advance:
         # The scores are dropped batch by batch, since they are many times the size of these columns.
         for answers in batches:
-            frames.append(pd.DataFrame(trained.task.columns(answers)))
+            frames.append(pd.DataFrame(trained.task.columns(answers, rows.unfamiliar[start : start + len(answers)])))
+            start += len(answers)
             sureness.append(answers.sureness())
             advance(len(frames[-1]))
     frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
     if least_sure is None:
         return frame
     frame.insert(0, "row", frame.index + 1)
-    return frame.iloc[np.argsort(np.concatenate(sureness), kind="stable")[:least_sure]]
+    return frame.iloc[np.lexsort((np.concatenate(sureness), ~rows.unfamiliar))[:least_sure]]

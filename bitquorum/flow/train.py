@@ -101,7 +101,8 @@ def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrit
     with Folder(out).lock():
         if not overwrite:  # Another command may have filled the folder during training.
             refuse_other_data(out, trained.design, dataset.reading.digest)
-        return Build.create(out, moved, HeldOut.sample(dataset.test.codes, dataset.test.targets), report)
+        held_out = dataset.test.recoded(trained.table)
+        return Build.create(out, moved, HeldOut.sample(held_out.codes, held_out.targets), report)
 
 
 def unless_up_to_date(

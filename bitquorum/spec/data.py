@@ -30,7 +30,7 @@ class DataSettings(Record):
     features: int | None = Field(
         None, ge=1, le=limits.INPUTS, description="Keep this many columns, by mutual information. Default: all."
     )
-    bits: int | None = Field(None, ge=1, le=12, description="Bits per input. Default: 6 for classes, 8 for regression.")
+    bits: int | None = Field(None, ge=1, le=12, description="Bits per input.")
     scaling: Scaling = Field(
         "auto", description='How values become codes: "linear", "quantile", or "auto" for quantiles in skewed columns.'
     )

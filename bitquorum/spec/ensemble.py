@@ -70,6 +70,10 @@ class Ensemble(Record):
         """The layout of `m_axis_tdata`."""
         return self.voter.answer_word(self.scores)
 
+    def without_dropout(self) -> Self:
+        """Return the ensemble with every neuron kept on every pass."""
+        return self.replaced(members=tuple(member.replaced(dropout=None) for member in self.members))
+
     def pack_rows(self, codes: NDArray[np.uint16]) -> list[bytes]:
         """Return the little-endian word of each row of codes."""
         return self.row_word.pack({"code": codes})

@@ -1,6 +1,6 @@
 """A design after the open settings have been chosen. Training and builds deal in these."""
 
-from typing import Self
+from typing import Literal, Self
 
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.kinds import AnyNetwork
@@ -21,6 +21,7 @@ class ResolvedStream(StreamSettings):
     """The `[stream]` settings."""
 
     length: int
+    source: Literal["lfsr", "sobol"]
 
 
 class ResolvedTraining(TrainSettings):

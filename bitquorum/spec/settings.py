@@ -75,7 +75,7 @@ class EnsembleSettings(Record):
         None, description='For classes: "vote" (the default), "average" or "weighted".'
     )
     bootstrap: float = Field(
-        1.0, ge=0, le=1, description="Share of the training rows each member draws. 0 gives each all of them."
+        0.0, ge=0, le=1, description="Share of the training rows each member draws. 0 gives each all of them."
     )
     replace: bool = Field(True, description="Whether a member may draw a row more than once.")
     review_below: float = Field(0.7, ge=0, le=1, description="Flag an answer whose agreement is below this.")
@@ -100,11 +100,9 @@ class EnsembleSettings(Record):
 class StreamSettings(Record):
     """The bit streams."""
 
-    length: int | None = Field(
-        None, ge=4, le=limits.LENGTH, description="Ticks per pass. Default: 256 for classes, 4096 for regression."
-    )
-    source: Literal["lfsr", "sobol"] = Field("lfsr", description='"lfsr", or "sobol" for less noise in short runs.')
-    seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries on validation rows.")
+    length: int | None = Field(None, ge=4, le=limits.LENGTH, description="Ticks per pass.")
+    source: Literal["lfsr", "sobol"] | None = Field(None, description='"lfsr", or "sobol" for less noise.')
+    seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries.")
     early_stop: float = Field(
         0.0, ge=0, le=0.5, description="Expected share of answers that differ from the full-length one. 0 is off."
     )
@@ -121,14 +119,14 @@ class TrainSettings(Record):
         None,
         ge=0.25,
         le=4,
-        description="How far apart training pushes the classes' scores. Default: 1, or 1.7 with early stop.",
+        description="How far apart training pushes the classes' scores.",
     )
     class_weights: Literal["balanced"] | dict[str, Annotated[float, Field(gt=0, le=1e6)]] | None = Field(
         None,
         description='How much each class\'s rows count: "balanced", or a table such as {fault = 10}. Default: alike.',
     )
     validation: float | None = Field(
-        None, gt=0, le=0.5, description="Share of the training rows set aside for seeds, weights and calibration."
+        None, gt=0, le=0.5, description="Share of the training rows set aside for calibration."
     )
 
 

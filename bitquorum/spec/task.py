@@ -15,6 +15,7 @@ from bitquorum.spec.answers import Answers, ClassAnswers, ValueAnswers
 from bitquorum.spec.record import Record
 
 Floats = NDArray[np.float64]
+Marks = NDArray[np.bool_] | bool
 
 
 class _Task(Record, ABC):
@@ -31,8 +32,8 @@ class _Task(Record, ABC):
         """The number of scores that a member must give."""
 
     @abstractmethod
-    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
-        """Return the columns of `predict` that come from the core."""
+    def columns(self, answers: Answers, unfamiliar: Marks = False) -> dict[str, NDArray[Any]]:
+        """Return the columns of `predict`. A row that is `unfamiliar` to the encoder is never shown as sure."""
 
     @abstractmethod
     def outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
@@ -87,14 +88,14 @@ class Classification(_Task):
     def outputs(self) -> int:
         return len(self.labels)
 
-    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
+    def columns(self, answers: Answers, unfamiliar: Marks = False) -> dict[str, NDArray[Any]]:
         answers = ClassAnswers.of(answers)
         rates = answers.winning_rates()
         return {
             "prediction": np.array(self.labels, object)[answers.class_],
             "agreement": answers.votes / rates.shape[1],
             "spread": rates.std(axis=1),
-            "review": answers.review,
+            "review": answers.review | unfamiliar,
             "ticks": answers.ticks.sum(axis=1),
         }
 
@@ -127,7 +128,7 @@ class Regression(_Task):
     """Answers are numbers with a band around them. A row's outcome is its squared error.
 
     A score stands for `offset + scale * score`. In those units, the band reaches `factor * (floor + p90 - p10)` to
-    each side of the median.
+    each side of the median. With `log`, all of that is the logarithm of the user's units.
     """
 
     metric: ClassVar[str] = "RMSE"
@@ -141,6 +142,9 @@ class Regression(_Task):
     factor: float = Field(ge=0)
     coverage: float
     """The share of rows that the band was calibrated to hold."""
+    log: bool = False
+    blind_band: tuple[float, float] | None = None
+    """The range of that share of the training targets, in the user's units. An unfamiliar row's band includes it."""
 
     @property
     def outputs(self) -> int:
@@ -148,18 +152,25 @@ class Regression(_Task):
 
     def value(self, scores: NDArray[Any]) -> Floats:
         """Return what scores stand for, in the user's units."""
-        return np.asarray(self.offset + self.scale * scores)
+        return self._in_users_units(self.offset + self.scale * scores)
 
-    def columns(self, answers: Answers) -> dict[str, NDArray[Any]]:
+    def _in_users_units(self, values: NDArray[Any]) -> Floats:
+        return np.asarray(np.exp(values) if self.log else values)
+
+    def columns(self, answers: Answers, unfamiliar: Marks = False) -> dict[str, NDArray[Any]]:
         answers = ValueAnswers.of(answers)
-        median, p10, p90 = self.value(answers.median), self.value(answers.p10), self.value(answers.p90)
+        median, p10, p90 = (self.offset + self.scale * each for each in (answers.median, answers.p10, answers.p90))
         reach = self.factor * (self.floor + p90 - p10)
+        low, high = self._in_users_units(median - reach), self._in_users_units(median + reach)
+        if self.blind_band:
+            low = np.where(unfamiliar, np.minimum(low, self.blind_band[0]), low)
+            high = np.where(unfamiliar, np.maximum(high, self.blind_band[1]), high)
         return {
-            "prediction": median,
-            "low": median - reach,
-            "high": median + reach,
-            "p10": p10,
-            "p90": p90,
+            "prediction": self.value(answers.median),
+            "low": low,
+            "high": high,
+            "p10": self.value(answers.p10),
+            "p90": self.value(answers.p90),
             "min": self.value(answers.min),
             "max": self.value(answers.max),
         }
@@ -178,19 +189,23 @@ class Regression(_Task):
         return self.quality(max(0, mean - reach)), self.quality(mean + reach)
 
     def description(self) -> dict[str, Any]:
-        return {"band": {"floor": self.floor, "factor": self.factor, "coverage": self.coverage}}
+        band = {"floor": self.floor, "factor": self.factor, "coverage": self.coverage}
+        return {"band": band | ({"blind": self.blind_band} if self.blind_band else {})}
 
     def field_units(self) -> dict[str, float]:
-        return {"scale": self.scale, "offset": self.offset}
+        # A script that knows only the linear formula must fail on a log scale.
+        prefix = "log_" if self.log else ""
+        return {f"{prefix}scale": self.scale, f"{prefix}offset": self.offset}
 
     def explanation(self) -> str:
+        value = f"{self.offset:.9g} + {self.scale:.9g} x s"
         return (
-            f"A score s stands for {self.offset:.9g} + {self.scale:.9g} x s. In those units, the band reaches "
-            f"{self.factor:.6g} x ({self.floor:.6g} + p90 - p10) to each side of the median."
+            f"A score s stands for {f'exp({value}). Before the exp' if self.log else f'{value}. In those units'}, the "
+            f"band reaches {self.factor:.6g} x ({self.floor:.6g} + p90 - p10) to each side of the median."
         )
 
     def goal(self) -> str:
-        return "regress"
+        return "regress on a log scale" if self.log else "regress"
 
 
 AnyTask = Annotated[Classification | Regression, Field(discriminator="kind")]

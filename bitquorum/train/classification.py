@@ -1,12 +1,14 @@
 """The loss, the calibration and the scores of a classifier."""
 
+from functools import partial
 from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import log_softmax, softmax
 
+from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote import VoteModel
@@ -20,17 +22,30 @@ from bitquorum.spec.task import AnyTask, Classification
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
 from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.early_stop import calibrate_early_stop
+from bitquorum.train.folds import unseen_scores
+from bitquorum.train.kind import Learned
 from bitquorum.train.labels import class_number
 from bitquorum.train.objective import Floats, Objective, Units
-from bitquorum.train.recall import calibrate_recall
+from bitquorum.train.recall import calibrate_recall, false_alarm_rate
 from bitquorum.train.split import Split
 from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, Qualities, TaskTrainer
 
-_SMOOTHING = 0.05
+_SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""
 _ONE_AGAINST_REST = 0.3
 """Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
 _TOP_WEIGHT = 15
+_TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
+_PROBES, _PROBE_NOISE = 1000, 0.2
+_MOST_CHANGED = 0.01
+"""Streams may change the class of this share of the probes. Some of those changes are for the better."""
+
+
+def _logit_errors(scale: float, middle: float, scores: Floats, wanted: Floats) -> Floats:
+    # These are the softmax and the logistic function, from one exponential. A product sums short axes fastest.
+    odds = np.exp((scale * (scores - middle)).clip(-40, 40))
+    totals = odds @ np.ones((odds.shape[2], 1), np.float32)
+    return np.asarray(odds / totals + _ONE_AGAINST_REST * odds / (1 + odds) - (1 + _ONE_AGAINST_REST) * wanted)
 
 
 def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Objective:
@@ -38,13 +53,8 @@ def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Obje
     middle = design.network.top_count / 2
     # A lower scale asks for wider gaps between the scores, which a wider range of counts can make.
     scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
-
-    def error(scores: Floats, wanted: Floats) -> Floats:
-        logits = scale * (scores - middle)
-        return np.asarray(softmax(logits, axis=2) - wanted + _ONE_AGAINST_REST * (expit(logits) - wanted))
-
     smoothed = np.asarray(shares * (1 - _SMOOTHING) + _SMOOTHING / shares.shape[-1], np.float32)
-    return Objective(smoothed, error, Units(-scale * middle, scale), start=middle)
+    return Objective(smoothed, partial(_logit_errors, scale, middle), Units(-scale * middle, scale), start=middle)
 
 
 def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: int) -> tuple[int, ...]:
@@ -71,6 +81,7 @@ class ClassificationTrainer(TaskTrainer):
     """Trains with cross-entropy, and calibrates the voting weights, a threshold, the early stop and the flag."""
 
     report_part = "accuracy"
+    worthwhile = 0.02, 0.003
 
     def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
         stop = design.stream.early_stop
@@ -81,6 +92,11 @@ class ClassificationTrainer(TaskTrainer):
             )
         for label in design.ensemble.recall or ():
             class_number(label, schema.labels, "ensemble.recall")
+        if isinstance(design.train.class_weights, dict):
+            for label in design.train.class_weights:
+                class_number(label, schema.labels, "train.class_weights")
+        # Scores may lie closer together where the search is free to make the streams precise enough.
+        is_free = design.stream.length is None and design.network.state_bits is None
         # A threshold rests on the validation rows of one class, which is likely to be a rare one.
         usual, for_early_stop = (
             min(0.3 if design.ensemble.recall else 0.1, MOST_VALIDATION_ROWS / rows),
@@ -89,12 +105,43 @@ class ClassificationTrainer(TaskTrainer):
         return {
             "ensemble.combine": "vote",
             "ensemble.review_share": 0.05,
-            "train.margin": 1.7 if stop else 1,
+            "train.margin": 1.7 if stop else 0.7 if is_free else 1,
             "train.validation": ceil(1e4 * (max(usual, for_early_stop) if for_early_stop <= 0.25 else usual)) / 1e4,
         }
 
     def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
         return _cross_entropy(design, np.eye(len(schema.labels), dtype=np.float32)[targets])
+
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+        setting, by_class = design.train.class_weights, np.ones(len(schema.labels))
+        if isinstance(setting, dict):
+            for label, weight in setting.items():
+                by_class[class_number(label, schema.labels, "train.class_weights")] = weight
+        elif setting == "balanced":
+            by_class /= np.bincount(rows.targets, rows.weights, len(schema.labels)).clip(1e-30)
+        return np.asarray(rows.weights * by_class[rows.targets])
+
+    def strays(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> None:
+        return None
+
+    def trial_errors(
+        self, units: Units, scores: NDArray[np.float64], targets: NDArray[Any]
+    ) -> list[NDArray[np.float64]]:
+        # Only the order of the scores decides a class, so a network is judged at whichever temperature suits it.
+        wanted = np.eye(scores.shape[2])[targets][:, None]
+        return [softmax(temperature * units.scale * scores, axis=2) - wanted for temperature in _TEMPERATURES]
+
+    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
+        # Training has pushed its own rows away from the borders of the classes, so they are moved at random.
+        picked = codes[rng.integers(len(codes), size=min(_PROBES, 10 * len(codes)))]
+        spreads = (_PROBE_NOISE + design.train.input_noise) * picked.std(axis=0)
+        return np.asarray(rng.normal(picked, spreads).round().clip(0, 2**design.data.bits - 1), np.uint16)
+
+    def gap(self, real: Answers, exact: Answers, length: int) -> float:
+        return float(np.mean(ClassAnswers.of(real).class_ != ClassAnswers.of(exact).class_))
+
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+        return _MOST_CHANGED
 
     def imitation(self, design: ResolvedDesign, outputs: NDArray[np.float64], targets: NDArray[Any]) -> Objective:
         return _cross_entropy(design, softmax(outputs, axis=-1))
@@ -115,6 +162,14 @@ class ClassificationTrainer(TaskTrainer):
             review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
         )
 
+    def _false_alarm_rate(
+        self, design: ResolvedDesign, schema: Schema, split: Split, number: int, share: float
+    ) -> float:
+        rows = split.whole()
+        objective, weights = self.objective(design, schema, rows.targets), self.row_weights(design, schema, rows)
+        scores = unseen_scores(design, rows, objective, weights, "Cross-validating the threshold")
+        return false_alarm_rate(scores.mean(axis=1), rows.targets, number, share)
+
     def calibrate(
         self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Units, rows: Split
     ) -> Calibrated:
@@ -125,7 +180,8 @@ class ClassificationTrainer(TaskTrainer):
             ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
         for label, share in (design.ensemble.recall or {}).items():
             number = class_number(label, schema.labels, "ensemble.recall")
-            head_starts, notes = calibrate_recall(ensemble, rows.validation, number, label, share)
+            rate = partial(self._false_alarm_rate, design, schema, rows, number, share)
+            head_starts, notes = calibrate_recall(ensemble, rows.validation, number, label, share, rate)
             ensemble = ensemble.replaced(head_starts=head_starts)
         if design.stream.early_stop:
             stop, more_notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
@@ -136,13 +192,13 @@ class ClassificationTrainer(TaskTrainer):
             ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
 
-    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> Facts:
+    def facts(self, task: AnyTask, answers: Answers, rows: Rows) -> Facts:
         task, answers = Classification.of(task), ClassAnswers.of(answers)
         logs = log_softmax(task.logit_scale * answers.rates().mean(axis=(1, 2)), axis=1)
         return {
-            "loss": -logs[np.arange(len(answers)), targets],
+            "loss": -logs[np.arange(len(answers)), rows.targets],
             "class": answers.class_,
-            "flagged": answers.review == 1,
+            "flagged": task.columns(answers, rows.unfamiliar)["review"] == 1,
         }
 
     def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Accuracy:

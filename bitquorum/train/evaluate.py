@@ -18,6 +18,7 @@ class Evaluation:
     """Runs the model on some rows, once. It keeps a few numbers for each row, and not the scores."""
 
     def __init__(self, trained: Trained, rows: Rows, title: str) -> None:
+        rows = rows.recoded(trained.table)
         self._trained, self._rows = trained, rows
         self._model = Model(trained.ensemble)
         self._full_length = Model(trained.ensemble.replaced(early_stop=None))
@@ -36,7 +37,7 @@ class Evaluation:
         changed = np.zeros(len(rows), np.bool_)
         if self._trained.ensemble.early_stop:
             changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(rows.codes)).class_
-        return TASKS[task.kind].facts(task, answers, rows.targets) | {
+        return TASKS[task.kind].facts(task, answers, rows) | {
             "outcome": task.outcomes(answers, rows.targets),
             "ideal": task.outcomes(self._model.answer_exactly(rows.codes), rows.targets),
             "ticks": answers.ticks.sum(axis=1),

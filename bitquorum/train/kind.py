@@ -1,33 +1,75 @@
 """What training needs from a kind of neuron."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.train.objective import Objective
 
+Changes = dict[str, Any]
+"""Values for some settings, by dotted name."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the members learn from."""
+
+    codes: NDArray[np.uint16]
+    objective: Objective
+    draws: NDArray[np.intp]
+    """The rows that each member sees, with shape (members, places)."""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The values that the search may try for a design's open settings. Each list starts with the first choice."""
+
+    noises: list[Changes]
+    shapes: list[Changes]
+    streams: list[Changes]
+
 
 class Weights(Protocol):
-    """All that the members have learned. It depends on no stream or voter setting, so designs can share it."""
+    """All that the members have learned. Designs with the same `learning_key` can share it."""
 
     def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[AnyMember, ...]:
         """Freeze the weights into members, and give them sources with random seeds."""
+
+    def finished(self, design: ResolvedDesign, ensemble: Ensemble, lesson: Lesson) -> Ensemble:
+        """Train an ensemble of these weights a little more on its own real bits, with its sources as they are."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The members' weights, with what they were trained for."""
+
+    weights: Weights
+    objective: Objective
+    chosen: Changes
+    """The values that the search found for open settings."""
+    unseen_loss: float
+    """The loss that cross-validation found on unseen rows, or 0 if it was not run."""
 
 
 class KindTrainer(Protocol):
     """Sizes and trains members of one kind of neuron."""
 
-    def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[dict[str, Any]]:
+    def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         """Yield values for the settings that depend on the kind: first the usual ones, then ever smaller networks."""
+
+    def candidates(self, design: Design, schema: Schema) -> Candidates:
+        """Return what is worth trying. The search leaves out any setting that the design gives."""
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:
         """Return an untrained member that is about as large as a trained one, for the LUT estimate."""
 
-    def learn(self, design: ResolvedDesign, codes: NDArray[np.uint16], objective: Objective) -> Weights:
-        """Train all the members on these rows."""
+    def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> Weights:
+        """Train all the members, under a progress bar with this title."""

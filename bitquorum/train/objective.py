@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.train.strays import Strays
+
 Floats = NDArray[np.float32]
 
 
@@ -15,6 +17,12 @@ class Units:
 
     offset: float
     scale: float
+    log: bool = False
+    """Whether it is the logarithm of such a value."""
+
+    def scores(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the scores that stand for these values. On a log scale, one that is not positive is far below all."""
+        return ((np.log(values.clip(1e-300)) if self.log else values) - self.offset) / self.scale
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,9 @@ class Objective:
     units: Units
     start: float
     """The score per tick that an untrained member should give."""
+    strays: Strays | None = None
+    added: Floats | None = None
+    """This is added to the scores first. Its shape is (members, rows, outputs)."""
 
     @property
     def outputs(self) -> int:
@@ -36,6 +47,11 @@ class Objective:
 
     def gradient(self, scores: Floats, rows: NDArray[np.intp]) -> Floats:
         """Return the gradient on scores of shape (members, batch, outputs), for row numbers of (members, batch)."""
-        if self.wanted.ndim == 2:
-            return self.error(scores, self.wanted[rows])
-        return self.error(scores, self.wanted[np.arange(len(rows))[:, None], rows])
+        members = np.arange(len(rows))[:, None]
+        if self.added is not None:
+            scores = scores + self.added[members, rows]
+        wanted = self.wanted.take(rows, axis=0) if self.wanted.ndim == 2 else self.wanted[members, rows]
+        errors = self.error(scores, wanted)
+        if self.strays:
+            self.strays.push_apart(scores, errors)
+        return errors

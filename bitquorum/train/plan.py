@@ -39,8 +39,8 @@ def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
         )
 
 
-def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
-    """Choose every open setting, for a table of this schema and this many training rows."""
+def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign, int]:
+    """Give every open setting its usual value, with a width that suits the chip. The LUT estimate comes with it."""
     usual = TASKS[schema.task].defaults(design, schema, rows) | {
         "data.target": schema.target,
         "data.headroom": USUAL_HEADROOM[schema.task],
@@ -57,6 +57,17 @@ def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
         luts = expected_luts(resolved, schema)
         if luts <= _COMFORTABLE * DEVICE.luts:
             break
+    return resolved, luts
+
+
+def usual_luts(design: Design, schema: Schema, rows: int) -> int:
+    """Estimate the LUTs of a design with the usual values for its open settings, however large it is."""
+    return _narrowed(design, schema, rows)[1]
+
+
+def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
+    """Give every open setting its usual value, for a table of this schema and this many training rows."""
+    resolved, luts = _narrowed(design, schema, rows)
     if luts > _HOPELESS * DEVICE.luts:
         raise InputError(
             f"this design needs roughly {luts:,} LUTs (an estimate), and the {DEVICE.name} has {DEVICE.luts:,}. "

@@ -4,6 +4,7 @@ The threshold is a head start in the class's scores, which costs no logic: its c
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
 from math import ceil
 
 import numpy as np
@@ -15,22 +16,42 @@ from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.ensemble import Ensemble
 
+_ENOUGH_GROUPS = 20
+"""With fewer groups of the class among the validation rows, they could all happen to be easy ones."""
+
+
+def false_alarm_rate(scores: NDArray[np.float64], targets: NDArray[np.int64], number: int, share: float) -> float:
+    """Return the share of the other rows that raise an alarm, when `share` of class `number` is caught.
+
+    `scores` has the shape (rows, classes).
+    """
+    leads, is_case = scores[:, number] - np.delete(scores, number, axis=1).max(axis=1), targets == number
+    threshold = np.sort(leads[is_case])[-ceil(share * is_case.sum())]
+    return float(np.mean(leads[~is_case] >= threshold))
+
 
 def calibrate_recall(
-    ensemble: Ensemble, rows: Rows, number: int, label: str, share: float
+    ensemble: Ensemble, rows: Rows, number: int, label: str, share: float, cross_validated_rate: Callable[[], float]
 ) -> tuple[tuple[int, ...], list[str]]:
     """Return the head starts with which class `number` is caught in `share` of new rows like these, and any notes.
 
     Of the thresholds that catch enough, this takes the one with the fewest false alarms, and of those the one that is
-    nearest to having no head start.
+    nearest to having no head start. If the class comes in a few groups, such as recordings, the threshold must also
+    raise false alarms at the rate that cross-validation over all the groups finds necessary.
     """
     is_case = rows.targets == number
-    cases, notes = int(is_case.sum()), []
+    cases, groups, notes = int(is_case.sum()), len(np.unique(rows.groups[is_case])), []
     if not cases:
         raise InputError(f'ensemble.recall needs validation rows of "{label}". Give more, or raise train.validation')
     # A new row is as likely to take any rank among the n known ones, so catching k of them catches k / (n + 1).
-    wanted = ceil(share * (cases + 1) - 1e-9)
-    if wanted > cases:
+    wanted, least_false_alarms = ceil(share * (cases + 1) - 1e-9), 0
+    if groups < min(cases, _ENOUGH_GROUPS):
+        least_false_alarms = round(cross_validated_rate() * (len(rows) - cases))
+        notes.append(
+            f'ensemble.recall: the validation rows hold only {groups} groups of "{label}", so the threshold is rough. '
+            "It was checked by cross-validation over all the groups"
+        )
+    elif wanted > cases:
         notes.append(
             f'ensemble.recall: {cases} validation rows of "{label}" support only {cases / (cases + 1):.2g}, which is '
             "what the threshold is set for. Raise train.validation"
@@ -44,7 +65,12 @@ def calibrate_recall(
 
     # A larger head start never loses an alarm, so both searches can bisect.
     choices = range(-ensemble.scores.top - 1, ensemble.scores.top + 2)
-    least = choices[bisect_left(choices, min(wanted, cases), key=lambda each: alarms(each)[is_case].sum())]
+
+    def is_enough(head_start: int) -> bool:
+        raised = alarms(head_start)
+        return bool(raised[is_case].sum() >= min(wanted, cases) and raised[~is_case].sum() >= least_false_alarms)
+
+    least = choices[bisect_left(choices, True, key=is_enough)]
     false_alarms = alarms(least)[~is_case].sum()
     above = range(least, max(least, 0) + 1)
     chosen = above[bisect_left(above, false_alarms + 1, key=lambda each: alarms(each)[~is_case].sum()) - 1]

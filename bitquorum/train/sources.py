@@ -36,7 +36,9 @@ def draw_sources(kind: Kind, bits: list[int], length: int, passes: int, rng: np.
         # Starts that moved in step would keep a bad pairing of sources from pass to pass, so each has its own leap.
         restart = Lfsr.maximal(width, sources[-1].restart.leap + 1 if sources else 2, mirrored=True)
         if kind == "lfsr":
-            sources.append(LfsrSource(bits=each, seed=seed, restart=restart, run=Lfsr.maximal(width, each)))
+            # Leaps that are powers of two all walk one sequence, so the sources' draws pair up evenly over a period.
+            run = Lfsr.maximal(width, 1 << (each - 1).bit_length())
+            sources.append(LfsrSource(bits=each, seed=seed, restart=restart, run=run))
         else:
             sources.append(
                 SobolSource(bits=each, seed=seed, restart=restart, directions=directions(dimension, each, index_bits))

@@ -1,6 +1,6 @@
 """Which of the training rows set the weights, and which of those each member sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from math import ceil
 
 import numpy as np
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from bitquorum.data import Rows
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import EnsembleSettings
+from bitquorum.spec.settings import Design
 from bitquorum.train.dataset.splitting import set_aside
+
+_PLACES_PER_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,14 @@ class Split:
     validation: Rows
     fitted: NDArray[np.intp]
     """Which of the training rows `fitting` holds."""
+
+    def __len__(self) -> int:
+        return len(self.fitting) + len(self.validation)
+
+    def whole(self) -> Rows:
+        """Put the two parts together again."""
+        parts = self.fitting, self.validation
+        return Rows(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Rows)))
 
 
 def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
@@ -36,9 +46,27 @@ def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
     return Split(rows.take(fitted), rows.take(order[aside[order]]), fitted)
 
 
-def bootstrap(settings: EnsembleSettings, rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Draw the rows that each member learns from, with shape (members, rows drawn)."""
-    if not settings.bootstrap:
-        return np.broadcast_to(np.arange(rows), (settings.members, rows))
-    size = ceil(settings.bootstrap * rows)
-    return np.array([rng.choice(rows, size, replace=settings.replace) for _ in range(settings.members)])
+def _in_proportion(weights: NDArray[np.floating]) -> NDArray[np.intp]:
+    """List the rows, each as often as its weight asks."""
+    count, ends = _PLACES_PER_ROW * len(weights), np.cumsum(weights, dtype=np.float64)
+    return np.asarray(np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count))
+
+
+def draw_rows(design: Design, weights: NDArray[np.floating]) -> NDArray[np.intp]:
+    """List the rows that each member learns from, with shape (members, places). A batch picks places at random.
+
+    `weights` says how much each row counts, for all members or with a row of weights for each.
+    """
+    settings, rng, count = design.ensemble, np.random.default_rng([design.seed, 7]), weights.shape[-1]
+    if not settings.bootstrap and np.ptp(weights) == 0:
+        return np.broadcast_to(np.arange(count), (settings.members, count))
+    draws = []
+    for own in np.broadcast_to(weights, (settings.members, count)):
+        if not own.any():  # A fold may hold every row that counts.
+            own = np.ones(count)
+        if settings.bootstrap:
+            pool = np.flatnonzero(own)
+            drawn = rng.choice(pool, ceil(settings.bootstrap * len(pool)), replace=settings.replace)
+            own = own * np.bincount(drawn, minlength=count)
+        draws.append(_in_proportion(own))
+    return np.array(draws)

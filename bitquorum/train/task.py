@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.data import Rows
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy, Error
@@ -14,8 +15,10 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask
 from bitquorum.spec.voter import Voter
+from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, Units
 from bitquorum.train.split import Split
+from bitquorum.train.strays import Strays
 
 MOST_VALIDATION_ROWS = 5000
 
@@ -46,12 +49,34 @@ class TaskTrainer(Protocol):
 
     report_part: str
     """The part of the report that `summary` fills."""
+    worthwhile: tuple[float, float]
+    """A larger network must lower the search's loss by this share, and by this amount."""
 
     def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
         """Return values for the settings that depend on the task, or refuse a design that does not suit it."""
 
     def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
         """Return the loss against the rows' own targets."""
+
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+        """Return how much each row counts in training."""
+
+    def strays(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> Strays | None:
+        """Return any made-up rows on which the members should disagree."""
+
+    def trial_errors(
+        self, units: Units, scores: NDArray[np.float64], targets: NDArray[Any]
+    ) -> list[NDArray[np.float64]]:
+        """Return the errors of scores of shape (rows, members, outputs), once for each fair way to read them."""
+
+    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
+        """Make rows like new ones from the fitting rows, on which to compare real bits with exact arithmetic."""
+
+    def gap(self, real: Answers, exact: Answers, length: int) -> float:
+        """Measure how far apart two sets of answers are."""
+
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+        """Return the largest gap that costs next to nothing."""
 
     def imitation(self, design: ResolvedDesign, outputs: NDArray[np.float64], targets: NDArray[Any]) -> Objective:
         """Return the loss against other networks' logits or values, of shape (members, rows, outputs)."""
@@ -70,7 +95,7 @@ class TaskTrainer(Protocol):
     ) -> Calibrated:
         """Set the constants that come from the bit-exact model's answers to the validation rows."""
 
-    def facts(self, task: AnyTask, answers: Answers, targets: NDArray[Any]) -> Facts:
+    def facts(self, task: AnyTask, answers: Answers, rows: Rows) -> Facts:
         """Return, for each row, the task's own numbers that go into the report. One of them is "loss"."""
 
     def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Accuracy | Error:

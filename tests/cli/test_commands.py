@@ -80,7 +80,9 @@ def test_predict_gives_one_line_per_row_and_the_same_from_model_and_rtl(cli, bui
     assert list(answers) == ["prediction", "agreement", "spread", "review", "ticks", "out_of_range"]
     assert (answers.prediction == rows.grape).mean() > 0.85
     assert answers.out_of_range[3] == 1
-    assert answers.review[answers.agreement < 0.7].tolist() == [1] * (answers.agreement < 0.7).sum() != []
+    assert answers.review[3] == 1
+    assert answers.review[answers.agreement < 0.7].all()
+    assert answers.review.mean() < 0.3
     assert cli("predict", build.path, "rows.csv", "--on", "rtl", "--sim", "icarus")[:2] == (0, out)
     assert (
         json.loads(cli("predict", build.path, "rows.csv", "--json")[1])["predictions"][0]["prediction"]

@@ -15,7 +15,7 @@ from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-QUICK = {"hidden": [8], "members": 2, "length": 64, "settings": {"train.steps": 300}}
+QUICK = {"hidden": [8], "members": 2, "length": 64, "settings": {"train.steps": 300, "train.input_noise": 0.3}}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:invalid value encountered in cast")
@@ -25,7 +25,9 @@ QUICK = {"hidden": [8], "members": 2, "length": 64, "settings": {"train.steps": 
     ids=["classes", "regression"],
 )
 def test_scikit_learns_checks_pass(estimator):
-    results = check_estimator(estimator, on_fail=None)
+    # Weights change how often a row is drawn. Repeating the row instead gives other draws, and so other weights.
+    expected = {"check_sample_weight_equivalence_on_dense_data": "batches are drawn at random"}
+    results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
     assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
     assert sum(each["status"] == "passed" for each in results) > 40
 

@@ -6,7 +6,7 @@ from tests.conftest import SMALL
 
 SETTINGS = [
     part
-    for key in ("network.fan_in", "network.lanes", "data.bits", "train.steps")
+    for key in ("network.fan_in", "network.lanes", "data.bits", "train.steps", "train.input_noise")
     for part in ("--set", f"{key}={SMALL[key]}")
 ]
 

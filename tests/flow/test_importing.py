@@ -95,7 +95,7 @@ def test_a_value_in_a_design_file_is_given_even_if_it_is_the_default(cli, curve_
     text = (tmp_path / "curve.toml").read_text()
     for line, expected in (("# dropout = 0.0", (0.5, 8)), ("dropout = 0", (0, 1))):
         (tmp_path / "curve.toml").write_text(text.replace("# dropout = 0.0", line))
-        assert cli("import", model, "--data", "curve.toml")[0] == 0
+        assert "The build is kept" in cli("import", model, "--data", "curve.toml")[2]  # Its weights are random.
         design = Build.open(tmp_path / "build" / "m").design
         assert (design.network.dropout, design.ensemble.passes) == expected
 

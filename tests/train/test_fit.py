@@ -5,10 +5,10 @@ import pytest
 from bitquorum.errors import InputError
 from bitquorum.model.lanes import exact
 from bitquorum.spec import design_file
-from bitquorum.spec.settings import EnsembleSettings
+from bitquorum.spec.settings import Design, EnsembleSettings
 from bitquorum.train import plan
 from bitquorum.train.dataset import load_dataset
-from bitquorum.train.split import bootstrap, split
+from bitquorum.train.split import draw_rows, split
 from tests.conftest import SMALL, trained_build
 
 
@@ -87,13 +87,13 @@ def test_the_estimate_before_training_is_near_the_one_after(changes, tmp_path):
 
 def test_each_member_draws_its_own_rows():
     def draws(**settings):
-        return [set(row) for row in bootstrap(EnsembleSettings(members=2, **settings), 1000, np.random.default_rng(0))]
+        return [set(row) for row in draw_rows(Design(ensemble=EnsembleSettings(members=2, **settings)), np.ones(1000))]
 
-    a, b = draws()
+    a, b = draws(bootstrap=1)
     assert a != b
     assert 590 < len(a) < 670
     assert [len(rows) for rows in draws(bootstrap=0.9, replace=False)] == [900, 900]
-    assert draws(bootstrap=0) == [set(range(1000))] * 2
+    assert draws() == [set(range(1000))] * 2
 
 
 @pytest.mark.parametrize(

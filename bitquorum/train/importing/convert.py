@@ -11,15 +11,17 @@ from bitquorum import progress
 from bitquorum.data import Rows
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
-from bitquorum.train.fit import Learned
+from bitquorum.spec.settings import Design
+from bitquorum.train import plan
 from bitquorum.train.importing import adapt
 from bitquorum.train.importing.mlp import Mlp
-from bitquorum.train.lanes import trainer, wiring
-from bitquorum.train.lanes.descent import descend
-from bitquorum.train.lanes.freeze import LaneWeights
+from bitquorum.train.kind import Learned, Lesson
+from bitquorum.train.lanes import wiring
+from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.network import FloatLayer
+from bitquorum.train.lanes.weights import LaneWeights
 from bitquorum.train.objective import Units
-from bitquorum.train.split import Split, bootstrap
+from bitquorum.train.split import Split, draw_rows
 from bitquorum.train.tasks import TASKS
 
 _SCALING_ROWS = 10_000
@@ -86,24 +88,25 @@ class Sources:
         """Return the networks' logits or values, with shape (networks, rows, outputs)."""
         return np.array([network.logits(numbers.to_numpy()) for network in self.on_table])
 
-    def fine_tune(self, design: ResolvedDesign, schema: Schema, rows: Split) -> Learned:
+    def fine_tune(self, asked: Design, schema: Schema, rows: Split) -> Learned:
         """The members take the networks in turn, and learn to give their outputs on the fitting rows."""
+        design, task = plan.resolve(asked, schema, len(rows)), TASKS[schema.task]
         rng, codes = np.random.default_rng([design.seed, 2]), rows.fitting.codes
         turns = np.arange(design.ensemble.members) % len(self.on_table)
         outputs = self.outputs(self.numbers.iloc[rows.fitted])
         wanted = outputs[turns] if len(outputs) > 1 else outputs[0]
-        objective = TASKS[schema.task].imitation(design, wanted, rows.fitting.targets)
+        objective = task.imitation(design, wanted, rows.fitting.targets)
 
         floats = wiring.untrained(design, codes, objective.outputs, rng)
         for member, turn in enumerate(turns):
             _start_from(floats, member, self.on_streams[turn], 1 - design.network.dropout, objective.units)
         for learned in floats:
             learned.choose_biases()
-        schedule = replace(trainer.schedule(design), rate=_RATE, eased=True)
-        draws = bootstrap(design.ensemble, len(codes), rng)
+        schedule = replace(Schedule.of(design), rate=_RATE, eased=True)
+        lesson = Lesson(codes, objective, draw_rows(design, task.row_weights(design, schema, rows.fitting)))
         with progress.task("Pruning and fine-tuning", schedule.steps) as advance:
-            descend(floats, codes, schema.bits, draws, objective, schedule, rng, advance)
-        return Learned(LaneWeights(floats), objective.units)
+            descend(floats, lesson, schema.bits, schedule, rng, advance)
+        return Learned(LaneWeights(floats), objective, chosen={}, unseen_loss=0)
 
     def layer_qualities(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> list[float]:
         """Return the quality with each layer alone cut to its fan-in and rounded, before any fine-tuning."""

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.train.kind import Lesson
+from bitquorum.train.lanes import kernels
 from bitquorum.train.lanes.network import FloatLayer
-from bitquorum.train.objective import Floats, Objective
+from bitquorum.train.lanes.sizes import USUAL
+from bitquorum.train.objective import Floats
 
 BATCH = 64
+_RATE, _REWIRE_EVERY = 0.02, 16
 
 # These are shares of the steps. The fan-in falls between the first two, and pruned weights may return until the last.
 _PRUNE_FROM, _PRUNE_UNTIL, _QUANTISE_FROM, _SETTLE_AT = 0.05, 0.5, 0.6, 0.7
@@ -29,6 +34,15 @@ class Schedule:
     dropout: float
     eased: bool = False
     """Whether the networks start out trained and overloaded. The limit on their loads then falls as they are pruned."""
+    settled: bool = False
+    """Whether the networks start out pruned and rounded, and keep their wiring."""
+
+    @classmethod
+    def of(cls, design: ResolvedDesign) -> Self:
+        """Return the schedule for training a design from random weights."""
+        # Scores that lie closer together get streams that are more precise.
+        stream_noise = USUAL[design.data.task].stream_noise * min(1, design.train.margin)
+        return cls(design.train.steps, _RATE, design.train.input_noise, stream_noise, design.network.dropout)
 
 
 class _Adam:
@@ -36,94 +50,128 @@ class _Adam:
         self._values, self._mean, self._square = values, np.zeros_like(values), np.zeros_like(values)
 
     def step(self, gradient: Floats, rate: float, step: int) -> None:
-        self._mean += 0.1 * (gradient - self._mean)
-        self._square += 0.01 * (gradient * gradient - self._square)
         size = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        self._values -= size * self._mean / (np.sqrt(self._square) + 1e-9)
+        kernels.adam(self._values, self._mean, self._square, gradient, np.float32(size))
 
 
-def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """Draw noise of mean 0 and variance 1. Uniform draws cost a fraction of normal ones, and train as well."""
-    return (rng.random(shape, np.float32) - 0.5) * 12**0.5
+class _Noise:
+    """Uniform noise of mean 0 and variance 1. A window on one long draw is free, and trains as well as new draws."""
+
+    WINDOWS = 1 << 16
+    WIDTH = 12**0.5
+
+    def __init__(self, most: int, rng: np.random.Generator) -> None:
+        self._pool, self._rng = (rng.random(most + self.WINDOWS, np.float32) - 0.5) * self.WIDTH, rng
+
+    def like(self, values: Floats) -> Floats:
+        start = int(self._rng.random() * self.WINDOWS)
+        return self._pool[start : start + values.size].reshape(values.shape)
 
 
-def _gradients(
-    layers: Sequence[FloatLayer],
-    streams: Floats,
-    rows: NDArray[np.intp],
-    objective: Objective,
-    schedule: Schedule,
-    quantise: bool,
-    rng: np.random.Generator,
-) -> list[tuple[Floats, Floats]]:
-    """Go forward and back once. `streams` arrives with the inputs filled in, and leaves with the neurons too."""
-    tape, start = [], layers[0].reads.stop
+@dataclass(frozen=True)
+class _Visit:
+    """What the backward pass needs from one layer of the forward pass."""
+
+    weights: Floats
+    read: Floats
+    """The streams that the layer read, less their means."""
+    slope: Floats | None
+    """The slope of each hidden neuron's activation."""
+
+
+def _forward(
+    layers: Sequence[FloatLayer], inputs: Floats, schedule: Schedule, quantise: bool, noise: _Noise
+) -> tuple[Floats, list[_Visit]]:
+    """Return the scores per tick, with shape (members, rows, outputs), and each layer's part in them."""
+    visits, streams = [], inputs
     for layer in layers:
         weights, centres = layer.affine(quantise)
-        centred = streams[:, :, layer.reads] - layer.means
-        value = centred @ weights.transpose(0, 2, 1) + centres[:, None]
-        value += schedule.stream_noise * layer.lanes**0.5 * _noise(rng, value.shape)
-        span = slice(start, start + value.shape[2])
-        start = span.stop
-        slope = np.ones((), np.float32)
-        if layer.hidden:
-            # The small slope outside [0, 1] lets a silent or saturated neuron come back.
-            slope = np.where((value > 0) & (value < 1), np.float32(1), np.float32(0.02))
-            kept = rng.random(value.shape, np.float32) >= schedule.dropout if schedule.dropout else True
-            streams[:, :, span] = value.clip(0, 1) * kept
+        read = streams - layer.means
+        values = read @ np.ascontiguousarray(weights.transpose(0, 2, 1))
+        kernels.add_noisy(values, centres, noise.like(values), np.float32(schedule.stream_noise * layer.lanes**0.5))
+        slope = kernels.clip(values) if layer.hidden else None
+        if slope is not None and schedule.dropout:
+            kept = noise.like(values) >= (schedule.dropout - 0.5) * noise.WIDTH
+            values *= kept
             slope *= kept
-        tape.append((layer, weights, centred, slope, span))
+        visits.append(_Visit(weights, read, slope))
+        # With random wiring, a layer reads every stream before it.
+        streams = np.concatenate([streams, values], axis=2) if layer.wired else values
+    return values, visits
 
-    upstream, gradients = np.zeros_like(streams), []
-    for layer, weights, centred, slope, span in reversed(tape):
-        local = upstream[:, :, span] * slope if layer.hidden else objective.gradient(value, rows)
-        gradients.append((local.transpose(0, 2, 1) @ centred, local.sum(axis=1)))
-        if layer is not layers[0]:
-            upstream[:, :, layer.reads] += local @ weights
+
+def _backward(visits: Sequence[_Visit], on_scores: Floats) -> list[tuple[Floats, Floats]]:
+    """Return the gradient on each layer's weights and centres."""
+    gradients, on_streams, ones = [], on_scores, np.ones(BATCH, np.float32)
+    for visit in reversed(visits):
+        # The layer's own neurons are the last streams. Any before them were read past it, with random wiring.
+        earlier = on_streams.shape[2] - visit.weights.shape[1]
+        on_earlier, on_neurons = on_streams[:, :, :earlier], on_streams[:, :, earlier:]
+        if visit.slope is not None:
+            on_neurons = on_neurons * visit.slope
+        gradients.append((on_neurons.transpose(0, 2, 1) @ visit.read, ones @ on_neurons))
+        if visit is not visits[0]:
+            # For a lone neuron the product is the same, and much faster.
+            on_streams = on_neurons * visit.weights if on_neurons.shape[2] == 1 else on_neurons @ visit.weights
+            if earlier:
+                on_streams += on_earlier
     return gradients[::-1]
+
+
+class _LayerTrainer:
+    """Steps one layer's weights, and prunes it."""
+
+    def __init__(self, layer: FloatLayer, eased: bool) -> None:
+        self._layer, self._weights, self._centres = layer, _Adam(layer.weights), _Adam(layer.centres)
+        self._spreads = np.zeros((len(layer.weights), len(layer.means)), np.float32)
+        self._overload = max(0.0, float(layer.loads().max()) - layer.lanes) if eased else 0.0
+
+    def step(self, on_weights: Floats, on_centres: Floats, rate: float, step: int) -> None:
+        layer = self._layer
+        layer.follow_limit(on_weights, on_centres)
+        self._weights.step(on_weights * layer.allowed if layer.wired else on_weights, rate, step)
+        self._centres.step(on_centres, rate, step)
+        # Pruned weights fade, so that only a steady gradient brings one back.
+        kernels.fade(layer.weights, layer.mask, np.float32(1 - rate))
+
+    def rewire(self, read: Floats, done: float) -> None:
+        layer = self._layer
+        self._spreads += 0.3 * (read.std(axis=1) - self._spreads)
+        left = float(np.clip((_PRUNE_UNTIL - done) / (_PRUNE_UNTIL - _PRUNE_FROM), 0, 1)) ** 3
+        layer.prune(round(layer.fan_in + left * (layer.weights.shape[2] - layer.fan_in)), self._spreads)
+        layer.choose_biases()
+        layer.limit = layer.lanes + left * self._overload
 
 
 def descend(
     layers: Sequence[FloatLayer],
-    codes: NDArray[np.uint16],
+    lesson: Lesson,
     bits: int,
-    draws: NDArray[np.intp],
-    objective: Objective,
     schedule: Schedule,
     rng: np.random.Generator,
     advance: Callable[[], None],
 ) -> None:
-    """Train `layers` in place. Member `m` sees the rows `draws[m]`, and `advance` is called after each step."""
-    members, inputs = len(draws), codes.shape[1]
-    streams = np.zeros((members, BATCH, layers[-1].reads.stop), np.float32)
+    """Train `layers` in place. `advance` is called after each step."""
+    codes, objective, draws = lesson.codes, lesson.objective, lesson.draws
+    members = np.arange(len(draws))[:, None]
+    noise = _Noise(len(draws) * BATCH * max(max(layer.weights.shape[1:]) for layer in layers), rng)
     jitter = (schedule.input_noise * codes[:20_000].std(axis=0) / 2**bits).astype(np.float32)
-    spreads = np.zeros((members, streams.shape[2]), np.float32)
-    optimisers = [(_Adam(layer.weights), _Adam(layer.centres)) for layer in layers]
-    overloads = [max(0.0, float(layer.loads().max()) - layer.lanes) if schedule.eased else 0.0 for layer in layers]
+    trainers = [_LayerTrainer(layer, schedule.eased) for layer in layers]
     # One thread is faster on matrices this small, and gives the same sums on every run.
     with threadpool_limits(1):
         for step in range(schedule.steps):
             done = step / schedule.steps
-            rows = np.take_along_axis(draws, rng.integers(draws.shape[1], size=(members, BATCH)), axis=1)
-            streams[:, :, :inputs] = codes[rows] * np.float32(2.0**-bits) + jitter * _noise(rng, (BATCH, inputs))
-            gradients = _gradients(layers, streams, rows, objective, schedule, done >= _QUANTISE_FROM, rng)
-            rewire = step % 8 == 0 and done < _SETTLE_AT
-            if rewire:
-                spreads += 0.2 * (streams.std(axis=1) - spreads)
+            rows = draws[members, rng.integers(draws.shape[1], size=(len(draws), BATCH))]
+            inputs = codes.take(rows, axis=0) * np.float32(2.0**-bits)
+            inputs += jitter * noise.like(inputs)
+            if objective.strays:
+                objective.strays.put_into(inputs, rng)
+            scores, visits = _forward(layers, inputs, schedule, schedule.settled or done >= _QUANTISE_FROM, noise)
+            gradients = _backward(visits, objective.gradient(scores, rows))
             rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
-            for layer, (on_weights, on_centres), (weights, centres), overload in zip(
-                layers, gradients, optimisers, overloads, strict=True
-            ):
-                layer.follow_limit(on_weights, on_centres)
-                weights.step(on_weights * layer.allowed, rate, step)
-                centres.step(on_centres, rate, step)
-                # Pruned weights fade, so that only a steady gradient brings one back.
-                layer.weights *= 1 - np.float32(rate) * ~layer.mask
-                if rewire:
-                    left = float(np.clip((_PRUNE_UNTIL - done) / (_PRUNE_UNTIL - _PRUNE_FROM), 0, 1)) ** 3
-                    fan_in = round(layer.fan_in + left * (layer.weights.shape[2] - layer.fan_in))
-                    layer.prune(fan_in, spreads[:, layer.reads])
-                    layer.choose_biases()
-                    layer.limit = layer.lanes + left * overload
+            for layer, trainer, visit, gradient in zip(layers, trainers, visits, gradients, strict=True):
+                trainer.step(*gradient, rate, step)
+                if step % _REWIRE_EVERY == 0 and done < _SETTLE_AT and not schedule.settled:
+                    trainer.rewire(visit.read, done)
                 layer.shrink()
             advance()

@@ -2,7 +2,7 @@
 
 A neuron with L lanes, whose bias has the whole part f, takes values from f to f + L. Around the middle of that
 range it is `sum(w * (x - 1/2)) + b / 2`, and it fits its lanes exactly when `sum(|w|) + |b| <= L`. That sum is
-its load.
+its load, and `b` is its offset.
 """
 
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.train.lanes import kernels
 from bitquorum.train.objective import Floats
 
 
@@ -47,31 +48,23 @@ class FloatLayer:
         """The weights, with 0 for the pruned ones."""
         return self.weights * self.mask
 
-    def _midpoints(self, weights: Floats) -> Floats:
-        """Return each neuron's value when every input is 1/2."""
-        return self.centres + weights @ (0.5 - self.means)
-
-    def offsets(self, weights: Floats) -> Floats:
-        """Return the `b` of the module's formula."""
-        return 2 * (self._midpoints(weights) - self.biases) - self.lanes
+    @property
+    def _arrays(self) -> kernels.Arrays:
+        return kernels.Arrays(self.weights, self.mask, self.centres, self.biases + self.lanes / 2, 0.5 - self.means)
 
     def loads(self) -> Floats:
         """Return the lanes that each neuron needs."""
-        kept = self.kept
-        loads: Floats = np.abs(kept).sum(axis=2) + np.abs(self.offsets(kept))
-        return loads
+        return kernels.loads(self._arrays)[0]
 
     def choose_biases(self) -> None:
         """Move the whole part of each bias out of the lanes. An output neuron keeps all of it in its lanes."""
         if self.hidden:
-            self.biases = np.round(self._midpoints(self.kept) - self.lanes / 2).clip(1 - self.lanes, 0)
+            at_half = self.centres + self.kept @ (0.5 - self.means)
+            self.biases = np.round(at_half - self.lanes / 2).clip(1 - self.lanes, 0)
 
     def shrink(self) -> None:
         """Scale each overloaded neuron down until it fits."""
-        scale = self.limit / np.maximum(self.loads(), self.limit)
-        middles = self.biases + self.lanes / 2
-        self.weights *= scale[:, :, None]
-        self.centres[:] = middles + scale * (self.centres - middles)
+        kernels.shrink(self._arrays, float(self.limit))
 
     def prune(self, fan_in: int, spreads: Floats) -> None:
         """Keep the `fan_in` weights that move each neuron most, given the spread of each stream it reads."""
@@ -84,17 +77,7 @@ class FloatLayer:
 
     def quantised(self) -> tuple[Floats, Floats]:
         """Return the weights in whole phases, and how many idle phases carry 1. Together they fit the lanes."""
-        exact = self.kept * self.phases
-        least = self.allowed.astype(np.float32) if self.wired else np.zeros_like(exact)
-        sizes = np.maximum(np.round(np.abs(exact)), least)
-        excess = sizes.sum(axis=2) - self.lanes * self.phases
-        while (over := np.nonzero(excess > 0))[0].size:
-            rounded_up = np.where(sizes[over] > least[over], sizes[over] - np.abs(exact[over]), -np.inf)
-            sizes[(*over, rounded_up.argmax(axis=1))] -= 1
-            excess[over] -= 1
-        weights: Floats = np.copysign(sizes, exact)
-        ones = np.round((self.offsets(weights / np.float32(self.phases)) * self.phases - excess) / 2).clip(0, -excess)
-        return weights, ones
+        return kernels.quantised(self._arrays, int(self.wired), self.lanes, self.phases)
 
     def affine(self, quantise: bool) -> tuple[Floats, Floats]:
         """Return the weights and centres for a forward pass."""
@@ -106,10 +89,4 @@ class FloatLayer:
 
     def follow_limit(self, weights_gradient: Floats, centres_gradient: Floats) -> None:
         """Where a full neuron wants to grow, turn its gradient along the limit, so that its weights compete."""
-        kept = self.kept
-        outward = (weights_gradient * kept).sum(axis=2)
-        outward += centres_gradient * (self.centres - self.biases - self.lanes / 2)
-        pull = np.where(self.loads() > 0.97 * self.limit, np.maximum(-outward, 0) / self.limit, 0)
-        on_offset = 2 * pull * np.sign(self.offsets(kept))
-        weights_gradient += pull[:, :, None] * np.sign(self.weights) + on_offset[:, :, None] * (0.5 - self.means)
-        centres_gradient += on_offset
+        kernels.follow_limit(self._arrays, float(self.limit), weights_gradient, centres_gradient)

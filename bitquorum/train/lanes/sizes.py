@@ -25,8 +25,6 @@ class Usual:
     state_bits: int
     length: int
     output_fan_in: int
-    strong_lanes: int
-    """A neuron gets up to this many lanes even with few weights, since inputs with headroom need large ones."""
     steps_per_row: int
     most_steps: int
     input_noise: float
@@ -36,11 +34,11 @@ class Usual:
 
 USUAL: dict[Task, Usual] = {
     "classify": Usual(
-        phases=16, state_bits=3, length=256, output_fan_in=24, strong_lanes=0,
-        steps_per_row=25, most_steps=3000, input_noise=1, stream_noise=0.03,
+        phases=16, state_bits=3, length=256, output_fan_in=24,
+        steps_per_row=15, most_steps=3000, input_noise=1, stream_noise=0.03,
     ),
     "regress": Usual(
-        phases=64, state_bits=6, length=4096, output_fan_in=52, strong_lanes=7,
+        phases=64, state_bits=6, length=4096, output_fan_in=52,
         steps_per_row=50, most_steps=12_000, input_noise=0.25, stream_noise=0.004,
     ),
 }  # fmt: skip
@@ -74,9 +72,9 @@ def _kept_weights(fan_in: FanIn | tuple[FanIn, ...], wiring: str, widths: list[i
     return list(map(min, per_layer(fan_in, available), available))
 
 
-def _lanes_for(weights: int, usual: Usual) -> int:
-    """Count the lanes that allow an average weight of a quarter."""
-    return min(limits.LANES, max(2, ceil(weights / 4) + 1, min(usual.strong_lanes, weights + 2)))
+def _lanes_for(weights: int, is_strong: bool) -> int:
+    """Count the lanes that allow an average weight of a quarter. A strong neuron can bend sharply with few weights."""
+    return min(limits.LANES, max(2, ceil(weights / 4) + 1, min(7, weights + 4) if is_strong else 0))
 
 
 def sizes(design: Design, schema: Schema, rows: int) -> Iterator[dict[str, Any]]:
@@ -85,14 +83,16 @@ def sizes(design: Design, schema: Schema, rows: int) -> Iterator[dict[str, Any]]
     for hidden in _widths(design, schema):
         fan_in = network.fan_in or _usual_fan_in(design, schema, len(hidden))
         kept = _kept_weights(fan_in, network.wiring, [inputs, *hidden])
-        lanes = per_layer(network.lanes or tuple(_lanes_for(each, usual) for each in kept), kept)
+        is_strong = schema.task == "regress" or not network.fan_in
+        lanes = per_layer(network.lanes or tuple(_lanes_for(each, is_strong) for each in kept), kept)
         widest = max(lanes[:-1], default=1)
         chosen = {
             "network.phases": usual.phases,
             # The state must hold the count's swing from tick to tick, which grows with the lanes.
             "network.state_bits": usual.state_bits + (0 if widest <= 3 else 1 if widest <= 10 else 2),
             "stream.length": usual.length,
-            "train.steps": max(200, min(usual.most_steps, usual.steps_per_row * rows), min(20_000, rows)),
+            "stream.source": "lfsr",
+            "train.steps": max(200, min(usual.most_steps, usual.steps_per_row * rows), min(21_000, 3 * rows)),
             # Few rows with many inputs need the most smoothing, and have the redundancy to bear it.
             "train.input_noise": round(min(0.6, 0.42 * inputs / sqrt(rows)) * usual.input_noise, 2),
         }

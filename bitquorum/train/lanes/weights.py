@@ -1,18 +1,25 @@
 """From trained networks in floating point to members that hold integers only."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bitquorum.model.ensemble import Model
+from bitquorum.model.kinds import model_of
+from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.train.kind import Lesson
+from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.network import FloatLayer
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 
 _SHORTEST_STOPPED_PASS = 12
+_FINISHING_ROUNDS, _FINISHING_STEPS, _FINISHING_RATE = 2, 150, 0.003
 
 
 def _neurons(layer: FloatLayer) -> Iterator[list[Neuron]]:
@@ -49,3 +56,22 @@ class LaneWeights:
             dropout = draw_dropout(network.dropout, hidden, ticks, rng) if network.dropout else None
             members.append(LaneMember(inputs=inputs, source=source, layers=layers, dropout=dropout))
         return tuple(members)
+
+    def finished(self, design: ResolvedDesign, ensemble: Ensemble, lesson: Lesson) -> Ensemble:
+        """Train on, with what the real bits add to each row's scores added in the forward pass too.
+
+        The weights then learn to make up for the saturating states, and for the errors of these very sources.
+        """
+        rng, weights = np.random.default_rng([design.seed, 6]), deepcopy(self)
+        schedule = replace(Schedule.of(design), steps=_FINISHING_STEPS, rate=_FINISHING_RATE, settled=True)
+        for _ in range(_FINISHING_ROUNDS):
+            unmasked = ensemble.without_dropout().replaced(passes=1)
+            exact = model_of(unmasked.members).exact_rates(lesson.codes)
+            real = Model(unmasked).answer(lesson.codes).score.reshape(exact.shape) / ensemble.length
+            added = (real - exact).transpose(1, 0, 2)
+            shifted = replace(lesson, objective=replace(lesson.objective, added=added.astype(np.float32)))
+            descend(weights.layers, shifted, design.data.bits, schedule, rng, lambda: None)
+            pairs = zip(weights.members(design, rng), ensemble.members, strict=True)
+            members = [new.with_sources(old.sources).replaced(dropout=old.dropout) for new, old in pairs]
+            ensemble = ensemble.replaced(members=tuple(members))
+        return ensemble

@@ -1,0 +1,48 @@
+"""Cross-validation in one short training run, in which two members leave out each fold."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bitquorum.data import Rows
+from bitquorum.model.kinds import model_of
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.train.kind import Lesson
+from bitquorum.train.kinds import KINDS
+from bitquorum.train.objective import Objective
+from bitquorum.train.split import draw_rows
+
+MOST_ROWS = 100_000
+"""More rows than this are not worth cross-validating on."""
+
+_FOLDS, _MEMBERS_PER_FOLD = 3, 2
+
+
+def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
+    """Deal whole groups out to the folds, class by class. If the groups are too few for that, deal single rows."""
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    if groups.max() + 1 < _FOLDS:
+        groups = np.arange(len(rows))
+    class_sizes = np.bincount(rows.targets)[rows.targets] if by_class else np.zeros(len(rows))
+    rarest = pd.Series(class_sizes).groupby(groups).min().to_numpy()
+    order = np.lexsort((np.random.default_rng([seed, 4]).permutation(len(rarest)), rarest))
+    return np.argsort(order)[groups] % _FOLDS
+
+
+def unseen_scores(
+    design: ResolvedDesign, rows: Rows, objective: Objective, weights: NDArray[np.float64], title: str
+) -> NDArray[np.float64]:
+    """Return each row's scores per tick from two members that did not see it, with shape (rows, 2, outputs)."""
+    folds = folds_of(rows, objective.outputs > 1, design.seed)
+    steps = max(design.train.steps // 3, min(design.train.steps, 1000))
+    short = design.replaced(
+        ensemble=design.ensemble.replaced(members=_FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
+    )
+    is_seen = folds != np.arange(_FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
+    lesson = Lesson(rows.codes, objective, draw_rows(short, weights * is_seen))
+    members = KINDS[design.network.neuron].learn(short, lesson, title).members(short, np.random.default_rng(0))
+    scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
+    for fold in range(_FOLDS):
+        pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
+        scores[folds == fold] = model_of(pair).exact_rates(rows.codes[folds == fold])
+    return scores

@@ -1,0 +1,35 @@
+"""What the search tries for lane neurons."""
+
+from bitquorum.spec.schema import Task
+from bitquorum.spec.settings import Design
+from bitquorum.train.kind import Candidates, Changes
+
+_SHAPES: list[Changes] = [
+    # Neurons with few inputs are cheap, and suit tables whose columns each mean something alone.
+    {"network.hidden": (40,), "network.fan_in": (4, 40), "network.lanes": (4, 7)},
+    {"network.hidden": (24,)},
+    {"network.hidden": (32, 16), "network.fan_in": (4, 12, 24), "network.lanes": (4, 7, 7)},
+    {"network.hidden": (48, 24)},
+    {"network.hidden": (96, 48)},
+]
+_NOISES: dict[Task, list[float]] = {"classify": [0.03, 0.12, 0.3, 0.55], "regress": [0.0, 0.05, 0.15, 0.3]}
+_STREAM_SETTINGS = "stream.source", "stream.length", "network.state_bits"
+_STREAMS: dict[Task, list[tuple[str | int, ...]]] = {
+    "classify": [("lfsr", 256), ("lfsr", 256, 6), ("lfsr", 1024, 6), ("sobol", 1024, 6), ("sobol", 4096, 6)],
+    "regress": [("lfsr", 4096, 8), ("sobol", 4096, 6), ("sobol", 16_384, 6)],
+}
+"""The first for classes leaves the state at the least that suits the lanes."""
+
+
+def candidates(design: Design, task: Task) -> Candidates:
+    """Return input noises from the least up, networks from the smallest up, and streams from the cheapest up."""
+    network, shapes = design.network, _SHAPES
+    if network.hidden is not None or network.wiring == "random":
+        shapes = [{}]
+    elif network.fan_in or network.lanes:  # The two go together, so one that is given decides the other.
+        shapes = [{"network.hidden": shape["network.hidden"]} for shape in (_SHAPES[1], _SHAPES[0], *_SHAPES[2:])]
+    return Candidates(
+        noises=[{"train.input_noise": noise} for noise in _NOISES[task]],
+        shapes=shapes,
+        streams=[dict(zip(_STREAM_SETTINGS, values, strict=False)) for values in _STREAMS[task]],
+    )

@@ -1,0 +1,125 @@
+"""Chooses the network of a design that leaves it open, by cross-validation on the fitting rows.
+
+The validation rows take no part in the choice, so what they calibrate is not biased by it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.data import Rows
+from bitquorum.spec import design_file
+from bitquorum.spec.schema import Schema
+from bitquorum.spec.settings import Design
+from bitquorum.train import folds, plan
+from bitquorum.train.kind import Changes
+from bitquorum.train.kinds import KINDS
+from bitquorum.train.tasks import TASKS
+
+MOST_LUTS = 30_000
+"""No network is tried whose estimate is larger."""
+
+_LEAST_ROWS = 30
+_FEWER_MEMBERS = 3
+_FEWER_BITS = 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Some settings, with each row's loss from members that did not see it."""
+
+    changes: Changes
+    losses: NDArray[np.float64]
+
+    @property
+    def loss(self) -> float:
+        """The mean loss."""
+        return float(self.losses.mean())
+
+    def clearly_beats(self, other: "Trial", share: float, amount: float) -> bool:
+        """Tell whether the loss is lower by a standard error, by `share` of the other's, and by `amount`."""
+        gains = other.losses - self.losses
+        return bool(gains.mean() > max(gains.std() / len(gains) ** 0.5, share * other.loss, amount))
+
+
+def still_open(design: Design, candidates: Iterable[Changes]) -> list[Changes]:
+    """Take the settings that the design gives out of the candidates, and drop the repeats that this leaves."""
+    given, different = design_file.given(design), []
+    for candidate in candidates:
+        changes = {key: value for key, value in candidate.items() if key not in given}
+        if changes not in different:
+            different.append(changes)
+    return different
+
+
+def with_bits_of(changes: Changes, schema: Schema) -> Schema:
+    """Return the schema with the input bits that `changes` asks for, if it does."""
+    return schema.with_bits(changes.get("data.bits", schema.bits))
+
+
+def _in_words(changes: Changes) -> str:
+    shown = ("network.hidden", "ensemble.members", "train.input_noise", "data.bits")
+    return ", ".join(f"{key.partition('.')[2]} = {changes[key]}" for key in shown if key in changes)
+
+
+def _trial(design: Design, schema: Schema, rows: Rows, changes: Changes) -> Trial:
+    schema, task = with_bits_of(changes, schema), TASKS[schema.task]
+    resolved = plan.resolve(design_file.changed(design, changes), schema, len(rows))
+    rows = rows.take(slice(folds.MOST_ROWS)).recoded(schema)
+    objective, weights = task.objective(resolved, schema, rows.targets), task.row_weights(resolved, schema, rows)
+    scores = folds.unseen_scores(resolved, rows, objective, weights, f"Trying {_in_words(changes)}")
+    # The mean of n members has 1 / n of one member's squared error, and for the rest the product of two members'.
+    own = 1 / resolved.ensemble.members
+    losses = [
+        (own * np.square(errors).mean(axis=1) + (1 - own) * errors.prod(axis=1)).sum(axis=1) * weights
+        for errors in task.trial_errors(objective.units, scores, rows.targets)
+    ]
+    return Trial(changes, min(losses, key=np.mean) / weights.mean())
+
+
+def _that_fit(design: Design, schema: Schema, rows: int, shapes: list[Changes]) -> list[Changes]:
+    """Keep the shapes that stay within `MOST_LUTS`, with fewer members where only that makes one fit."""
+    fitting = []
+    for shape in shapes:
+        for changes in still_open(design, [shape, shape | {"ensemble.members": _FEWER_MEMBERS}]):
+            if plan.usual_luts(design_file.changed(design, changes), schema, rows) <= MOST_LUTS:
+                fitting.append(changes)
+                break
+    return fitting or [{}]
+
+
+def choose_network(design: Design, schema: Schema, rows: Rows) -> Trial | None:
+    """Find the input noise that does best, the smallest network that no larger one clearly beats, and its input bits.
+
+    The result is None if there is nothing to choose, or too few rows to tell. The usual settings then hold.
+    """
+    candidates = KINDS[design.network.neuron].candidates(design, schema)
+    noise, *more_noises = still_open(design, candidates.noises)
+    shapes = still_open(design, candidates.shapes)
+    smallest, *larger = _that_fit(design, schema, len(rows), shapes) if len(shapes) > 1 else shapes
+    if len(rows) < _LEAST_ROWS or not (more_noises or larger or smallest):
+        return None
+
+    trial = partial(_trial, design, schema, rows)
+    best = trial(smallest | noise)
+    for more in more_noises:
+        noisier = trial(smallest | more)
+        if noisier.loss > 0.99 * best.loss:
+            break
+        best, noise = noisier, more
+    latest = best
+    for shape in larger:
+        # The largest takes longest, and is tried only if the one before it paid.
+        if shape.items() >= shapes[-1].items() and latest is not best:
+            break
+        latest = trial(shape | noise)
+        if latest.clearly_beats(best, *TASKS[schema.task].worthwhile):
+            best = latest
+    if larger and design.data.bits is None and schema.bits > 2 * _FEWER_BITS:
+        coarser = trial(best.changes | {"data.bits": schema.bits - _FEWER_BITS})
+        if coarser.loss <= best.loss:
+            best = coarser
+    return best
