@@ -15,11 +15,13 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 
 
 def _table(rows: list[Row]) -> str:
-    lines = [
-        f"| {row.what} | {row.measured} | {row.target}{' (**missed**)' * (row.met is not None and not row.met)} |"
-        for row in rows
-    ]
-    return "\n".join(["| | Measured | Target |", "|---|---|---|", *lines])
+    more = list(dict.fromkeys(heading for row in rows for heading in row.beside))
+    lines = [["", "Measured", *more, "Target"]]
+    for row in rows:
+        missed = " (**missed**)" if row.met is not None and not row.met else ""
+        lines.append([row.what, row.measured, *(row.beside.get(heading, "") for heading in more), row.target + missed])
+    heading, *body = (f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join([heading, "|---" * len(lines[0]) + "|", *body])
 
 
 def main(

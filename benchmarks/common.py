@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -33,6 +33,8 @@ class Row:
     measured: str
     target: str = ""
     met: bool | None = None
+    beside: Mapping[str, str] = field(default_factory=dict)
+    """More columns, by their headings."""
 
 
 def built(name: str, source: str | Path, changes: Mapping[str, Any] | None = None) -> Build:

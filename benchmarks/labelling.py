@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common import SEEDS, Row, spread
 from benchmarks.tables import default_build
-from bitquorum.flow.train import held_out_rows
+from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.studies.confidence import confidence
@@ -16,13 +16,20 @@ from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import fit
 
 _FIRST, _EACH_ROUND, _ROUNDS = 100, 100, 4
+_SETTINGS = {
+    "data.bits": 6,
+    "network.hidden": [32],
+    "train.input_noise": 0.3,
+    "train.steps": 1500,
+    "stream.length": 256,
+}
 
 
 def _accuracies(dataset: Dataset, seed: int, least_sure: bool) -> Iterator[float]:
     """The public labels are revealed a round at a time."""
     pool = np.random.default_rng(seed).permutation(len(dataset.train))
     for labelled in range(_FIRST, _FIRST + _ROUNDS * _EACH_ROUND + 1, _EACH_ROUND):
-        design = design_file.from_values({"seed": seed, "train.steps": 1500})
+        design = design_file.from_values({"seed": seed, **_SETTINGS})
         model = Model(fit(design, dataset.schema, dataset.train.take(pool[:labelled])).trained.ensemble)
         yield float(np.mean(model.answer(dataset.test.codes).class_ == dataset.test.targets))
         if least_sure:
@@ -33,7 +40,7 @@ def _accuracies(dataset: Dataset, seed: int, least_sure: bool) -> Iterator[float
 def measure(data: Path) -> Iterator[Row]:
     build = default_build(data, "pendigits")
     dataset = load_dataset(design_file.seen_from(build.design, build.path).data, 0)
-    for signal in confidence(build.trained, held_out_rows(build), dataset.train).signals:
+    for signal in confidence(build.trained, held_out_rows(build), training_rows(build)).signals:
         target = ("0.85 or more", signal.wrong_answers >= 0.85) if signal.signal == "sureness" else ()
         yield Row(
             f"AUROC of {signal.signal}: wrong answers, unseen classes",

@@ -1,6 +1,7 @@
 """Public tables with default settings, beside scikit-learn."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from sklearn.neural_network import MLPClassifier
@@ -32,6 +33,12 @@ def measure(data: Path) -> Iterator[Row]:
             f"{name}: accuracy, bit-exact", f"{ours:.2%}", "within 1.5 points of the next", ours >= theirs - 0.015
         )
         yield Row(f"{name}: `MLPClassifier`, 64 hidden units", f"{theirs:.2%}")
+        quality = build.report.accuracy
+        caught = 1 - (1 - quality.unflagged) * (1 - quality.review) / (1 - quality.test)
+        flag = Row(f"{name}: rows flagged, and wrong answers caught", f"{quality.review:.1%}, {caught:.0%}")
+        if name == "pendigits":
+            flag = replace(flag, target="8% at most, 65% or more", met=quality.review <= 0.08 and caught >= 0.65)
+        yield flag
         yield Row(
             f"{name}: mismatches in {checked.samples:,} rows", str(checked.mismatches), "0", not checked.mismatches
         )
