@@ -5,9 +5,10 @@ from typing import Any
 
 from bitquorum.model.lanes.member import LaneMembers
 from bitquorum.model.member import Members
+from bitquorum.model.table.member import TableMembers
 from bitquorum.spec.member import Member
 
-_MODELS: dict[str, Callable[[Any], Members]] = {"lanes": LaneMembers}
+_MODELS: dict[str, Callable[[Any], Members]] = {"lanes": LaneMembers, "table": TableMembers}
 
 
 def model_of(members: Sequence[Member]) -> Members:

@@ -36,12 +36,13 @@ class Runs:
     def of(cls, members: Sequence[Member], passes: int, length: int) -> Self:
         """Return the runs that the hardware makes for every row, pass by pass."""
         draws = np.array([[source.draws(each, passes, length) for each in member.sources] for member in members])
+        draws = draws.astype(np.int64).reshape(len(members), len(members[0].sources), passes, length)
         kept = np.array([_kept(member, passes) for member in members])
         runs = passes * len(members)
         return cls(
             np.tile(np.arange(len(members)), passes),
-            draws.transpose(2, 0, 1, 3).reshape(runs, -1, length),
-            kept.transpose(1, 0, 2).reshape(runs, -1),
+            draws.transpose(2, 0, 1, 3).reshape(runs, len(members[0].sources), length),
+            kept.transpose(1, 0, 2).reshape(runs, members[0].hidden),
         )
 
 
@@ -55,7 +56,7 @@ class Members(ABC):
     @abstractmethod
     def counts(
         self, codes: NDArray[np.uint16], runs: Runs, disturb: Disturbance | None = None
-    ) -> Iterator[NDArray[np.int8]]:
+    ) -> Iterator[NDArray[np.signedinteger]]:
         """Yield the outputs' counts tick by tick, each with shape (runs, outputs, rows)."""
 
     @abstractmethod

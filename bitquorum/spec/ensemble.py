@@ -28,7 +28,7 @@ class Ensemble(Record):
 
     members: tuple[AnyMember, ...] = Field(min_length=1, max_length=limits.MEMBERS)
     passes: int = Field(ge=1, le=limits.PASSES)
-    length: int = Field(ge=4, le=limits.LENGTH)
+    length: int = Field(ge=1, le=limits.LENGTH)
     voter: Voter
     early_stop: EarlyStop | None = None
     head_starts: tuple[NonNegativeInt, ...] = ()

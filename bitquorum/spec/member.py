@@ -50,7 +50,7 @@ class Member(Record, ABC):
     @property
     @abstractmethod
     def sources(self) -> tuple[Source, ...]:
-        """The member's sources. The first one drives its inputs."""
+        """The member's sources. The first one drives its inputs. A member that is not random has none."""
 
     @abstractmethod
     def with_sources(self, sources: tuple[Source, ...]) -> Self:

@@ -1,0 +1,1 @@
+"""Table neurons: their description, settings, latency and cost."""
