@@ -6,7 +6,8 @@ from bitquorum.spec.clocks import least_lag
 from bitquorum.spec.ensemble import EarlyStop, Ensemble
 from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
 from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.voter import Quantiles, Vote
+from bitquorum.spec.table.member import TableMember
+from bitquorum.spec.voter import ParallelVote, Quantiles, SerialVote
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 
@@ -41,6 +42,13 @@ CASES = {
     "review by lead with one member": dict(review_lead=4, review_votes=0, members=1, classes=5, lead=6, length=40),
     "a head start": dict(head_starts=(0, 17, 0), passes=2, members=2),
     "a head start with early stop": dict(head_starts=(3, 0, 3), lead=14, length=40),
+    "a parallel vote on lanes": dict(parallel=True, length=4, classes=5),
+    "scores that are not sent": dict(sends_scores=False, passes=2, members=2),
+    "tables": dict(pins=4, hidden=(12, 9), lanes=7),
+    "tables with passes and early stop": dict(pins=3, hidden=(9,), passes=2, lead=4, length=40, draw_bits=4),
+    "tables in one tick": dict(pins=4, hidden=(20,), lanes=9, length=1, members=1, classes=10, sends_scores=False),
+    "three members in one tick": dict(pins=6, hidden=(9,), length=1, classes=5, review_lead=2, review_range=300),
+    "tables in two ticks": dict(pins=5, hidden=(9,), length=2, parallel=True, source="sobol", head_starts=(0, 2, 0)),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "regression with many members": dict(classes=0, members=12, hidden=(2,), length=8),
@@ -58,14 +66,33 @@ def _neuron(rng, streams, lanes, phases, hidden):
     return Neuron(lanes=pack(taps, int(rng.integers(free + 1)), lanes, phases), bias=bias)
 
 
+def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counted):
+    levels = 1 << (bits - (sources[0].bits if sources else 0))
+    comparators = [(int(rng.integers(inputs)), int(rng.integers(levels))) for _ in range(3 * inputs)]
+    layers, streams = [], len(comparators)
+    for width in widths:
+        sizes = np.maximum(1, most_pins - (rng.random(width) < 0.2)).tolist()
+        wiring = [rng.integers(streams, size=size).tolist() for size in sizes]
+        layers.append([(pins, int.from_bytes(rng.bytes(8)) % (1 << (1 << len(pins)))) for pins in wiring])
+        streams = width
+    addends = [[(int(rng.integers(streams)), int(k % 3 == 2)) for k in range(counted)] for _ in range(classes)]
+    return TableMember(
+        inputs=inputs, code_bits=bits, input_sources=sources, comparators=comparators, layers=layers, addends=addends
+    )
+
+
 def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
-    review_range=None, review_lead=None, head_starts=(),
+    review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=False, sends_scores=True,
 ):  # fmt: skip
-    """With `classes=0`, a regression."""
+    """With `classes=0`, a regression. With `pins`, the neurons are tables."""
     rng, built = np.random.default_rng(seed), []
     for _ in range(members):
+        if pins:
+            sources = draw_sources(source, [draw_bits] * 2, length, passes, rng) if length > 1 else ()
+            built.append(_table_member(rng, inputs, bits, sources, hidden, pins, classes, lanes))
+            continue
         sources = draw_sources(source, [bits] + [phases.bit_length() - 1] * (len(hidden) + 1), length, passes, rng)
         layers, streams = [], range(inputs)
         for k, width in enumerate((*hidden, classes or 1)):
@@ -74,7 +101,8 @@ def random_ensemble(
             streams = range(0 if skips else streams.stop, streams.stop + width)
         masks = draw_dropout(dropout, sum(hidden), length, rng) if dropout else None
         built.append(LaneMember(inputs=inputs, source=sources[0], layers=layers, dropout=masks))
-    voter = Vote(
+    voter = (ParallelVote if parallel or length == 1 else SerialVote)(
+        sends_scores=sends_scores,
         majority=majority,
         weights=weights or (1,) * members,
         review_votes=members * passes * 2 // 3 if review_votes is None else review_votes,
@@ -114,4 +142,31 @@ def drawn_case(seed):
     case["lead"] = one_of(None, None, 1, 4, 1000) if case["classes"] else None
     case["review_range"] = one_of(None, None, 0, 100) if case["passes"] == 1 or not case["lead"] else None
     case["review_lead"] = one_of(None, 1, 3, 10_000)
+    return case
+
+
+def drawn_table_case(seed):
+    """The same for table neurons, and for the parallel vote."""
+    rng = np.random.default_rng([seed, 1])
+
+    def one_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    case = dict(
+        seed=seed, inputs=one_of(1, 6), bits=one_of(1, 2, 5, 12), pins=one_of(2, 4, 5, 6), lanes=one_of(1, 2, 11, 70)
+    )
+    case |= dict(
+        hidden=one_of((5,), (12, 6)),
+        classes=one_of(2, 3, 10),
+        members=one_of(1, 1, 2, 3),
+        length=one_of(1, 1, 2, 3, 20),
+    )
+    case |= dict(
+        draw_bits=min(case["bits"], one_of(1, 2, 8)), source=one_of("lfsr", "sobol"), majority=one_of(True, False)
+    )
+    case |= dict(parallel=case["length"] == 1 or one_of(True, False), sends_scores=one_of(True, False))
+    case |= dict(review_lead=one_of(None, 1, 3, 10_000), review_range=one_of(None, 100), review_votes=one_of(0, 2))
+    case["head_starts"] = one_of((), tuple(range(case["classes"])))
+    case["weights"] = one_of(None, tuple(range(3, 3 + case["members"])))
+    case["passes"] = 1 if case["parallel"] else one_of(1, 3)
     return case

@@ -67,7 +67,7 @@ class Link(wiring.Component):
 
         # The choice of reply is made a clock before the load, so both reach the wide register from flip-flops.
         chosen = Signal()
-        m.d.sync += chosen.eq(replies.idle & ~chosen & ~replies.load & (requests.hello | answered))
+        m.d.sync += chosen.eq(replies.idle & ~chosen & ~replies.load & (requests.hello | answered & tags.valid))
         with m.If(~chosen & ~replies.load):
             m.d.sync += greeting.eq(requests.hello)
         m.d.sync += [replies.load.eq(chosen), greet.eq(chosen & greeting), take.eq(chosen & ~greeting)]

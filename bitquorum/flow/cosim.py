@@ -10,7 +10,7 @@ from bitquorum.flow.verilog import core_on_disk
 from bitquorum.sim import cosim as bench
 from bitquorum.sim import simulators
 from bitquorum.sim.runner import WAVES, Circuit, compiled
-from bitquorum.sim.script import PORTS
+from bitquorum.sim.script import PORTS, PROBE
 from bitquorum.spec.report import Cosim, Report, present
 from bitquorum.synth import ecp5
 
@@ -48,13 +48,12 @@ def cosim(
     count = samples or min(len(codes) or 100, _USUAL_SAMPLES[found.name])
 
     def make(inputs: Inputs) -> Outcome:
-        circuit = Circuit(
-            build.design.fpga.top, _netlist(build, inputs.core) if netlist else {CORE: inputs.core}, PORTS
-        )
+        sources = _netlist(build, inputs.core) if netlist else {CORE: inputs.core}
+        circuit = Circuit(build.design.fpga.top, sources, (*PORTS, *PROBE))
         files = {}
         with build.workspace("cosim.log") as (_, log), compiled(circuit, found, log, waves) as simulation:
             with progress.task(f"Co-simulating {count} rows with {found.name} {found.version}"):
-                outcome = bench.check(simulation, ensemble, codes, count)
+                outcome = bench.check(simulation, ensemble, codes, count, has_probe=not netlist)
             if waves:
                 bench.play(simulation, ensemble, outcome.excerpt, waves=True)
                 files[WAVES] = (simulation.folder / WAVES).read_bytes()

@@ -93,7 +93,8 @@ def predictions(
     with progress.task(f"Answering {len(rows):,} rows", len(rows)) as advance:
         # The scores are dropped batch by batch, since they are many times the size of these columns.
         for answers in batches:
-            frames.append(pd.DataFrame(trained.task.columns(answers, rows.unfamiliar[start : start + len(answers)])))
+            unfamiliar = rows.unfamiliar[start : start + len(answers)]
+            frames.append(pd.DataFrame(trained.task.columns(trained.ensemble.as_sent(answers), unfamiliar)))
             start += len(answers)
             sureness.append(answers.sureness())
             advance(len(frames[-1]))

@@ -1,22 +1,15 @@
 """The back end of the core, which holds the scores, has them voted on, and queues the answer."""
 
-from collections.abc import Callable
-from typing import Any
-
 from amaranth import Const, Module, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.layouts import array, word_layout
 from bitquorum.hdl.pipeline import Delayed
-from bitquorum.hdl.quantiles import QuantilesCircuit
 from bitquorum.hdl.queue import Queue
-from bitquorum.hdl.vote import VoteCircuit
-from bitquorum.hdl.voter import VoterCircuit
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import Voter
-
-_VOTERS: dict[str, Callable[[Any, ScoreFormat], VoterCircuit]] = {"vote": VoteCircuit, "quantiles": QuantilesCircuit}
 
 
 class Answerer(wiring.Component):
@@ -60,13 +53,15 @@ class Answerer(wiring.Component):
             return part
 
         # The voter reads the first register of the scores' queue, so it starts one clock after that is loaded.
-        m.submodules.voter = voter = _VOTERS[self._voter.kind](self._voter, sizes)
+        m.submodules.voter = voter = voter_circuit_of(self._voter, sizes)
         m.d.comb += [voter.start.eq(ended[1]), voter.last.eq(last[1])]
 
         # The scores move on once the voter has read them, so they reach the output ahead of its verdict.
         have_been_read = last[voter.period - 1]
         scores = queue("score", self.scores, ended[0], have_been_read, sizes.passes)
-        m.d.comb += [voter.scores.eq(scores.held), answer["score"].eq(scores.out)]
+        m.d.comb += voter.scores.eq(scores.held)
+        if self._voter.sends_scores:
+            m.d.comb += answer["score"].eq(scores.out)
 
         if self._stops_early:
             ticks = queue("ticks", self.ticks, ended[0], have_been_read, sizes.passes)

@@ -1,13 +1,35 @@
-"""The circuit of each kind of neuron."""
+"""The circuit of each kind of neuron, and of each voter."""
 
 from collections.abc import Callable
 from typing import Any
 
 from bitquorum.hdl.lanes.member import LaneMemberCircuit
 from bitquorum.hdl.member import MemberCircuit
+from bitquorum.hdl.parallel_vote import ParallelVoteCircuit
+from bitquorum.hdl.quantiles import QuantilesCircuit
+from bitquorum.hdl.table.member import TableMemberCircuit
+from bitquorum.hdl.vote import VoteCircuit
+from bitquorum.hdl.voter import VoterCircuit
 from bitquorum.spec.member import Member
+from bitquorum.spec.scores import ScoreFormat
+from bitquorum.spec.voter import Voter
 
-_CIRCUITS: dict[str, Callable[[Any, int, int], MemberCircuit]] = {"lanes": LaneMemberCircuit}
+_CIRCUITS: dict[str, Callable[[Any, int, int], MemberCircuit]] = {
+    "lanes": LaneMemberCircuit,
+    "table": TableMemberCircuit,
+}
+
+
+_VOTERS: dict[str, Callable[[Any, ScoreFormat], VoterCircuit]] = {
+    "vote": VoteCircuit,
+    "parallel vote": ParallelVoteCircuit,
+    "quantiles": QuantilesCircuit,
+}
+
+
+def voter_circuit_of(voter: Voter, sizes: ScoreFormat) -> VoterCircuit:
+    """Return the circuit of this voter."""
+    return _VOTERS[voter.kind](voter, sizes)
 
 
 def circuit_of(member: Member, passes: int, tick_bits: int) -> MemberCircuit:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from bitquorum.spec.pipeline import COUNT_GROUP
+from bitquorum.spec.pipeline import COUNT_GROUP, NARROW_BITS
 
 Node = TypeVar("Node")
 
@@ -54,6 +54,16 @@ def table(index: Value, bits: int, function: Callable[[int], int]) -> Value:
 def less(a: Value, b: Value) -> Value:
     """Build `a < b` as one carry chain. Yosys builds a test for equality into its own comparisons."""
     return (a - b)[-1]
+
+
+def exceeds(a: Value, b: Value) -> Value:
+    """Build `a > b` for two values of one width. Narrow ones take plain logic, which is smaller than a carry chain."""
+    if len(a) > NARROW_BITS:
+        return less(b, a)
+    result = Const(0, 1)
+    for mine, theirs in zip(a, b, strict=True):
+        result = mine & ~theirs | result & (mine | ~theirs)
+    return result
 
 
 def higher(a: Value, b: Value) -> Value:

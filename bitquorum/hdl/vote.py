@@ -13,7 +13,7 @@ from bitquorum.hdl.tally import Ballots, Choices, ClearLeader, Extreme, Merge, O
 from bitquorum.hdl.voter import VoterCircuit
 from bitquorum.spec.pipeline import SCAN_CLOCKS
 from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, SerialVote
 
 
 class VoteCircuit(VoterCircuit):
@@ -26,7 +26,7 @@ class VoteCircuit(VoterCircuit):
     The port `choices` has the latest pass's choices for one clock, at the time that `pass_results` gives.
     """
 
-    def __init__(self, voter: Vote, sizes: ScoreFormat) -> None:
+    def __init__(self, voter: SerialVote, sizes: ScoreFormat) -> None:
         self._voter, self._sizes = voter, sizes
         # This is the clock, counted from `start`, in which the three branches meet with the first class's tally.
         self._tallied = SCAN_CLOCKS + voter.tally_clocks(sizes)

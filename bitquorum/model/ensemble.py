@@ -17,7 +17,11 @@ from bitquorum.model.voter import VoterModel
 from bitquorum.spec.answers import Answers, join
 from bitquorum.spec.ensemble import Ensemble
 
-_VOTERS: dict[str, Callable[[Any], VoterModel]] = {"vote": VoteModel, "quantiles": QuantilesModel}
+_VOTERS: dict[str, Callable[[Any], VoterModel]] = {
+    "vote": VoteModel,
+    "parallel vote": VoteModel,
+    "quantiles": QuantilesModel,
+}
 
 
 @dataclass(frozen=True)

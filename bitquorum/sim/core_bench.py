@@ -19,8 +19,10 @@ _PERIOD_NS = 10
 
 
 class _Bench:
-    def __init__(self, dut: Any, patience: int) -> None:
-        self._dut, self._patience, self._noise = dut, patience, random.Random(0)
+    def __init__(self, dut: Any, script: Script) -> None:
+        self._dut, self._patience, self._noise = dut, script.patience, random.Random(0)
+        self._has_probe = script.probe
+        self._probed: list[str] = []
         self._accepted: list[int] = []
         self._offered: list[int] = []
         self._answers: list[str] = []
@@ -89,6 +91,15 @@ class _Bench:
             await self._fail("extra")
         self._ended.set()
 
+    async def _watch_probe(self) -> None:
+        dut = self._dut
+        while True:
+            if await self._read(dut.probe_valid):
+                self._probed.append(f"{await self._read(dut.probe_scores):x}")
+            else:
+                await ValueChange(dut.probe_valid)
+            await FallingEdge(dut.clk)
+
     async def reset(self) -> None:
         dut = self._dut
         dut.rst.value, dut.s_axis_tvalid.value, dut.m_axis_tready.value = 1, 0, 0
@@ -99,6 +110,9 @@ class _Bench:
         self._accepted, self._offered, self._answers, self._fault, self._ended = [], [], [], None, Event()
         await FallingEdge(self._dut.clk)
         tasks = [cocotb.start_soon(self._send(episode)), cocotb.start_soon(self._receive(episode))]
+        self._probed = []
+        if self._has_probe:
+            tasks.append(cocotb.start_soon(self._watch_probe()))
         if episode.reset_after is None:
             await self._ended.wait()
         else:
@@ -108,14 +122,20 @@ class _Bench:
         if episode.reset_after is not None or self._fault:
             await FallingEdge(self._dut.clk)
             await self.reset()
-        return Seen(accepted=self._accepted, offered=self._offered, answers=self._answers, fault=self._fault)
+        return Seen(
+            accepted=self._accepted,
+            offered=self._offered,
+            answers=self._answers,
+            probed=self._probed,
+            fault=self._fault,
+        )
 
 
 @cocotb.test()
 async def play_the_script(dut: Any) -> None:
     script = Script.model_validate_json(Path(SCRIPT).read_bytes())
     Clock(dut.clk, _PERIOD_NS, "ns", impl="gpi").start(start_high=False)
-    bench = _Bench(dut, script.patience)
+    bench = _Bench(dut, script)
     await bench.reset()
     seen = [await bench.play(episode) for episode in script.episodes]
     Path(TRACE).write_text(Trace(episodes=seen).model_dump_json(), encoding="utf-8")

@@ -14,6 +14,7 @@ from bitquorum.sim.script import SCRIPT, TRACE, Episode, Script, Seen, Trace
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.words import Word
 
 _FAULTS = {
     "unknown": "an output is X or Z",
@@ -44,11 +45,11 @@ def _back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None
 
 
 def play(
-    simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False
+    simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False, probe: bool = False
 ) -> tuple[Seen, ...]:
     """Run the episodes on the bench, and return how each one went."""
     patience = 2 * Clocks.of(ensemble).max_latency
-    script = Script(episodes=tuple(episodes), patience=patience)
+    script = Script(episodes=tuple(episodes), patience=patience, probe=probe)
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
     simulation.run("bitquorum.sim.core_bench", waves)
     return Trace.model_validate_json((simulation.folder / TRACE).read_bytes()).episodes
@@ -99,8 +100,23 @@ def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode
     return (*before, episode.replaced(**cut))
 
 
-def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16], samples: int) -> Outcome:
-    """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows."""
+def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Sequence[str]) -> list[str]:
+    """Compare one row's scores with the first passes that the probe showed."""
+    sizes = ensemble.scores
+    if len(probed) < sizes.passes:
+        return ["the probe showed no scores"]
+    word = Word.of(("score", sizes.bits, {"member": sizes.members, "class": sizes.outputs}))
+    pairs = zip(word.pack({"score": scores}), probed, strict=False)
+    return [each for want, got in pairs for each in word.differences(want, int(got, 16).to_bytes(word.size, "little"))]
+
+
+def check(
+    simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16], samples: int, has_probe: bool = True
+) -> Outcome:
+    """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows.
+
+    Scores that are not in the answers are compared inside the core, if it `has_probe`. A netlist has none.
+    """
     model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), ensemble.answer_word, np.random.default_rng(0)
     groups = {
         "held-out row": codes[:samples],
@@ -115,12 +131,15 @@ def check(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16],
     latency, interval = clocks.latency(ticks), clocks.interval(ticks)
     planned = list(_episodes(_hex_rows(ensemble, rows), clocks, int(np.median(latency)), rng))
     episodes = [episode for _, episode in planned]
-    trace = play(simulation, ensemble, episodes)
+    probe = has_probe and not ensemble.voter.sends_scores
+    trace = play(simulation, ensemble, episodes, probe=probe)
 
     mismatches, first = [], None
     for number, ((numbers, episode), seen) in enumerate(zip(planned, trace, strict=True)):
         for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
             wrong = word.differences(expected[k], int(got, 16).to_bytes(word.size, "little"))
+            if probe:
+                wrong += _probe_differences(ensemble, answers.score[k], seen.probed[at * ensemble.passes :])
             if len(wrong) > 3:
                 wrong = [*wrong[:3], f"and {len(wrong) - 3} more fields"]
             if at >= len(seen.accepted):

@@ -6,6 +6,8 @@ from bitquorum.spec.record import Record
 
 SCRIPT, TRACE = "script.json", "trace.json"
 PORTS = ("clk", "rst", *(f"{side}_axis_t{name}" for side in "sm" for name in ("data", "valid", "ready")))
+PROBE = ("probe_valid", "probe_scores")
+"""These wires in the top module show each pass's scores, for a core that does not send them."""
 
 
 class Episode(Record):
@@ -25,6 +27,8 @@ class Script(Record):
     episodes: tuple[Episode, ...]
     patience: int
     """Clocks after which a row's answer is overdue."""
+    probe: bool = False
+    """Whether to record the scores on the wires of `PROBE`."""
 
 
 class Seen(Record):
@@ -34,6 +38,8 @@ class Seen(Record):
     offered: tuple[int, ...]
     """The first clock in which each answer was valid."""
     answers: tuple[str, ...]
+    probed: tuple[str, ...]
+    """The scores of each pass, if the script asked for them."""
     fault: Literal["unknown", "changed", "overdue", "extra"] | None
 
 

@@ -21,7 +21,10 @@ class Answers(ABC):
     ticks: Integers
     """The ticks that each pass ran, with shape (rows, passes)."""
     score: Integers
-    """Every vote's scores, with shape (rows, passes, members) and, for classes, one more axis."""
+    """Every vote's scores, with shape (rows, passes, members) and, for classes, one more axis.
+
+    That axis is empty if the answers came from a core that does not send its scores.
+    """
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -64,11 +67,15 @@ class ClassAnswers(Answers):
 
     def winning_rates(self) -> NDArray[np.float64]:
         """Return each vote's score per tick for the winning class, with shape (rows, votes)."""
+        if not self.score.shape[3]:
+            return np.full((len(self), self.score.shape[1] * self.score.shape[2]), np.nan)
         rates = np.take_along_axis(self.rates(), self.class_[:, None, None, None], axis=3)
         return rates.reshape(len(rates), rates.shape[1] * rates.shape[2])
 
     def sureness(self) -> NDArray[np.float64]:
-        """Rows go by their votes, and then by how far the winner's mean score per tick is ahead."""
+        """Rows go by their votes, and then by the winner's lead in mean score per tick, or else by the flag."""
+        if not self.score.shape[3]:
+            return np.asarray(self.votes - self.review / 2)
         rates = self.rates().mean(axis=(1, 2))
         is_winner = np.arange(rates.shape[1]) == self.class_[:, None]
         lead = rates[is_winner] - np.where(is_winner, -np.inf, rates).max(axis=1)

@@ -15,6 +15,9 @@ Ticks = TypeVar("Ticks", int, NDArray[np.int64])
 HOLD_CLOCKS = 2
 """The clocks from a pass's last counts to its scores being held for the voter."""
 
+CREDIT_CLOCKS = 3
+"""The clocks from a row being accepted to `ready` showing that, in a core that takes a row in every clock."""
+
 
 def lead_clocks(scores: ScoreFormat) -> int:
     """Count the clocks from a tick's counts to knowing whether the lead was decisive after that tick."""
@@ -49,6 +52,8 @@ class Clocks:
     @classmethod
     def of(cls, ensemble: Ensemble) -> Self:
         """Add up the latencies of the ensemble's parts."""
+        if ensemble.length == 1:
+            return cls._of_one_tick(ensemble)
         fewest = min(ensemble.length, ensemble.early_stop.lag + 1) if ensemble.early_stop else ensemble.length
         gap = max(1, shortest_pass(ensemble) - fewest)
         to_verdict = ensemble.members[0].latency + HOLD_CLOCKS + ensemble.voter.latency(ensemble.scores) - gap
@@ -57,6 +62,13 @@ class Clocks:
         while (depth - 1) * ensemble.passes * (fewest + gap) < to_verdict + depth + 3:
             depth += 1
         return cls(gap, to_verdict + depth, depth, ensemble.passes, ensemble.passes * ensemble.length)
+
+    @classmethod
+    def _of_one_tick(cls, ensemble: Ensemble) -> Self:
+        """A row of one tick leaves no state to clear, so the next one follows in the very next clock."""
+        adding_head_starts, queueing = 1, 2
+        tail = ensemble.members[0].latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
+        return cls(gap=0, tail=tail, depth=1 + tail + CREDIT_CLOCKS, passes=1, max_ticks=1)
 
     def interval(self, ticks: Ticks) -> Ticks:
         """Count the clocks from accepting a row that runs `ticks` ticks in all its passes to accepting the next."""

@@ -1,6 +1,7 @@
 """The frozen description of a trained ensemble. It holds integers only, and feeds both the model and the hardware."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -84,12 +85,19 @@ class Ensemble(Record):
 
     def unpack_answers(self, words: Sequence[bytes]) -> Answers:
         """Read answers from their little-endian words."""
-        return self.voter.answers.from_names(self.answer_word.unpack(words))
+        no_scores = np.zeros((len(words), self.passes, len(self.members), 0), np.int64)
+        return self.voter.answers.from_names({"score": no_scores} | self.answer_word.unpack(words))
+
+    def as_sent(self, answers: Answers) -> Answers:
+        """Return the model's answers without any scores that the core keeps to itself."""
+        return answers if self.voter.sends_scores else replace(answers, score=answers.score[..., :0])
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         if len({member.shape for member in self.members}) > 1:
             raise ValueError("the members differ in shape")
+        if self.length == 1 and self.members[0].sources:
+            raise ValueError("a pass of one tick has no use for a source")
         if len(self.scores.starts) != self.outputs:
             raise ValueError("the head starts do not match the outputs")
         if not self.voter.accepts(self.scores, stops_early=self.early_stop is not None):

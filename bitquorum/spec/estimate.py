@@ -4,6 +4,7 @@ Each term counts the LUT4s of one structure in `hdl`, and `benchmarks/estimate.p
 """
 
 from collections import Counter
+from math import ceil
 
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
@@ -11,7 +12,7 @@ from bitquorum.spec.pipeline import adder_luts, sum_luts
 from bitquorum.spec.report import Estimate
 from bitquorum.spec.scores import ScoreFormat
 
-_SEQUENCER_LUTS = 50
+_SEQUENCER_LUTS, _HANDSHAKE_LUTS = 50, 30
 
 
 def _early_stop_luts(scores: ScoreFormat) -> int:
@@ -22,15 +23,25 @@ def _early_stop_luts(scores: ScoreFormat) -> int:
     return comparing + scores.outputs * (sum_luts([scores.top_count] * scores.members) + adder_luts(total_bits))
 
 
+def _buffer_luts(ensemble: Ensemble) -> int:
+    """A RAM of 16 words of 4 bits takes six cells, and each bit then needs a multiplexer between the RAMs."""
+    stored = sum(field.width for field in ensemble.answer_word.fields if field.name != "ticks")
+    banks = 1 << max(1, Clocks.of(ensemble).depth.bit_length() - 4)
+    return _HANDSHAKE_LUTS + banks * 6 * ceil(stored / 4) + stored * (banks - 1)
+
+
 def estimate(ensemble: Ensemble) -> Estimate:
     """Estimate the size of the core for `ensemble`, block by block."""
     scores, blocks = ensemble.scores, Counter[str]()
     for member in ensemble.members:
         blocks.update(member.luts(ensemble.passes))
-    # The counters that add an output neuron's counts up to its score are charged to the neurons.
+    # The counters that add an output's counts up to its score are charged to the neurons.
     counters = scores.members * scores.outputs
-    blocks["neurons"] += counters * adder_luts(scores.bits)
-    blocks["voter"] = ensemble.voter.luts(scores) + _SEQUENCER_LUTS
+    if ensemble.length > 1:
+        blocks["neurons"] += counters * adder_luts(scores.bits)
+        blocks["voter"] = ensemble.voter.luts(scores) + _SEQUENCER_LUTS
+    else:
+        blocks["voter"] = ensemble.voter.luts(scores) + _buffer_luts(ensemble)
     if ensemble.early_stop:
         blocks["voter"] += _early_stop_luts(scores)
 

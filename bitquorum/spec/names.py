@@ -22,7 +22,7 @@ sync_reject_on table tagged task this throughout time timeprecision timeunit tra
 trior trireg type typedef union unique unique0 unsigned until until_with untyped use uwire var vectored virtual void
 wait wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor xor
 """
-_TAKEN = r"clk|rst|[sm]_axis_t(data|valid|ready)|bitquorum_(bench|link|board)"
+_TAKEN = r"clk|rst|[sm]_axis_t(data|valid|ready)|probe_(valid|scores)|bitquorum_(bench|link|board)"
 
 
 def check_module_name(name: str) -> str:

@@ -8,6 +8,9 @@ from bitquorum.spec.source import LfsrSource, Source
 COUNT_GROUP = 7
 """This many bits are counted in one clock."""
 
+NARROW_BITS = 6
+"""Values up to this wide are compared with plain logic."""
+
 SCAN_CLOCKS = 2
 """The clocks from asking for one of a set of held scores to having it."""
 
@@ -44,6 +47,16 @@ def count_luts(bits: int) -> int:
     """Count the LUTs that count how many of `bits` bits are set."""
     groups = [min(COUNT_GROUP, bits - start) for start in range(0, bits, COUNT_GROUP)]
     return sum(_GROUP_LUTS[group] for group in groups) + sum_luts(groups)
+
+
+def comparator_luts(bits: int) -> int:
+    """Count the LUTs that compare two values. Narrow ones take plain logic, and wide ones a carry chain."""
+    return max(1, bits - 1) if bits <= NARROW_BITS else adder_luts(bits + 1)
+
+
+def tournament_luts(entrants: int, bits: int) -> int:
+    """Count the LUTs that find the number of the highest of some values. The last match need not pick its value."""
+    return (entrants - 1) * (comparator_luts(bits) + bits + 1) - bits
 
 
 def scan_luts(values: int, bits: int) -> int:

@@ -1,4 +1,4 @@
-"""The two voters: one picks a class, and the other picks quantiles. Each knows its verdict, latency and cost."""
+"""The voters, which pick a class or quantiles. Each knows its verdict, latency and cost."""
 
 from abc import ABC, abstractmethod
 from math import ceil
@@ -7,7 +7,17 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from bitquorum.spec.answers import Answers, ClassAnswers, ValueAnswers
-from bitquorum.spec.pipeline import SCAN_CLOCKS, adder_luts, count_clocks, count_luts, scan_luts, sum_luts, tree_clocks
+from bitquorum.spec.pipeline import (
+    SCAN_CLOCKS,
+    adder_luts,
+    comparator_luts,
+    count_clocks,
+    count_luts,
+    scan_luts,
+    sum_luts,
+    tournament_luts,
+    tree_clocks,
+)
 from bitquorum.spec.record import Record
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.words import FieldSize, Word
@@ -18,6 +28,9 @@ RANGE_FRACTION_BITS = 8
 class _Voter(Record, ABC):
     answers: ClassVar[type[Answers]]
     """The record that holds this voter's answers."""
+
+    sends_scores: bool = True
+    """Whether an answer holds every vote's scores. Without them it is much narrower."""
 
     @abstractmethod
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
@@ -45,15 +58,15 @@ class _Voter(Record, ABC):
 
     def answer_word(self, scores: ScoreFormat) -> Word:
         """Lay out an answer. The verdict is lowest, so a user who wants no more can leave the rest unconnected."""
-        return Word.of(*self.verdict_fields(scores), *self.pass_fields(scores))
+        sent = [field for field in self.pass_fields(scores) if self.sends_scores or field[0] != "score"]
+        return Word.of(*self.verdict_fields(scores), *sent)
 
 
-class Vote(_Voter):
+class Vote(_Voter, ABC):
     """A voter that picks a class. Each pass of each member casts one vote, for its highest score."""
 
     answers: ClassVar[type[Answers]] = ClassAnswers
 
-    kind: Literal["vote"] = "vote"
     majority: bool
     """Whether votes decide, with the summed score for ties, or the summed score alone. Then the lower class wins."""
     weights: tuple[Annotated[int, Field(ge=1, le=255)], ...]
@@ -65,7 +78,7 @@ class Vote(_Voter):
     review_lead: int | None = Field(None, ge=1)
     """So is one whose winning class's sum is less than this far ahead of every other class's."""
 
-    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+    def _has_classes(self, scores: ScoreFormat) -> bool:
         return len(self.weights) == scores.members and scores.outputs >= 2
 
     def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
@@ -82,6 +95,15 @@ class Vote(_Voter):
     def total_bits(self, scores: ScoreFormat) -> int:
         """Return the width of a class's weighted sum of scores over all votes."""
         return (scores.passes * sum(self.weights) * scores.top).bit_length()
+
+
+class SerialVote(Vote):
+    """A vote that looks at one class in each clock. It is small, and suits passes that outlast the classes."""
+
+    kind: Literal["vote"] = "vote"
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return self._has_classes(scores) and scores.length > 1
 
     def period(self, scores: ScoreFormat) -> int:
         return SCAN_CLOCKS + scores.outputs + 2
@@ -113,6 +135,47 @@ class Vote(_Voter):
         return luts
 
 
+class ParallelVote(Vote):
+    """A vote that looks at all the classes at once, and so keeps up with a row in every clock. It takes one pass."""
+
+    kind: Literal["parallel vote"] = "parallel vote"
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return self._has_classes(scores) and scores.passes == 1 and not stops_early
+
+    def period(self, scores: ScoreFormat) -> int:
+        return 1
+
+    def tally_clocks(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the scores to every class's votes and total."""
+        adding_scores = 1 + tree_clocks(scores.members)
+        if scores.members == 1:
+            return adding_scores
+        counting_votes = 2 * tree_clocks(scores.outputs) + 1 + count_clocks(scores.members)
+        return max(counting_votes, adding_scores + 1)
+
+    def lead_clocks(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the winner being known to its lead having been checked."""
+        return 0 if self.review_lead is None else 2 + count_clocks(scores.outputs)
+
+    def latency(self, scores: ScoreFormat) -> int:
+        return self.tally_clocks(scores) + 2 * tree_clocks(scores.outputs) + self.lead_clocks(scores)
+
+    def luts(self, scores: ScoreFormat) -> int:
+        classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)
+        vote_bits = members.bit_length() if members > 1 else 0
+        luts = tournament_luts(classes, total_bits + vote_bits)
+        if members > 1:
+            luts += members * (tournament_luts(classes, scores.bits) + classes) + classes * (count_luts(members) + 2)
+        luts += classes * sum_luts([weight * scores.top for weight in self.weights])
+        luts += classes * sum(weight.bit_count() - 1 for weight in self.weights) * 2 * scores.bits
+        if self.review_range is not None and members > 1:
+            luts += classes * (2 * members - 1) * (adder_luts(scores.bits + 1) + scores.bits)
+        if self.review_lead is not None:
+            luts += classes * (comparator_luts(total_bits) + 1) + 3 * total_bits + count_luts(classes)
+        return luts
+
+
 class Quantiles(_Voter):
     """A voter that picks the median of all the votes' scores, and four more of their quantiles."""
 
@@ -127,7 +190,7 @@ class Quantiles(_Voter):
         return {name: max(0, ceil(votes * percent / 100) - 1) for name, percent in percentages.items()}
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return scores.outputs == 1 and not stops_early
+        return scores.outputs == 1 and scores.length > 1 and self.sends_scores and not stops_early
 
     def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
         return [(name, scores.bits, {}) for name in self.ranks(scores.votes)]
@@ -151,4 +214,4 @@ class Quantiles(_Voter):
         return ranking + len(set(self.ranks(scores.votes).values())) * (comparing + 4)
 
 
-Voter = Annotated[Vote | Quantiles, Field(discriminator="kind")]
+Voter = Annotated[SerialVote | ParallelVote | Quantiles, Field(discriminator="kind")]

@@ -19,7 +19,7 @@ from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, SerialVote, Vote
 from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.folds import unseen_scores
@@ -153,9 +153,9 @@ class ClassificationTrainer(TaskTrainer):
         commonest = np.bincount(targets).max() / len(targets)
         return float(commonest + 0.1 * (1 - commonest))
 
-    def voter(self, design: ResolvedDesign) -> Vote:
+    def voter(self, design: ResolvedDesign) -> SerialVote:
         settings, span = design.ensemble, design.ensemble.review_range
-        return Vote(
+        return SerialVote(
             majority=settings.combine == "vote",
             weights=(1,) * settings.members,
             review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),

@@ -10,7 +10,7 @@ from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
-from tests.designs import CASES, drawn_case, random_codes, random_ensemble
+from tests.designs import CASES, drawn_case, drawn_table_case, random_codes, random_ensemble
 
 
 def check(case, rows):
@@ -30,6 +30,11 @@ def test_a_random_design_is_bit_exact_and_free_of_x(case):
 @pytest.mark.parametrize("seed", range(20))
 def test_any_mix_of_features_is_bit_exact(seed):
     check(drawn_case(seed), 4)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_mix_of_features_is_bit_exact_with_tables(seed):
+    check(drawn_table_case(seed), 12)
 
 
 def test_the_same_design_gives_the_same_plain_verilog():

@@ -3,11 +3,11 @@ import pytest
 
 from bitquorum.model.quantiles import QuantilesModel
 from bitquorum.model.vote import VoteModel
-from bitquorum.spec.voter import Quantiles, Vote
+from bitquorum.spec.voter import Quantiles, SerialVote
 
 
 def decide(scores, majority=True, weights=None, review_votes=0, **review):
-    voter = Vote(majority=majority, weights=weights or (1,) * len(scores), review_votes=review_votes, **review)
+    voter = SerialVote(majority=majority, weights=weights or (1,) * len(scores), review_votes=review_votes, **review)
     return VoteModel(voter).decide(np.array([[scores]]), np.array([[10]]))
 
 

@@ -1,0 +1,124 @@
+"""From the members' scores to a class, for a new row in every clock."""
+
+from typing import NamedTuple
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib.wiring import Out
+
+from bitquorum.hdl import pipeline
+from bitquorum.hdl.layouts import array
+from bitquorum.hdl.pipeline import Delayed, at_least, exceeds, register
+from bitquorum.hdl.tally import Extreme, WeightedSum
+from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.spec.pipeline import count_clocks, tree_clocks
+from bitquorum.spec.scores import ScoreFormat
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote
+
+
+class _Entrant(NamedTuple):
+    key: Value
+    payload: Value
+    number: Value
+    """The entrant's place within its part of the tournament. Each round adds a bit."""
+
+
+def _tournament(m: Module, keys: list[Value], payloads: list[Value], name: str) -> _Entrant:
+    """Return the first entrant with the highest key, two clocks for each round later. One compares, and one picks."""
+
+    def later(entrant: _Entrant) -> _Entrant:
+        return _Entrant(*(register(m, value, name) for value in entrant))
+
+    def match(first: _Entrant, second: _Entrant) -> _Entrant:
+        upset = register(m, exceeds(second.key, first.key), f"{name}_upset")
+        key, payload, number = (Mux(upset, b, a) for a, b in zip(later(first), later(second), strict=True))
+        return later(_Entrant(key, payload, Cat(number, upset)))
+
+    def bye(entrant: _Entrant) -> _Entrant:
+        return later(later(entrant._replace(number=Cat(entrant.number, Const(0, 1)))))
+
+    entrants = [_Entrant(key, payload, Cat()) for key, payload in zip(keys, payloads, strict=True)]
+    while len(entrants) > 1:
+        pairs = (entrants[start : start + 2] for start in range(0, len(entrants), 2))
+        entrants = [match(*pair) if len(pair) == 2 else bye(*pair) for pair in pairs]
+    return entrants[0]
+
+
+class ParallelVoteCircuit(VoterCircuit):
+    """Looks at all the classes at once. It is a plain pipeline, so it needs neither `start` nor `last`.
+
+    scores --+-- a tournament for each member -- votes --+
+             +-- WeightedSum ------------------- total --+-- a tournament -- the winner's lead
+             +-- Extreme ----------------------- range --+
+    """
+
+    def __init__(self, voter: ParallelVote, sizes: ScoreFormat) -> None:
+        self._voter, self._sizes = voter, sizes
+        self._tallied = voter.tally_clocks(sizes)
+        super().__init__(voter, sizes, choices=Out(array(sizes.class_bits, sizes.members)))
+
+    def pass_results(self) -> dict[str, tuple[Value, int]]:
+        chosen = 2 * tree_clocks(self._sizes.outputs) if self._sizes.members > 1 else self.latency
+        return {"choice": (self.choices, chosen)}
+
+    def implied_fields(self, winner: Value) -> dict[str, Value | int]:
+        if self._sizes.members > 1:
+            return {}
+        implied = {"votes": 1, "choice": winner}
+        return implied if self._voter.review_lead else implied | {"review": int(self._voter.review_votes > 1)}
+
+    def _by_class(self) -> list[Value]:
+        return [Cat(scores[number] for scores in self.scores[0]) for number in range(self._sizes.outputs)]
+
+    def _totals(self, m: Module) -> list[Value]:
+        totals = []
+        for number, scores in enumerate(self._by_class()):
+            m.submodules[f"summer{number}"] = summer = WeightedSum(self._sizes, self._voter.weights)
+            m.d.comb += summer.scores.eq(scores)
+            totals.append(Delayed(m, summer.total, "total")[self._tallied - summer.latency])
+        return totals
+
+    def _votes(self, m: Module) -> list[Value]:
+        sizes = self._sizes
+        for member, (scores, choice) in enumerate(zip(self.scores[0], self.choices, strict=True)):
+            m.d.comb += choice.eq(_tournament(m, list(scores), [Cat() for _ in scores], f"choice{member}").number)
+        counted = 2 * tree_clocks(sizes.outputs) + 1 + count_clocks(sizes.members)
+        ayes = (register(m, Cat(each == number for each in self.choices), "ayes") for number in range(sizes.outputs))
+        return [Delayed(m, pipeline.count(m, list(each), "votes"), "votes")[self._tallied - counted] for each in ayes]
+
+    def _too_wide(self, m: Module, review_range: int) -> list[Value]:
+        limit, flags = review_range * self._sizes.length >> RANGE_FRACTION_BITS, []
+        for number, scores in enumerate(self._by_class()):
+            highest, lowest = Extreme(self._sizes, pipeline.higher), Extreme(self._sizes, pipeline.lower)
+            m.submodules[f"highest{number}"], m.submodules[f"lowest{number}"] = highest, lowest
+            m.d.comb += [highest.scores.eq(scores), lowest.scores.eq(scores)]
+            span = register(m, highest.extreme - lowest.extreme, "span", self._sizes.bits)
+            flags.append(Delayed(m, at_least(span, limit + 1), "too_wide")[self._tallied - highest.latency - 1])
+        return flags
+
+    def _is_close(self, m: Module, totals: list[Value], winning_total: Value, lead: int) -> Value:
+        """Say whether a second class is within `lead` of the winner, `ParallelVote.lead_clocks` after it is known."""
+        bar = register(m, winning_total - lead, "bar")
+        waited = (Delayed(m, total, "rival")[2 * tree_clocks(len(totals)) + 1] for total in totals)
+        near = register(m, Cat(bar[-1] | exceeds(total, bar[: len(total)]) for total in waited), "near")
+        return at_least(pipeline.count(m, list(near), "rivals"), 2)
+
+    def elaborate(self, platform: object) -> Module:
+        m, voter, sizes = Module(), self._voter, self._sizes
+        totals = self._totals(m)
+        # A lone member's vote always goes to the highest total.
+        votes = self._votes(m) if sizes.members > 1 else [Const(1, 1) for _ in totals]
+        flags = [~at_least(each, voter.review_votes) for each in votes]
+        if voter.review_range is not None and sizes.members > 1:
+            flags = [few | wide for few, wide in zip(flags, self._too_wide(m, voter.review_range), strict=True)]
+
+        votes_decide = voter.majority and sizes.members > 1
+        keys = [Cat(total, each) if votes_decide else total for total, each in zip(totals, votes, strict=True)]
+        winner = _tournament(m, keys, [Cat(each, flag) for each, flag in zip(votes, flags, strict=True)], "winner")
+        verdict = Delayed(m, Cat(winner.number, winner.payload), "verdict")[voter.lead_clocks(sizes)]
+        m.d.comb += self.verdict.eq(verdict)
+        if voter.review_lead is not None:
+            is_close = self._is_close(m, totals, winner.key[: len(totals[0])], voter.review_lead)
+            m.d.comb += self.verdict.review.eq(verdict[-1] | is_close)
+        if sizes.members == 1:
+            m.d.comb += self.choices.eq(self.verdict["class"])
+        return m

@@ -1,0 +1,68 @@
+"""The core for passes of one tick, which takes a row and gives an answer in every clock."""
+
+from amaranth import Cat, Module, Signal, Value
+
+from bitquorum.hdl.buffer import Buffer, balance
+from bitquorum.hdl.core import Core
+from bitquorum.hdl.kinds import circuit_of, voter_circuit_of
+from bitquorum.hdl.pipeline import Delayed, register
+from bitquorum.spec.clocks import CREDIT_CLOCKS, Clocks
+
+
+class StreamingCore(Core):
+    """One pipeline that never stalls, and a buffer after it.
+
+    A stall would have to reach every flip-flop within a clock. So a row is accepted only if the buffer is sure to have
+    room for its answer.
+    """
+
+    def _admit(self, m: Module, depth: int) -> Delayed:
+        """Drive `rows.ready`, and return the past of the rows being accepted."""
+        accepted = Delayed(m, self.rows.valid & self.rows.ready, "accepted", reset=True)
+        taken = Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)
+        # A few more rows come in before `ready` can fall, so it falls that much sooner.
+        room = depth - CREDIT_CLOCKS + 1
+        m.d.sync += self.rows.ready.eq(balance(m, accepted[1], taken[1], -room, 0, "rows_less_room")[-1])
+        return accepted
+
+    def _scores(self, m: Module) -> Value:
+        """Return every member's scores for the row that was on the port `2 + member.latency` clocks ago."""
+        sizes, codes, scores = self._ensemble.scores, register(m, self.rows.payload.as_value(), "codes"), []
+        for index, member in enumerate(self._ensemble.members):
+            m.submodules[f"member{index}"] = circuit = circuit_of(member, sizes.passes, sizes.tick_bits)
+            m.d.comb += circuit.codes.eq(codes)
+            for count, start in zip(circuit.counts, sizes.starts, strict=True):
+                scores.append(register(m, count + start if start else count, "score", sizes.bits))
+        return Cat(scores)
+
+    def elaborate(self, platform: object) -> Module:
+        m, ensemble = Module(), self._ensemble
+        depth = Clocks.of(ensemble).depth
+        accepted, scores, scored = self._admit(m, depth), self._scores(m), 2 + ensemble.members[0].latency
+        m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(accepted[scored])]
+
+        m.submodules.voter = voter = voter_circuit_of(ensemble.voter, ensemble.scores)
+        m.d.comb += voter.scores.eq(scores)
+        answer = Signal(self.answers.payload.shape())
+        m.d.comb += answer.as_value().eq(voter.verdict)
+        for name, (value, latency) in voter.pass_results().items():
+            m.d.comb += answer[name].eq(Delayed(m, value.as_value(), name)[voter.latency - latency])
+        if ensemble.voter.sends_scores:
+            m.d.comb += answer["score"].eq(Delayed(m, scores, "scores")[voter.latency])
+
+        # Only the fields that can differ from row to row, and from each other, take room in the RAM.
+        sent, buffered_class = self.answers.payload, Signal(ensemble.scores.class_bits)
+        known = {"ticks": 1} | voter.implied_fields(buffered_class)
+        stored = [name for name, _ in sent.shape() if name not in known]
+        word = Cat(answer[name] for name in stored)
+        m.submodules.buffer = buffer = Buffer(len(word), depth)
+        m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(accepted[scored + voter.latency])]
+        m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
+        m.d.comb += [sent[name].eq(value) for name, value in known.items()]
+        m.d.comb += buffered_class.eq(buffer.words.payload)
+        start = 0
+        for name in stored:
+            width = len(Value.cast(sent[name]))
+            m.d.comb += sent[name].eq(buffer.words.payload[start : start + width])
+            start += width
+        return m
