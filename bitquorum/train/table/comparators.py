@@ -1,0 +1,58 @@
+"""The comparators that a first layer may read, and the streams that they give in training."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.model import source
+from bitquorum.spec.source import Source
+from bitquorum.spec.table.member import Comparator
+from bitquorum.train.table.multilinear import Floats, Indices
+
+_MOST_CANDIDATES = 2048
+"""Wiring takes time and memory for every pair of a pin and a candidate, so wide codes offer only some levels."""
+_FEWEST_LEVELS, _MOST_LEVELS = 3, 63
+
+
+def _levels(codes: NDArray[np.uint16], draw_bits: int, most: int) -> list[int]:
+    """Return up to `most` levels whose streams tell some of one input's codes apart."""
+    if draw_bits:
+        levels = codes[codes > 0] >> draw_bits if codes.min() < codes.max() else codes[:0]
+    else:
+        levels = codes[codes < codes.max()]
+    if len(np.unique(levels)) > most:
+        levels = np.sort(levels)[(2 * np.arange(most) + 1) * len(levels) // (2 * most)]
+    return [int(level) for level in np.unique(levels)]
+
+
+class Candidates:
+    """The comparators on offer. A member keeps those that some pin reads in the end."""
+
+    def __init__(self, codes: NDArray[np.uint16], bits: int, sources: tuple[Source, ...], length: int) -> None:
+        draw_bits = sources[0].bits if sources else 0
+        most = int(np.clip(_MOST_CANDIDATES // codes.shape[1], _FEWEST_LEVELS, _MOST_LEVELS))
+        self.comparators = [
+            Comparator(number, level)
+            for number, column in enumerate(codes.T)
+            for level in _levels(column, draw_bits, most)
+        ] or [Comparator(0, 0)]
+        self.luts = np.array([_luts(each, bits, draw_bits) for each in self.comparators], np.float32)
+        """What each comparator costs, if any pin reads it."""
+
+        self._inputs, levels = np.array(self.comparators).T
+        draws = np.array([source.draws(each, 1, length)[0] for each in sources] or [[0] * length])
+        limits = (levels << draw_bits)[:, None] + draws[self._inputs % len(draws)]
+        # Noisy codes are not whole numbers. They count as the nearest code, and so never as more than the top one.
+        self._thresholds = np.where(limits < (1 << bits) - 1, limits + 0.5, np.inf).astype(np.float32)
+
+    def streams(self, codes: Floats, ticks: Indices) -> Floats:
+        """Return the bits for codes of shape (rows, inputs), with shape (comparators, ticks * rows)."""
+        above = codes.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
+        return np.ascontiguousarray(above.reshape(len(above), -1), np.float32)
+
+
+def _luts(comparator: Comparator, bits: int, draw_bits: int) -> int:
+    """Estimate a comparator's LUTs. With no draw, the level's lowest ones make those bits of the code irrelevant."""
+    if draw_bits:
+        return 1
+    trailing_ones = (~comparator.level & comparator.level + 1).bit_length() - 1
+    return -(-(bits - trailing_ones - 1) // 3)

@@ -1,0 +1,104 @@
+"""Layers of tables as training sees them: those that learn, and the fixed one that makes counting cheaper."""
+
+from functools import cache, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.train.table import multilinear
+from bitquorum.train.table.multilinear import Floats, Indices
+from bitquorum.train.table.wiring import Wiring
+
+_PULL = 0.1
+"""A pin's gradient is taken as if each other pin were wrong this often, so that a pin that is masked still has one."""
+_SMOOTHING = 0.05
+"""Each entry shares this much of its gradient with its neighbours, which settles entries that few rows reach."""
+_START_SPREAD, _LARGEST_LOGIT = 2.0, 3.0
+_HARDEN_FROM, _HARDEN_UNTIL = 0.45, 0.85
+"""Tables are rounded to bits one by one between these shares of the steps, so that the rest can make up for each."""
+_MOMENTUM_RATE, _POWER_RATE = 0.1, 0.01
+GROUP = 4
+"""The tables of a class are counted in groups of this many, which is the pins of one cell."""
+
+
+def _addresses(pins: int) -> NDArray[np.intp]:
+    """Return the bit on each pin for each entry of a table, with shape (entries, pins)."""
+    return np.arange(1 << pins)[:, None] >> np.arange(pins) & 1
+
+
+@cache
+def _blur(pins: int, flip: float) -> Floats:
+    """Return the chance that one address turns into another, if each of its bits flips with the chance `flip`."""
+    one_pin = np.array([[1 - flip, flip], [flip, 1 - flip]], np.float32)
+    return np.asarray(reduce(np.kron, [one_pin] * pins), np.float32)
+
+
+class Layer:
+    """Tables whose `pins` have the shape (tables, pins), and whose `entries` lie between 0 and 1."""
+
+    def __init__(self, pins: Indices, entries: Floats) -> None:
+        self.pins, self.entries = pins, entries
+
+    def look_up(self, streams: Floats) -> Floats:
+        """Return the stream of each table."""
+        return multilinear.look_up(self.entries, self.pins, streams)
+
+    def gradients(self, streams: Floats, on_outputs: Floats) -> tuple[Floats, Floats]:
+        """Return the gradients on the entries and on the pins."""
+        # Blurring also flattens the slope along the pin itself, which the division undoes.
+        blurred = self.entries @ _blur(self.pins.shape[1], _PULL) / np.float32(1 - 2 * _PULL)
+        return multilinear.gradients(blurred, self.pins, streams, on_outputs)
+
+
+class TrainedLayer(Layer):
+    """Tables with a logit behind each entry. `luts` is the cost of each stream that they can read."""
+
+    def __init__(self, tables: int, pins: int, luts: Floats, rng: np.random.Generator) -> None:
+        self.wiring = Wiring(tables, pins, luts, rng)
+        # Each table starts as a random threshold function, so that every pin has a steady slope to be wired by.
+        weights = rng.normal(size=(tables, pins))
+        weights *= _START_SPREAD / np.linalg.norm(weights, axis=1, keepdims=True)
+        self._logits = (weights @ (2 * _addresses(pins).T - 1)).astype(np.float32)
+        self._momentum = np.zeros_like(self._logits)
+        self._power = np.zeros((tables, 1), np.float32)
+        self._hard_from = rng.uniform(_HARDEN_FROM, _HARDEN_UNTIL, (tables, 1))
+        super().__init__(self.wiring.pins, np.zeros_like(self._logits))
+
+    def set_entries(self, done: float) -> None:
+        """Derive the entries from the logits, when the share `done` of the steps is over. At 1 they are all bits."""
+        sharpness = 1 + min(1, done / _HARDEN_UNTIL)
+        soft = 0.5 + 0.5 * np.tanh(self._logits * (sharpness / 2))
+        self.entries = np.where(self._hard_from < done, self._logits > 0, soft)
+
+    def descend(self, on_entries: Floats, rate: float, step: int) -> None:
+        """Take one step of Adam. The gradient passes straight through the sigmoid and the rounding."""
+        gradient = on_entries @ _blur(self.pins.shape[1], _SMOOTHING)
+        self._momentum += _MOMENTUM_RATE * (gradient - self._momentum)
+        # A table's entries share one second moment, so that an entry that few rows reach moves slowly.
+        self._power += _POWER_RATE * ((gradient**2).mean(axis=1, keepdims=True) - self._power)
+        power = self._power / (1 - (1 - _POWER_RATE) ** (step + 1))
+        self._logits -= rate * self._momentum / (np.sqrt(power) + 1e-6)
+        self._logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=self._logits)
+
+    def rewire(self) -> None:
+        """Move the pins that have found better streams."""
+        for table, pin in self.wiring.move():
+            mirrored = np.arange(self._logits.shape[1]) ^ 1 << pin
+            self._logits[table] = self._logits[table, mirrored]
+            self._momentum[table] = self._momentum[table, mirrored]
+
+
+def saturating_counts(classes: int, tables: int) -> Layer:
+    """Return a layer that counts each class's `tables` in groups, as a low and a high bit that stop at 3.
+
+    An adder tree spends two LUTs to be rid of one bit. These two LUTs are rid of two, and training learns to do without
+    a count of 4.
+    """
+    pins, entries = [], []
+    for first in range(0, classes * tables, tables):
+        for group in np.array_split(np.arange(first, first + tables), -(-tables // GROUP)):
+            # A short group repeats a table on its spare pin, and ignores that pin.
+            counts = _addresses(GROUP)[:, : len(group)].sum(axis=1).clip(max=3)
+            pins += [np.resize(group, GROUP)] * 2
+            entries += [counts & 1, counts >> 1]
+    return Layer(np.array(pins), np.array(entries, np.float32))

@@ -1,0 +1,98 @@
+"""A member of table neurons while it is being trained."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.spec.source import Source
+from bitquorum.spec.table.member import Addend, Table, TableMember
+from bitquorum.train.table import multilinear
+from bitquorum.train.table.comparators import Candidates
+from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts
+from bitquorum.train.table.multilinear import Floats, Indices
+from bitquorum.train.table.recipe import Recipe
+
+
+class Network:
+    """Comparators, trained layers, and the counts of the classes. Samples run tick by tick, and row by row in each."""
+
+    def __init__(
+        self,
+        codes: NDArray[np.uint16],
+        classes: int,
+        recipe: Recipe,
+        sources: tuple[Source, ...],
+        rng: np.random.Generator,
+    ) -> None:
+        self._inputs, self._classes, self._bits, self._sources = codes.shape[1], classes, recipe.bits, sources
+        self._candidates = Candidates(codes, recipe.bits, sources, recipe.length)
+        per_class = recipe.tables_per_class(classes)
+        self.trained: list[TrainedLayer] = []
+        luts = self._candidates.luts
+        for tables, pins in zip((*recipe.tables[:-1], classes * per_class), recipe.pins, strict=True):
+            self.trained.append(TrainedLayer(tables, pins, luts, rng))
+            luts = np.zeros(tables, np.float32)
+        self._layers: list[Layer] = [*self.trained]
+        self._places = [0] * per_class
+        if per_class >= GROUP:
+            self._layers.append(saturating_counts(classes, per_class))
+            self._places = [0, 1] * -(-per_class // GROUP)
+        self._values = np.exp2(self._places, dtype=np.float32)
+
+    def set_entries(self, done: float) -> None:
+        """Give the tables the entries that they have when the share `done` of the steps is over."""
+        for layer in self.trained:
+            layer.set_entries(done)
+
+    def streams(self, codes: Floats, ticks: Indices) -> list[Floats]:
+        """Return the streams of the comparators, and then those of each layer."""
+        streams = [self._candidates.streams(codes, ticks)]
+        for layer in self._layers:
+            streams.append(layer.look_up(streams[-1]))
+        return streams
+
+    def rates(self, codes: Floats, ticks: Indices) -> Floats:
+        """Return each class's mean count over these ticks, with shape (classes, rows)."""
+        counts = self._values @ self.streams(codes, ticks)[-1].reshape(self._classes, len(self._values), -1)
+        return np.asarray(counts.reshape(self._classes, len(ticks), -1).mean(axis=1))
+
+    def gradients(self, streams: list[Floats], on_counts: Floats) -> list[tuple[Floats, Floats]]:
+        """Return the gradients on each trained layer's entries and pins. `on_counts` is (classes, samples)."""
+        on_outputs = (on_counts[:, None, :] * self._values[:, None]).reshape(streams[-1].shape)
+        found: list[tuple[Floats, Floats]] = []
+        for number, layer in reversed(list(enumerate(self._layers))):
+            on_entries, on_pins = layer.gradients(streams[number], on_outputs)
+            found.insert(0, (on_entries, on_pins))
+            if number:
+                on_outputs = multilinear.on_streams(on_pins, layer.pins, len(streams[number]))
+        return found[: len(self.trained)]
+
+    def member(self) -> TableMember:
+        """Describe the circuit, without the pins that tables ignore or the comparators that no pin reads."""
+        self.set_entries(1)
+        first, *later = (
+            [_table(pins, entries) for pins, entries in zip(layer.pins.tolist(), layer.entries, strict=True)]
+            for layer in self._layers
+        )
+        read = sorted({pin for table in first for pin in table.pins})
+        numbers = {candidate: number for number, candidate in enumerate(read)}
+        first = [Table(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
+        return TableMember(
+            inputs=self._inputs,
+            code_bits=self._bits,
+            input_sources=self._sources,
+            comparators=tuple(self._candidates.comparators[candidate] for candidate in read),
+            layers=tuple(tuple(layer) for layer in (first, *later)),
+            addends=tuple(
+                tuple(Addend(table, place) for table, place in enumerate(self._places, output * len(self._places)))
+                for output in range(self._classes)
+            ),
+        )
+
+
+def _table(pins: list[int], entries: Floats) -> Table:
+    """Describe one table by the pins that matter to it. A constant table keeps one."""
+    for pin in reversed(range(len(pins))):
+        low, high = entries.reshape(-1, 2, 1 << pin).swapaxes(0, 1)
+        if len(pins) > 1 and np.array_equal(low, high):
+            pins, entries = pins[:pin] + pins[pin + 1 :], low.ravel()
+    return Table(tuple(pins), sum(1 << entry for entry in np.flatnonzero(entries).tolist()))

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bitquorum.model.member import Runs
+from bitquorum.model.table.member import TableMembers
+from bitquorum.train.table.descent import train_member
+from bitquorum.train.table.draws import member_sources
+from bitquorum.train.table.recipe import Recipe
+
+RECIPE = Recipe(bits=3, tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)
+CODES = np.random.default_rng(0).integers(8, size=(900, 10)).astype(np.uint16)
+# No sum of single inputs tells these classes apart, and seven of the inputs are noise.
+TARGETS = np.where(CODES[:, 7] > 5, 2, (CODES[:, 1] > 3) ^ (CODES[:, 4] > 3))
+KNOWN = np.arange(600)
+
+
+def trained(recipe, seed=0, codes=CODES, targets=TARGETS, classes=3, draws=KNOWN, advance=lambda: None):
+    rng = np.random.default_rng(seed)
+    sources = member_sources("lfsr", codes.shape[1], recipe.bits, recipe.length, 1, rng)
+    return train_member(codes, targets, classes, draws, recipe, sources, rng, advance)[0]
+
+
+def answers(member, length, codes):
+    return TableMembers([member]).scores(codes, Runs.of([member], 1, length))[:, 0].argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"length": 4}, {"length": 40}, {"tables": (32, 12), "pins": (4, 3)}],
+    ids=["one tick", "four ticks", "a long stream", "two layers"],
+)
+def test_a_member_learns_an_exclusive_or_among_useless_inputs(changes):
+    recipe = replace(RECIPE, **changes)
+    assert (answers(trained(recipe), recipe.length, CODES[600:]) == TARGETS[600:]).mean() > 0.95
+
+
+def test_the_seed_decides_the_member():
+    recipe = replace(RECIPE, steps=40, length=4)
+    assert trained(recipe, 1) == trained(recipe, 1) != trained(recipe, 2)
+
+
+def test_rows_that_are_not_drawn_have_no_effect():
+    recipe = replace(RECIPE, steps=40)
+    assert trained(recipe) == trained(recipe, codes=CODES[:600], targets=TARGETS[:600])
+
+
+def test_each_step_is_reported():
+    steps = []
+    trained(replace(RECIPE, steps=7), advance=lambda: steps.append(1))
+    assert len(steps) == 7
+
+
+@pytest.mark.parametrize("length", [1, 8])
+def test_constant_inputs_give_the_commonest_class_though_other_classes_have_no_rows(length):
+    codes, targets = np.zeros((20, 2), np.uint16), np.array([2] * 16 + [0] * 4)
+    member = trained(replace(RECIPE, length=length), codes=codes, targets=targets, classes=4, draws=np.arange(20))
+    assert set(answers(member, length, codes)) == {2}
