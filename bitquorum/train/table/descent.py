@@ -1,7 +1,7 @@
 """Training one member of table neurons by gradient descent, on the bits of its own streams."""
 
 from collections.abc import Callable
-from math import cos, pi
+from math import cos, exp, pi, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,19 +17,18 @@ from bitquorum.train.table.recipe import Recipe
 
 _ROWS_SCORED, _ROWS_LEARNED = 256, 64
 """A step scores many rows, and takes gradients for a few of them, chiefly those that it gets wrong."""
-_MOST_TICKS = 16
-"""Of a longer pass, a step sees one stretch of this many ticks."""
+_SHORT_STRETCH, _LONG_STRETCH, _LONG_PASS = 8, 16, 32
+"""A step sees only one stretch of a pass's ticks, which is the long stretch if the pass is long."""
 _RATE = 0.25
 _WARM_UP = 0.02
 _WIRE_UNTIL = 0.75
 _LAST_CAUTION = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins roam at first and then settle."""
-_SCALE, _SCALE_POWER = 3.5, 0.3
-
-
-def logit_scale(recipe: Recipe, classes: int) -> float:
-    """Return the logit that one count per tick is worth. More ticks resolve smaller leads, so each is worth more."""
-    return float(_SCALE * min(recipe.length, _MOST_TICKS) ** _SCALE_POWER / recipe.tables_per_class(classes) ** 0.5)
+_SCALE = 3.5
+"""With one tick, a count is worth a logit of this over the square root of a class's tables."""
+_SCALE_GROWTH = 0.3
+"""Streams that vary resolve smaller leads, so the scale may grow as this power of the ticks, if the loss gains."""
+_SCALE_RATE = 0.005
 
 
 def train_member(
@@ -54,7 +53,8 @@ def train_member(
     """
     network = Network(codes[np.unique(draws)], classes, recipe, sources, rng)
     batches = Batches(codes, targets, draws, recipe.input_noise, rng)
-    scale = logit_scale(recipe, classes)
+    scale = least_scale = _SCALE / sqrt(recipe.tables_per_class(classes))
+    most_scale = least_scale * min(recipe.length, _LONG_STRETCH) ** _SCALE_GROWTH
     # One thread is faster on matrices this small, and gives the same sums on every run.
     with threadpool_limits(1):
         for step in range(recipe.steps):
@@ -62,17 +62,20 @@ def train_member(
             noisy, wanted = batches.sample(_ROWS_SCORED)
             ticks = _ticks(recipe.length, rng)
             # This is the gradient of the cross-entropy on the logits.
-            errors = softmax(scale * network.rates(noisy, ticks), axis=0)
+            rates = network.rates(noisy, ticks)
+            errors = softmax(scale * rates, axis=0)
             errors[wanted, np.arange(len(wanted))] -= 1
             rows, weights = _hard_rows(np.abs(errors).sum(axis=0), rng)
             _learn(network, noisy[rows], ticks, scale * weights * errors[:, rows], weights, step, recipe.steps)
+            on_scale = (errors * rates).sum()
+            scale = min(most_scale, max(least_scale, scale * exp(-_SCALE_RATE * np.sign(on_scale))))
             advance()
     return network.member(), scale
 
 
 def _ticks(length: int, rng: np.random.Generator) -> Indices:
     """Pick the ticks of one step. A stretch starts at a multiple of its size, where Sobol points are spread evenly."""
-    size = min(length, _MOST_TICKS)
+    size = _LONG_STRETCH if length >= _LONG_PASS else min(length, _SHORT_STRETCH)
     return (int(rng.integers(length)) // size * size + np.arange(size)) % length
 
 
@@ -96,7 +99,7 @@ def _learn(
     on_counts = np.tile(np.where(np.abs(on_rates) < 1e-8, 0, on_rates / len(ticks)), len(ticks))
     gradients = network.gradients(streams, on_counts)
     for layer, read, (on_entries, on_pins) in zip(network.trained, streams, gradients, strict=False):
-        layer.descend(on_entries, rate, step)
+        layer.descend(on_entries, rate, step, done)
         if done < _WIRE_UNTIL:
             densities = read.reshape(len(read), len(ticks), -1).mean(axis=1)
             by_row = on_pins.reshape(*layer.pins.shape, len(ticks), -1).sum(axis=2)

@@ -8,7 +8,7 @@ from bitquorum.train.sources import Kind, draw_sources
 
 _GROUPS = 4
 """The inputs take this many sources in turn. More cost LUTs, and gain nothing."""
-_FEWEST_STREAMS = 64
+_FEWEST_STREAMS = 48
 _TRIES = 200
 
 

@@ -16,6 +16,8 @@ _SMOOTHING = 0.05
 _START_SPREAD, _LARGEST_LOGIT = 2.0, 3.0
 _HARDEN_FROM, _HARDEN_UNTIL = 0.45, 0.85
 """Tables are rounded to bits one by one between these shares of the steps, so that the rest can make up for each."""
+_FREEZE_AFTER = 0.15
+"""A rounded table learns for this share of the steps. Left to go on, its undecided bits would flip until the end."""
 _MOMENTUM_RATE, _POWER_RATE = 0.1, 0.01
 GROUP = 4
 """The tables of a class are counted in groups of this many, which is the pins of one cell."""
@@ -70,14 +72,15 @@ class TrainedLayer(Layer):
         soft = 0.5 + 0.5 * np.tanh(self._logits * (sharpness / 2))
         self.entries = np.where(self._hard_from < done, self._logits > 0, soft)
 
-    def descend(self, on_entries: Floats, rate: float, step: int) -> None:
+    def descend(self, on_entries: Floats, rate: float, step: int, done: float) -> None:
         """Take one step of Adam. The gradient passes straight through the sigmoid and the rounding."""
         gradient = on_entries @ _blur(self.pins.shape[1], _SMOOTHING)
         self._momentum += _MOMENTUM_RATE * (gradient - self._momentum)
         # A table's entries share one second moment, so that an entry that few rows reach moves slowly.
         self._power += _POWER_RATE * ((gradient**2).mean(axis=1, keepdims=True) - self._power)
         power = self._power / (1 - (1 - _POWER_RATE) ** (step + 1))
-        self._logits -= rate * self._momentum / (np.sqrt(power) + 1e-6)
+        learning = done < self._hard_from + _FREEZE_AFTER
+        self._logits -= learning * (rate * self._momentum / (np.sqrt(power) + 1e-6))
         self._logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=self._logits)
 
     def rewire(self) -> None:

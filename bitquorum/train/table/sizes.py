@@ -1,16 +1,21 @@
 """Default settings for table neurons, and the sizes that are worth trying on a table of data."""
 
 from dataclasses import dataclass
-from math import sqrt
+from math import log2, sqrt
 
+from bitquorum.spec.adder_tree import adder_tree
+from bitquorum.train.table.draws import draw_bits
 from bitquorum.train.table.layers import GROUP
 
-_FEWEST_STEPS, _MOST_STEPS = 1500, 8000
-_MOST_NOISE = 0.35
+_FEWEST_STEPS, _MOST_STEPS = 2000, 8000
+_MOST_NOISE = 0.4
+_FEWEST_BITS, _MOST_BITS = 2, 5
+_THRESHOLDS = 360
+"""About this many thresholds over all the inputs are enough for the wiring to choose from."""
 _PINS = 4
 """Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
-_GROUPS_PER_CLASS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-_MOST_TABLES = 2000
+_MOST_GROUPS, _MOST_TABLES = 32, 2000
+_SOURCE_LUTS = 12
 
 
 @dataclass(frozen=True)
@@ -29,14 +34,37 @@ def default_steps(rows: int, classes: int) -> int:
 
 def default_input_noise(rows: int, inputs: int) -> float:
     """Return the input noise. It is larger where few rows have to settle many inputs."""
-    return round(min(_MOST_NOISE, 1.4 * sqrt(inputs / rows)), 2)
+    return round(min(_MOST_NOISE, 1.6 * sqrt(inputs / rows)), 2)
 
 
 def default_bits(inputs: int) -> int:
     """Return the width of a code. Few inputs must each be read finely, and many would need too many comparators."""
-    return 5 if inputs <= 12 else 4 if inputs <= 48 else 3 if inputs <= 60 else 2
+    return min(_MOST_BITS, max(_FEWEST_BITS, round(log2(_THRESHOLDS / inputs))))
 
 
-def ladder(rows: int, inputs: int, classes: int, length: int) -> list[Size]:
-    """Return the sizes to try, from the smallest up."""
-    return [Size(default_bits(inputs), classes * GROUP * groups, _PINS) for groups in _GROUPS_PER_CLASS]
+def expected_luts(size: Size, inputs: int, classes: int, length: int) -> int:
+    """Estimate the LUTs of a rung of the ladder up to its counts, before training has chosen its comparators."""
+    groups = size.tables // (classes * GROUP)
+    counting = classes * (2 * groups + adder_tree([0, 1] * groups).luts)
+    drawn = draw_bits(inputs, size.bits, length) if length > 1 else 0
+    against_draws = _SOURCE_LUTS + min(inputs, size.tables * size.pins) * max(1, drawn - 1) if drawn else 0
+    # Pins gather on the comparators that are already in use, and leave about a third of the rest unread.
+    against_levels = min(size.tables, 2 * (inputs << size.bits - drawn) // 3) if drawn < size.bits else 0
+    return size.tables + counting + against_draws + against_levels
+
+
+def ladder(rows: int, inputs: int, classes: int, length: int, most_luts: int | None = None) -> list[Size]:
+    """Return the sizes to try, from the smallest up. Each has about half the tables of the next.
+
+    The largest is the most that the rows can settle, or that is expected to fit in `most_luts` up to its counts. The
+    smallest is offered even if it does not fit.
+    """
+    # Several ticks get about as much out of half the tables.
+    most_tables = min(_MOST_TABLES, rows // 3) // (1 if length == 1 else 2)
+    sizes = [Size(default_bits(inputs), classes * GROUP * groups, _PINS) for groups in range(1, _MOST_GROUPS + 1)]
+    allowed = sum(
+        size.tables <= most_tables and (most_luts is None or expected_luts(size, inputs, classes, length) <= most_luts)
+        for size in sizes
+    )
+    rungs = {max(1, round(allowed / share)) for share in (1, 2, 4, 8)}
+    return [sizes[groups - 1] for groups in sorted(rungs)]
