@@ -1,6 +1,6 @@
 """A first-in, first-out buffer that takes and gives a word in every clock."""
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -8,11 +8,25 @@ from bitquorum.hdl.source import leap
 from bitquorum.spec.source import MIN_WIDTH, Lfsr
 
 
-def balance(m: Module, up: Value, down: Value, start: int, span: int, name: str) -> Signal:
-    """Return a signed counter that moves at most `span` from `start`. Its sign bit then needs no comparison."""
-    count = Signal(signed((abs(start) + span).bit_length() + 1), init=start, name=name)
-    m.d.sync += count.eq(count + Mux(down, Mux(up, 0, -1), up))
-    return count
+class Level(wiring.Component):
+    """Counts from 0 to at most `most`, by pulses on `up` and `down`, and says whether it has `reached` a threshold.
+
+    The count is a Johnson counter, which fills with ones from the bottom and then with zeros. So two bits tell any
+    threshold, where a carry chain would be the slowest path in the core.
+    """
+
+    def __init__(self, threshold: int, most: int) -> None:
+        self._threshold, self._width = threshold, most // 2 + 1
+        super().__init__({"up": In(1), "down": In(1), "reached": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, ring = Module(), Signal(self._width)
+        following = Mux(self.up, Cat(~ring[-1], ring[:-1]), Cat(ring[1:], ~ring[0]))
+        past_half, place = following[-1], self._threshold - 1
+        reaches = past_half | following[place] if place < self._width else past_half & ~following[place - self._width]
+        with m.If(self.up ^ self.down):
+            m.d.sync += [ring.eq(following), self.reached.eq(reaches)]
+        return m
 
 
 class Buffer(wiring.Component):
@@ -39,13 +53,14 @@ class Buffer(wiring.Component):
         with m.If(self.written.valid):
             m.d.sync += tail.eq(leap(order, tail))
 
-        moving, reading = ~self.words.valid | self.words.ready, Signal()
-        is_empty = balance(m, self.written.valid, reading, -1, self._depth - 1, "stored_less_one")[-1]
-        m.d.comb += [reading.eq(moving & ~is_empty), reader.addr.eq(head)]
+        m.submodules.stored = stored = Level(threshold=1, most=self._depth)
+        moving = ~self.words.valid | self.words.ready
+        reading = moving & stored.reached
+        m.d.comb += [stored.up.eq(self.written.valid), stored.down.eq(reading), reader.addr.eq(head)]
         with m.If(reading):
             m.d.sync += head.eq(leap(order, head))
         word = Signal.like(self.words.payload, reset_less=True)
         with m.If(moving):
-            m.d.sync += [word.eq(reader.data), self.words.valid.eq(~is_empty)]
+            m.d.sync += [word.eq(reader.data), self.words.valid.eq(stored.reached)]
         m.d.comb += self.words.payload.eq(word)
         return m

@@ -7,10 +7,10 @@ from amaranth.lib.wiring import Out
 
 from bitquorum.hdl import pipeline
 from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import Delayed, at_least, exceeds, register
+from bitquorum.hdl.pipeline import Delayed, at_least, compare, register
 from bitquorum.hdl.tally import Extreme, WeightedSum
 from bitquorum.hdl.voter import VoterCircuit
-from bitquorum.spec.pipeline import count_clocks, tree_clocks
+from bitquorum.spec.pipeline import compare_clocks, count_clocks, tournament_clocks
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote
 
@@ -23,18 +23,18 @@ class _Entrant(NamedTuple):
 
 
 def _tournament(m: Module, keys: list[Value], payloads: list[Value], name: str) -> _Entrant:
-    """Return the first entrant with the highest key, two clocks for each round later. One compares, and one picks."""
-
-    def later(entrant: _Entrant) -> _Entrant:
-        return _Entrant(*(register(m, value, name) for value in entrant))
+    """Return the first entrant with the highest key, `tournament_clocks` later."""
+    comparing = compare_clocks(len(keys[0]))
 
     def match(first: _Entrant, second: _Entrant) -> _Entrant:
-        upset = register(m, exceeds(second.key, first.key), f"{name}_upset")
-        key, payload, number = (Mux(upset, b, a) for a, b in zip(later(first), later(second), strict=True))
-        return later(_Entrant(key, payload, Cat(number, upset)))
+        firsts, seconds = ([Delayed(m, value, name) for value in entrant] for entrant in (first, second))
+        upset = compare(m, seconds[0], firsts[0], f"{name}_upset")
+        key, payload, number = (Mux(upset, b[comparing], a[comparing]) for a, b in zip(firsts, seconds, strict=True))
+        return _Entrant(*(register(m, value, name) for value in (key, payload, Cat(number, upset))))
 
     def bye(entrant: _Entrant) -> _Entrant:
-        return later(later(entrant._replace(number=Cat(entrant.number, Const(0, 1)))))
+        key, payload, number = (Delayed(m, value, name)[comparing + 1] for value in entrant)
+        return _Entrant(key, payload, Cat(number, Const(0, 1)))
 
     entrants = [_Entrant(key, payload, Cat()) for key, payload in zip(keys, payloads, strict=True)]
     while len(entrants) > 1:
@@ -57,7 +57,8 @@ class ParallelVoteCircuit(VoterCircuit):
         super().__init__(voter, sizes, choices=Out(array(sizes.class_bits, sizes.members)))
 
     def pass_results(self) -> dict[str, tuple[Value, int]]:
-        chosen = 2 * tree_clocks(self._sizes.outputs) if self._sizes.members > 1 else self.latency
+        sizes = self._sizes
+        chosen = tournament_clocks(sizes.outputs, sizes.bits) if sizes.members > 1 else self.latency
         return {"choice": (self.choices, chosen)}
 
     def implied_fields(self, winner: Value) -> dict[str, Value | int]:
@@ -81,7 +82,7 @@ class ParallelVoteCircuit(VoterCircuit):
         sizes = self._sizes
         for member, (scores, choice) in enumerate(zip(self.scores[0], self.choices, strict=True)):
             m.d.comb += choice.eq(_tournament(m, list(scores), [Cat() for _ in scores], f"choice{member}").number)
-        counted = 2 * tree_clocks(sizes.outputs) + 1 + count_clocks(sizes.members)
+        counted = tournament_clocks(sizes.outputs, sizes.bits) + 1 + count_clocks(sizes.members)
         ayes = (register(m, Cat(each == number for each in self.choices), "ayes") for number in range(sizes.outputs))
         return [Delayed(m, pipeline.count(m, list(each), "votes"), "votes")[self._tallied - counted] for each in ayes]
 
@@ -97,10 +98,12 @@ class ParallelVoteCircuit(VoterCircuit):
 
     def _is_close(self, m: Module, totals: list[Value], winning_total: Value, lead: int) -> Value:
         """Say whether a second class is within `lead` of the winner, `ParallelVote.lead_clocks` after it is known."""
-        bar = register(m, winning_total - lead, "bar")
-        waited = (Delayed(m, total, "rival")[2 * tree_clocks(len(totals)) + 1] for total in totals)
-        near = register(m, Cat(bar[-1] | exceeds(total, bar[: len(total)]) for total in waited), "near")
-        return at_least(pipeline.count(m, list(near), "rivals"), 2)
+        known, bits = tournament_clocks(len(totals), self._voter.key_bits(self._sizes)), len(winning_total)
+        lowered = register(m, winning_total - lead, "lowered")
+        bar, is_below_zero = Delayed(m, lowered[:bits], "bar"), Delayed(m, lowered[-1], "below_zero")
+        rivals = (Delayed(m, Delayed(m, total, "waiting")[known + 1], "rival") for total in totals)
+        near = [compare(m, rival, bar, "near") | is_below_zero[compare_clocks(bits)] for rival in rivals]
+        return at_least(pipeline.count(m, near, "rivals"), 2)
 
     def elaborate(self, platform: object) -> Module:
         m, voter, sizes = Module(), self._voter, self._sizes

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from bitquorum.spec.pipeline import COUNT_GROUP, NARROW_BITS
+from bitquorum.spec.pipeline import COUNT_GROUP, compare_clocks
 
 Node = TypeVar("Node")
 
@@ -56,13 +56,21 @@ def less(a: Value, b: Value) -> Value:
     return (a - b)[-1]
 
 
-def exceeds(a: Value, b: Value) -> Value:
-    """Build `a > b` for two values of one width. Narrow ones take plain logic, which is smaller than a carry chain."""
-    if len(a) > NARROW_BITS:
-        return less(b, a)
-    result = Const(0, 1)
+def exceeds(a: Value, b: Value, if_equal: Value | int = 0) -> Value:
+    """Build `a > b` for two values of one width as plain logic, which for a few bits is smaller than a carry chain."""
+    result = Value.cast(if_equal)
     for mine, theirs in zip(a, b, strict=True):
         result = mine & ~theirs | result & (mine | ~theirs)
+    return result
+
+
+def compare(m: Module, a: Delayed, b: Delayed, name: str) -> Value:
+    """Return `a > b`, `compare_clocks` later. Each clock takes the few bits, from the lowest up, that two LUTs can."""
+    result, start = Value.cast(0), 0
+    for clock in range(compare_clocks(len(a[0]))):
+        stop = 3 + 2 * clock
+        result = register(m, exceeds(a[clock][start:stop], b[clock][start:stop], result), name)
+        start = stop
     return result
 
 

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Signal, Value
 
-from bitquorum.hdl.buffer import Buffer, balance
+from bitquorum.hdl.buffer import Buffer, Level
 from bitquorum.hdl.core import Core
 from bitquorum.hdl.kinds import circuit_of, voter_circuit_of
 from bitquorum.hdl.pipeline import Delayed, register
@@ -21,8 +21,9 @@ class StreamingCore(Core):
         accepted = Delayed(m, self.rows.valid & self.rows.ready, "accepted", reset=True)
         taken = Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)
         # A few more rows come in before `ready` can fall, so it falls that much sooner.
-        room = depth - CREDIT_CLOCKS + 1
-        m.d.sync += self.rows.ready.eq(balance(m, accepted[1], taken[1], -room, 0, "rows_less_room")[-1])
+        m.submodules.in_flight = in_flight = Level(threshold=depth - CREDIT_CLOCKS + 1, most=depth)
+        m.d.comb += [in_flight.up.eq(accepted[1]), in_flight.down.eq(taken[1])]
+        m.d.sync += self.rows.ready.eq(~in_flight.reached)
         return accepted
 
     def _scores(self, m: Module) -> Value:

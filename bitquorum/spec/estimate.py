@@ -12,7 +12,7 @@ from bitquorum.spec.pipeline import adder_luts, sum_luts
 from bitquorum.spec.report import Estimate
 from bitquorum.spec.scores import ScoreFormat
 
-_SEQUENCER_LUTS, _HANDSHAKE_LUTS = 50, 30
+_SEQUENCER_LUTS, _HANDSHAKE_LUTS = 50, 10
 
 
 def _early_stop_luts(scores: ScoreFormat) -> int:
@@ -25,9 +25,11 @@ def _early_stop_luts(scores: ScoreFormat) -> int:
 
 def _buffer_luts(ensemble: Ensemble) -> int:
     """A RAM of 16 words of 4 bits takes six cells, and each bit then needs a multiplexer between the RAMs."""
-    stored = sum(field.width for field in ensemble.answer_word.fields if field.name != "ticks")
-    banks = 1 << max(1, Clocks.of(ensemble).depth.bit_length() - 4)
-    return _HANDSHAKE_LUTS + banks * 6 * ceil(stored / 4) + stored * (banks - 1)
+    implied = {"ticks"} if ensemble.votes > 1 else {"ticks", "votes", "choice"}
+    stored = sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
+    depth = Clocks.of(ensemble).depth
+    banks = 1 << max(1, depth.bit_length() - 4)
+    return _HANDSHAKE_LUTS + depth + banks * 6 * ceil(stored / 4) + stored * (banks - 1)
 
 
 def estimate(ensemble: Ensemble) -> Estimate:

@@ -8,9 +8,6 @@ from bitquorum.spec.source import LfsrSource, Source
 COUNT_GROUP = 7
 """This many bits are counted in one clock."""
 
-NARROW_BITS = 6
-"""Values up to this wide are compared with plain logic."""
-
 SCAN_CLOCKS = 2
 """The clocks from asking for one of a set of held scores to having it."""
 
@@ -49,9 +46,19 @@ def count_luts(bits: int) -> int:
     return sum(_GROUP_LUTS[group] for group in groups) + sum_luts(groups)
 
 
+def compare_clocks(bits: int) -> int:
+    """Count the clocks that compare two values: one for the lowest three bits, and one for each two after them."""
+    return max(1, bits // 2)
+
+
 def comparator_luts(bits: int) -> int:
-    """Count the LUTs that compare two values. Narrow ones take plain logic, and wide ones a carry chain."""
-    return max(1, bits - 1) if bits <= NARROW_BITS else adder_luts(bits + 1)
+    """Count the LUTs that compare two values. The first one takes two bits, and each other takes one."""
+    return max(1, bits - 1)
+
+
+def tournament_clocks(entrants: int, bits: int) -> int:
+    """Count the clocks that find the highest of some values. Each round compares, and then picks."""
+    return tree_clocks(entrants) * (compare_clocks(bits) + 1)
 
 
 def tournament_luts(entrants: int, bits: int) -> int:

@@ -11,10 +11,12 @@ from bitquorum.spec.pipeline import (
     SCAN_CLOCKS,
     adder_luts,
     comparator_luts,
+    compare_clocks,
     count_clocks,
     count_luts,
     scan_luts,
     sum_luts,
+    tournament_clocks,
     tournament_luts,
     tree_clocks,
 )
@@ -151,15 +153,24 @@ class ParallelVote(Vote):
         adding_scores = 1 + tree_clocks(scores.members)
         if scores.members == 1:
             return adding_scores
-        counting_votes = 2 * tree_clocks(scores.outputs) + 1 + count_clocks(scores.members)
+        counting_votes = tournament_clocks(scores.outputs, scores.bits) + 1 + count_clocks(scores.members)
         return max(counting_votes, adding_scores + 1)
+
+    def key_bits(self, scores: ScoreFormat) -> int:
+        """Return the width of what classes are ranked by: their totals, under their votes if those decide."""
+        return self.total_bits(scores) + (scores.members.bit_length() if self.majority and scores.members > 1 else 0)
 
     def lead_clocks(self, scores: ScoreFormat) -> int:
         """Count the clocks from the winner being known to its lead having been checked."""
-        return 0 if self.review_lead is None else 2 + count_clocks(scores.outputs)
+        return (
+            0
+            if self.review_lead is None
+            else 1 + compare_clocks(self.total_bits(scores)) + count_clocks(scores.outputs)
+        )
 
     def latency(self, scores: ScoreFormat) -> int:
-        return self.tally_clocks(scores) + 2 * tree_clocks(scores.outputs) + self.lead_clocks(scores)
+        choosing = tournament_clocks(scores.outputs, self.key_bits(scores))
+        return self.tally_clocks(scores) + choosing + self.lead_clocks(scores)
 
     def luts(self, scores: ScoreFormat) -> int:
         classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)
