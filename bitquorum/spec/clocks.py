@@ -56,6 +56,14 @@ class Clocks:
             return cls._of_one_tick(ensemble)
         fewest = min(ensemble.length, ensemble.early_stop.lag + 1) if ensemble.early_stop else ensemble.length
         gap = max(1, shortest_pass(ensemble) - fewest)
+        # A free place travels back through the queue at one register a clock, and must arrive before the next scores.
+        deepest = fewest + ensemble.members[0].latency + 4
+        while (clocks := cls._with_gap(ensemble, fewest, gap)).depth > deepest:
+            gap += 1
+        return clocks
+
+    @classmethod
+    def _with_gap(cls, ensemble: Ensemble, fewest: int, gap: int) -> Self:
         to_verdict = ensemble.members[0].latency + HOLD_CLOCKS + ensemble.voter.latency(ensemble.scores) - gap
         depth = 2
         # A row's place is free three clocks after its answer has come through a queue of this depth.
