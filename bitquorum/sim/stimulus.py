@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.model.ensemble import Model
+from bitquorum.model.kinds import model_of
+from bitquorum.model.member import Runs
 from bitquorum.spec.ensemble import Ensemble
 
 _SEARCHED_TICKS = 4_000_000
@@ -34,3 +36,12 @@ def tied_rows(model: Model, codes: NDArray[np.uint16], each: int, rng: np.random
     rows = blended_rows(ensemble, codes, count, rng)
     corners = model.voter.ties(model.answer(rows))
     return rows[sorted({int(row) for corner in corners for row in np.flatnonzero(corner)[:each]})]
+
+
+def telling_rows(
+    ensemble: Ensemble, codes: NDArray[np.uint16], count: int, rng: np.random.Generator
+) -> NDArray[np.uint16]:
+    """Search `count` rows for those that show constants which few rows reach, such as the rare entries of a table."""
+    runs = Runs.of(ensemble.members, 1, ensemble.length)
+    rows = blended_rows(ensemble, codes, count, rng)
+    return rows[model_of(ensemble.members).telling_rows(rows, runs)]

@@ -10,7 +10,7 @@ from bitquorum.model.member import Disturbance, Members, Runs
 from bitquorum.spec.table.member import Table, TableMember
 
 _BATCH_BYTES = 1 << 20
-_EXACT_ROWS = 256
+_EXACT_ROWS, _TELLING_TICKS = 256, 16
 
 
 class Layer:
@@ -25,13 +25,21 @@ class Layer:
             np.int8,
         )
 
-    def look_up(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
-        """Return each table's bit, from the bits of the layer before."""
+    def addresses(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
+        """Return the entry that each table reads, from the bits of the layer before."""
         entry = np.zeros((len(self.pins), streams.shape[1]), np.int8)
         for pin in self.pins.T[::-1]:
             entry += entry
             entry += streams[pin]
-        return np.take_along_axis(self.entries, entry, axis=1)
+        return entry
+
+    def read(self, addresses: NDArray[np.int8]) -> NDArray[np.int8]:
+        """Return each table's bit at these addresses."""
+        return np.take_along_axis(self.entries, addresses, axis=1)
+
+    def look_up(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
+        """Return each table's bit, from the bits of the layer before."""
+        return self.read(self.addresses(streams))
 
     def densities(self, streams: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return each table's density if its pins were independent, which is the table's multilinear extension."""
@@ -61,12 +69,31 @@ class _Network:
         """Return each output's count, from the streams of the last layer."""
         return np.asarray(np.einsum("otr,t->or", streams[self.counted], self.values))
 
+    def _compared(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> NDArray[np.int8]:
+        drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
+        return (above > drawn).view(np.int8)
+
+    def shown_entries(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> Iterator[NDArray[np.intp]]:
+        """Yield, from the last layer back, the entries that reach a count in one tick, as (table, entry, row)."""
+        streams, addresses = [self._compared(above, draws)], []
+        for layer in self.layers:
+            addresses.append(layer.addresses(streams[-1]))
+            streams.append(layer.read(addresses[-1]))
+        shows = np.zeros(streams[-1].shape, np.bool_)
+        shows[self.counted] = True
+        for k, layer in reversed(list(enumerate(self.layers))):
+            yield np.array([np.nonzero(shows)[0], addresses[k][shows], np.nonzero(shows)[1]])
+            before = np.zeros(streams[k].shape, np.bool_)
+            for place, pin in enumerate(layer.pins.T):
+                tables, rows = np.nonzero(shows & (layer.read(addresses[k] ^ np.int8(1 << place)) != streams[k + 1]))
+                before[pin[tables], rows] = True
+            shows = before
+
     def tick(
         self, above: NDArray[np.int16], draws: NDArray[np.int64], disturb: Disturbance | None
     ) -> NDArray[np.int16]:
         """Return the counts for one draw from each source."""
-        drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
-        streams = (above > drawn).view(np.int8)
+        streams = self._compared(above, draws)
         for layer in self.layers:
             streams = layer.look_up(disturb(streams) if disturb else streams)
         return self.count(disturb(streams) if disturb else streams)
@@ -103,6 +130,18 @@ class TableMembers(Members):
         batches = np.array_split(codes, len(codes) // _EXACT_ROWS + 1)
         rates = [np.hstack([network.exact_rates(batch) for batch in batches]) for network in self._networks]
         return np.stack(rates).transpose(2, 0, 1)
+
+    def telling_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
+        """Return, for each entry of each table, the first row whose counts depend on it."""
+        picked = []
+        for number, network in enumerate(self._networks):
+            above = network.above_levels(codes)
+            firsts = [np.full(layer.entries.shape, len(codes)) for layer in reversed(network.layers)]
+            for draws in runs.draws[number].T[:_TELLING_TICKS]:
+                for first, (tables, entries, rows) in zip(firsts, network.shown_entries(above, draws), strict=True):
+                    np.minimum.at(first, (tables, entries), rows)
+            picked += [first[first < len(codes)] for first in firsts]
+        return np.unique(np.concatenate(picked))
 
     def connections(self, member: int) -> list[NDArray[np.float64]]:
         network, layers = self._networks[member], []
