@@ -62,8 +62,8 @@ def _routed(member: LaneMember, hidden_bits: int, cutoff: float) -> tuple[int, i
             _logic(member, hidden_bits), folder / "project", "binary", latency_cutoff=cutoff, ternary_fuse=False
         ).write()
         sources = [Path(shutil.copy(path, folder)).name for path in sorted((folder / "project" / "src").rglob("*.v"))]
-        ecp5.synthesise(folder, folder / "log", sources, "binary")
-        resources, timing = ecp5.implement(folder, folder / "log", ecp5.CORE_PART, OUT_OF_REACH_MHZ, 1)
+        ecp5.synthesise(folder, folder / "log", sources, "binary", ecp5.Options())
+        resources, timing = ecp5.implement(folder, folder / "log", ecp5.CORE_PART, ecp5.Options(), OUT_OF_REACH_MHZ, 1)
         return resources.luts, resources.ffs, timing.fmax_mhz
 
 

@@ -19,3 +19,7 @@ class CheckError(BitquorumError):
 
 class NoBetterThanConstantWarning(UserWarning):
     """An estimator does no better than a constant answer. On the command line that is a failed check."""
+
+
+class ToolTimeoutError(ToolError):
+    """A tool was stopped, because it had not ended in the time that it was given."""

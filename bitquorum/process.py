@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory, gettempdir
 
 import platformdirs
 
-from bitquorum.errors import ToolError
+from bitquorum.errors import ToolError, ToolTimeoutError
 
 _FULL_DISK_BYTES = 1 << 20
 
@@ -91,10 +91,20 @@ def started(
             program.wait()
 
 
-def run(what: str, command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None) -> None:
+def run(
+    what: str,
+    command: Sequence[str],
+    folder: Path,
+    log: Path,
+    env: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+) -> None:
     """Run `command` to its end, as `started` starts it. If it fails, the error calls it `what`."""
     with started(command, folder, log, env) as program:
-        status = program.wait()
+        try:
+            status = program.wait(seconds)
+        except subprocess.TimeoutExpired as error:
+            raise ToolTimeoutError(f"{what} had not ended after {error.timeout:.0f} s, and was stopped") from None
     if status == -signal.SIGKILL:
         raise ToolError(f"{what} was killed, perhaps for lack of memory")
     if status:

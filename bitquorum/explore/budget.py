@@ -11,13 +11,18 @@ from bitquorum.explore.points import Point, train_points
 from bitquorum.explore.workers import Workers
 from bitquorum.flow.build import Build
 from bitquorum.flow.synth import packed_luts
-from bitquorum.spec import design_file
+from bitquorum.spec import design_file, limits
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.device import DEVICE
 from bitquorum.spec.report import Budget, Candidate, Report, present
 from bitquorum.spec.settings import Design
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 4, 6, 2
+_FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "train.input_noise"
+_MOST_WIDTH = {"lanes": 256, "table": limits.TABLES}
+_TABLE_LENGTHS = 1, 8, 32
+_TABLES_PER_LUT = 0.25
+"""This first guess at a budget's worth of tables is resized like any other."""
 _FULL = 0.85
 """A candidate that uses this much of the budget is not resized again."""
 _AIM = 0.95
@@ -37,22 +42,27 @@ class _Search:
             return {}
         # About a third of a member does not shrink with its width.
         factor = min(2, max(0.25, 1 + 1.4 * (_AIM * self.luts / guess.luts - 1)))
-        return {"network.hidden": [min(256, max(_LEAST_WIDTH, round(width * factor))) for width in hidden]}
+        most = _MOST_WIDTH[build.design.network.neuron]
+        return {"network.hidden": [min(most, max(_LEAST_WIDTH, round(width * factor))) for width in hidden]}
 
     def _shortened(self, build: Build) -> dict[str, Any]:
         ensemble = build.trained.ensemble
         clocks = Clocks.of(ensemble)
         if not self.clocks or "stream.length" in self.fixed or clocks.max_latency <= self.clocks:
             return {}
-        room = max(4, (self.clocks - clocks.latency(0)) // ensemble.passes)
+        room = max(limits.LEAST_LANE_LENGTH, (self.clocks - clocks.latency(0)) // ensemble.passes)
         # A source is even over a power of two, and Sobol points are much the quieter in short runs.
+        if room >= ensemble.length:
+            return {}
         return {"stream.length": 1 << room.bit_length() - 1} | (
             {} if "stream.source" in self.fixed else {"stream.source": "sobol"}
         )
 
     def following(self, point: Point) -> Iterator[dict[str, Any]]:
         if point.build and (changes := self._resized(point.build) | self._shortened(point.build)):
-            yield {**point.settings, **changes}
+            # What the trials of the first round found still holds, and would take long to find again.
+            found = {key: value for key, value in design_file.values(point.build.design).items() if key in _FOUND}
+            yield {**point.settings, **found, **changes}
 
     def admits(self, each: Candidate) -> bool:
         return each.estimated_luts <= self.luts and each.clocks <= (self.clocks or each.clocks)
@@ -74,14 +84,39 @@ def _first(design: Design, fixed: Collection[str]) -> list[dict[str, Any]]:
     return [{"ensemble.members": count} for count in sorted(counts)]
 
 
+def _with_tables(design: Design, search: _Search, lanes: list[Point]) -> list[dict[str, Any]]:
+    """Return variations with table neurons, if the task is one of classes and nothing ties the design to lanes."""
+    is_tied = "network.neuron" in design_file.given(design) or any(key.startswith("network.") for key in search.fixed)
+    if is_tied or not any(point.build and point.build.design.data.task == "classify" for point in lanes):
+        return []
+    # Settings that a design file made for lanes are left open again.
+    for_lanes = ("network.", "train.steps", "train.input_noise", "stream.length", "data.bits")
+    opened = {key: None for key in design_file.given(design) if key.startswith(for_lanes) and key not in search.fixed}
+    members = design.ensemble.members if "ensemble.members" in search.fixed else 1
+    tables = min(limits.TABLES, max(_LEAST_WIDTH, round(_TABLES_PER_LUT * search.luts / members)))
+    shape = opened | {"network.neuron": "table", "network.hidden": [tables], "ensemble.members": members}
+    return _at_each_length([shape], search)
+
+
+def _at_each_length(variations: list[dict[str, Any]], search: _Search) -> list[dict[str, Any]]:
+    if "stream.length" in search.fixed:
+        return variations
+    lengths = [length for length in _TABLE_LENGTHS if length < (search.clocks or limits.LENGTH)]
+    return [each | {"stream.length": length} for each in variations for length in lengths]
+
+
 def within_budget(
     design: Design, luts: int | None, clocks: int | None, fixed: Collection[str], out: Path, workers: Workers
 ) -> tuple[Design, Budget]:
-    """Vary members, width and length, but not the `fixed` settings. Candidates' builds stay in `out`."""
+    """Vary the kind of neuron, members, width and length, but not the `fixed` settings. Candidates stay in `out`."""
     search = _Search(luts or int(0.8 * DEVICE.luts), clocks, fixed)
     points, variations = list[Point](), _first(design, fixed)
-    for _ in range(_ROUNDS):
+    if design.network.neuron == "table":
+        variations = _at_each_length([variations[0]], search) + variations[1:]
+    for number in range(_ROUNDS):
         latest = train_points(design, variations, out, workers, overwrite=True)
+        if number == 0:
+            latest += train_points(design, _with_tables(design, search, latest), out, workers, overwrite=True)
         points += latest
         variations = []
         for changes in (each for point in latest for each in search.following(point)):

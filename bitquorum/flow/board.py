@@ -56,6 +56,7 @@ def _result(report: Report, board: Board) -> BoardReport | None:
 
 def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) -> BoardReport:
     fpga, part, step = build.design.fpga, _part(board, plan), BoardStep(board.name)
+    options = ecp5.Options.of(build.trained.ensemble)
     tools = ecp5.tools(part, fpga.seed)
     gateware = digest(plan.digest(), tools)
 
@@ -64,8 +65,10 @@ def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) ->
         with build.workspace(f"{board.name}.log") as (folder, log):
             plan.extract(folder)
             (folder / CORE).write_bytes(inputs.core)
-            ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP)
-            resources, timing = ecp5.implement(folder, log, part, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"])
+            ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP, options)
+            resources, timing = ecp5.implement(
+                folder, log, part, options, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"]
+            )
             if timing and timing.met:
                 with progress.task("Packing the bitstream"):
                     yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)

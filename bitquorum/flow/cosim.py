@@ -21,7 +21,9 @@ _DETAILS = 10
 def _netlist(build: Build, core: bytes) -> dict[str, bytes]:
     with build.workspace("netlist.log") as (folder, log):
         (folder / CORE).write_bytes(core)
-        return ecp5.simulation_netlist(folder, log, CORE, build.design.fpga.top)
+        return ecp5.simulation_netlist(
+            folder, log, CORE, build.design.fpga.top, ecp5.Options.of(build.trained.ensemble)
+        )
 
 
 def _mismatch(build: Build, result: Cosim) -> CheckError:

@@ -34,6 +34,8 @@ def with_networks(design: Design, networks: Sequence[Mlp]) -> Design:
     given = design_file.given(design)
     if clash := given.keys() & {"network.hidden", "network.wiring"}:
         raise InputError(f"{min(clash)} comes from the imported network, so it cannot be set")
+    if design.network.neuron != "lanes":
+        raise InputError("an imported network becomes lane neurons. Remove network.neuron, or use `train`")
     if given.get("ensemble.members", len(networks)) < len(networks):
         raise InputError(f"{len(networks)} networks need ensemble.members of {len(networks)} or more")
     for network in networks:

@@ -16,7 +16,9 @@ _CLEARLY = 1.2
 _SHRINK = {
     "encoders": "data.features or data.bits",
     "lanes": "network.fan_in or network.hidden",
-    "neurons": "network.hidden, network.lanes or network.state_bits",
+    "neurons": "network.hidden, stream.length or network.state_bits",
+    "tables": "network.hidden or network.fan_in",
+    "counts": "network.hidden",
     "voter": "ensemble.passes or stream.length",
 }
 
@@ -57,7 +59,7 @@ def packed_luts(build: Build) -> int:
     def make(inputs: Inputs) -> Outcome:
         with build.workspace("pack.log") as (folder, log):
             (folder / CORE).write_bytes(inputs.core)
-            ecp5.synthesise(folder, log, [CORE], build.design.fpga.top)
+            ecp5.synthesise(folder, log, [CORE], build.design.fpga.top, ecp5.Options.of(build.trained.ensemble))
             return Outcome({"packed": Packed(inputs=inputs.of_core, luts=ecp5.pack(folder, log, ecp5.CORE_PART).luts)})
 
     with build.locked():
@@ -69,14 +71,14 @@ def synth(build: Build) -> None:
     """Route `core.v` for the device. No fit and missed timing are recorded, and raise `CheckError`."""
     refuse_clear_misfit(build)
     with build.locked():
-        fpga = build.design.fpga
+        fpga, options = build.design.fpga, ecp5.Options.of(build.trained.ensemble)
         tools = ecp5.tools(ecp5.CORE_PART, fpga.seed)
 
         def make(inputs: Inputs) -> Outcome:
             with build.workspace(SYNTHESIS_LOG) as (folder, log):
                 (folder / CORE).write_bytes(inputs.core)
-                ecp5.synthesise(folder, log, [CORE], fpga.top)
-                resources, timing = ecp5.implement(folder, log, ecp5.CORE_PART, fpga.clock_mhz, fpga.seed)
+                ecp5.synthesise(folder, log, [CORE], fpga.top, options)
+                resources, timing = ecp5.implement(folder, log, ecp5.CORE_PART, options, fpga.clock_mhz, fpga.seed)
             mark = Synthesis(inputs=inputs.of_routing)
             return Outcome({"synthesis": mark, "resources": resources, "timing": timing, "tools": tools})
 

@@ -40,10 +40,12 @@ def _shape(trained: Trained) -> str:
     ensemble, design = trained.ensemble, trained.design
     layers = "-".join(map(str, [ensemble.inputs, *design.network.hidden, ensemble.outputs]))
     parts = [
-        f"{_plural(len(ensemble.members), 'member')} of {layers}",
-        f"{_plural(ensemble.passes, 'pass')} of {ensemble.length} ticks",
+        f"{_plural(len(ensemble.members), 'member')} of {layers} ({design.network.neuron})",
+        f"{_plural(ensemble.passes, 'pass')} of {_plural(ensemble.length, 'tick')}",
     ]
-    parts += [design.stream.source, design.ensemble.combine or "median"]
+    if ensemble.members[0].sources:
+        parts.append(design.stream.source)
+    parts.append(design.ensemble.combine or "median")
     if design.network.wiring == "random":
         parts.append("random wiring")
     if design.network.dropout:
@@ -73,7 +75,7 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         yield "Import", "; ".join(f"{stage.name} {stage.score:{style}}" for stage in conversion.stages)
         yield "", f"layer {conversion.worst_layer} of {len(conversion.layer_losses)} loses most in conversion"
     if budget := report.budget:
-        chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items())
+        chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items() if value is not None)
         yield "Budget", f"{budget.max_luts:,} LUTs; {chosen} did best of {len(budget.candidates)} on validation rows"
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"

@@ -7,9 +7,10 @@ from pydantic import Field
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.lanes.settings import LaneNetwork
 from bitquorum.spec.table.member import TableMember
+from bitquorum.spec.table.settings import TableNetwork
 
 AnyMember = Annotated[LaneMember | TableMember, Field(discriminator="kind")]
 """A trained member of any kind."""
 
-AnyNetwork = LaneNetwork
+AnyNetwork = Annotated[LaneNetwork | TableNetwork, Field(discriminator="neuron")]
 """The resolved `[network]` settings of any kind."""

@@ -11,6 +11,11 @@ PASSES = 256
 LAYERS = 8
 NEURONS = 512
 """In one layer."""
+TABLES = 8192
+"""In one layer of table neurons."""
+PINS = range(2, 7)
+"""Of one table."""
+LEAST_LANE_LENGTH = 4
 LANES = 64
 """Of one neuron."""
 LENGTH = 16_384

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -16,6 +16,9 @@ class Member(Record, ABC):
     In each tick a member takes one draw from each source, and gives a count for each of its outputs. The sum of an
     output's counts over a pass is its score.
     """
+
+    placer: ClassVar[str] = "static"
+    """The placer of nextpnr that gives this kind the higher clock rate."""
 
     kind: str
     """The value of `network.neuron` that makes such members."""
@@ -68,6 +71,11 @@ class Member(Record, ABC):
             return 1
         # The next mask must have been drawn, and the current one must have reached every layer.
         return max(self.dropout.steps(self.hidden) + 3, self.latency + 1)
+
+    @property
+    def has_wide_luts(self) -> bool:
+        """Whether the circuit is made for LUTs of more than four pins. Elsewhere those cost more cells for no gain."""
+        return False
 
     @abstractmethod
     def luts(self, passes: int) -> Counter[str]:

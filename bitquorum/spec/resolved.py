@@ -41,6 +41,11 @@ class ResolvedDesign(Design):
     stream: ResolvedStream
     train: ResolvedTraining
 
+    @property
+    def sends_scores(self) -> bool:
+        """Whether an answer holds every vote's scores. At one row a clock, they would cost more than the network."""
+        return self.stream.length > 1 if self.ensemble.scores is None else self.ensemble.scores
+
     @classmethod
     def from_design(cls, design: Design) -> Self:
         """Return the same design as a resolved one. It must leave nothing open."""

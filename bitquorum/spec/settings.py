@@ -13,7 +13,7 @@ from bitquorum.spec.record import Record
 FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
 Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]
 Phases = Literal[2, 4, 8, 16, 32, 64]
-Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.NEURONS)], ...], Field(max_length=limits.LAYERS)]
+Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.TABLES)], ...], Field(max_length=limits.LAYERS)]
 
 
 def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]) -> list[int]:
@@ -31,13 +31,17 @@ def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]
 class NetworkSettings(Record):
     """One member's network."""
 
-    neuron: Literal["lanes"] = Field("lanes", description="The kind of neuron.")
-    hidden: Widths | None = Field(None, description="Neurons in each hidden layer.")
+    neuron: Literal["lanes", "table"] = Field(
+        "lanes", description='"lanes" that add up weighted streams, or a trained lookup "table", for classes.'
+    )
+    hidden: Widths | None = Field(None, description="Neurons in each hidden layer, or tables in each layer.")
     wiring: Literal["layers", "random"] = Field(
         "layers", description='"layers", or "random" to give each member its own graph with skip connections.'
     )
     fan_in: FanIn | tuple[FanIn, ...] | None = Field(
-        None, description='Weights a neuron keeps, or "all". One value, [hidden, output], or one per layer.'
+        None,
+        description='Weights a neuron keeps, or "all". One value, [hidden, output], or one per layer. '
+        "For tables, their pins.",
     )
     lanes: Lanes | tuple[Lanes, ...] | None = Field(
         None, description="Bits a neuron adds each tick, which bounds its weights' sum. Given as fan_in is."
@@ -51,9 +55,30 @@ class NetworkSettings(Record):
     )
 
     @model_validator(mode="after")
-    def _one_per_layer(self) -> Self:
-        if self.hidden is None:
+    def _suits_tables(self) -> Self:
+        if self.neuron != "table":
             return self
+        for_lanes = {"lanes": self.lanes, "phases": self.phases, "state_bits": self.state_bits, "dropout": self.dropout}
+        for name, is_set in (for_lanes | {"wiring": self.wiring != "layers"}).items():
+            if is_set:
+                raise ValueError(f'network.{name} is for lane neurons. Remove it, or set network.neuron = "lanes"')
+        pins = self.fan_in if isinstance(self.fan_in, tuple) else (self.fan_in or limits.PINS[0],)
+        if not pins or any(each not in limits.PINS for each in pins):
+            raise ValueError(f"network.fan_in is the pins of a table, from {limits.PINS[0]} to {limits.PINS[-1]}")
+        if self.hidden == ():
+            raise ValueError("network.hidden needs at least one layer of tables")
+        if len(pins) not in (1, len(self.hidden or [0])):
+            raise ValueError("network.fan_in takes one value for tables, or one for each layer in network.hidden")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_lanes(self) -> Self:
+        if self.neuron != "lanes" or self.hidden is None:
+            return self
+        if max(self.hidden, default=0) > limits.NEURONS:
+            raise ValueError(
+                f"network.hidden cannot be {list(self.hidden)}: a layer has at most {limits.NEURONS} neurons"
+            )
         layers = len(self.hidden) + 1
         for name, value in (("fan_in", self.fan_in), ("lanes", self.lanes)):
             if isinstance(value, tuple) and len(value) not in (2, layers):
@@ -94,13 +119,16 @@ class EnsembleSettings(Record):
     recall: Annotated[dict[str, Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=1)] | None = Field(
         None, description="One label, and the share of its rows that the core should catch, as in {fault = 0.9}."
     )
+    scores: bool | None = Field(
+        None, description="Whether each answer holds every vote's scores. Default: yes, unless stream.length is 1."
+    )
     coverage: float = Field(0.8, gt=0, lt=1, description="For regression: share of rows that the band should hold.")
 
 
 class StreamSettings(Record):
     """The bit streams."""
 
-    length: int | None = Field(None, ge=4, le=limits.LENGTH, description="Ticks per pass.")
+    length: int | None = Field(None, ge=1, le=limits.LENGTH, description="Ticks per pass.")
     source: Literal["lfsr", "sobol"] | None = Field(None, description='"lfsr", or "sobol" for less noise.')
     seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries.")
     early_stop: float = Field(
@@ -151,3 +179,15 @@ class Design(Record):
     stream: StreamSettings = StreamSettings()
     train: TrainSettings = TrainSettings()
     fpga: FpgaSettings = FpgaSettings()
+
+    @model_validator(mode="after")
+    def _suits_the_length(self) -> Self:
+        length = self.stream.length
+        if length and length < limits.LEAST_LANE_LENGTH and self.network.neuron == "lanes":
+            raise ValueError(
+                f"stream.length cannot be {length}: lane neurons need {limits.LEAST_LANE_LENGTH} ticks or more. "
+                'Shorter streams need network.neuron = "table"'
+            )
+        if length == 1 and (self.ensemble.passes > 1 or self.stream.early_stop):
+            raise ValueError("with stream.length = 1 nothing varies, so passes and early stop have no use")
+        return self

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.errors import InputError
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.spec.member import Member
@@ -128,6 +129,8 @@ def _ratio(rates: NDArray[np.float64], axis: int) -> float:
 def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
     """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
+    if not members[0].sources:
+        raise InputError("with stream.length = 1 there are no sources, and so no noise to study")
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
     codes = codes[: min(_ROWS, affordable_rows(trained, len(codes)))]
     trials, built = _Trials(members, codes, count), _sharing(members)

@@ -5,21 +5,44 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from bitquorum import progress
-from bitquorum.errors import ToolError
+from bitquorum.errors import ToolError, ToolTimeoutError
 from bitquorum.spec.device import DEVICE
+from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Hop, Resources, Timing, Tools
 from bitquorum.synth import yowasp
 
 NETLIST = "netlist.json"
-SYNTH_OPTIONS = "-nowidelut -nodsp -nobram -nolutram"
-"""Wide LUTs cost up to 39% more cells here for no more speed, and the counts should show all of the logic."""
 _CONTROL_SETS = "scratchpad -set dfflegalize.mince 4; scratchpad -set dfflegalize.minsrst 2"
 """An enable of its own costs each neuron a LUT, and keeps it from sharing a slice."""
-_PLACE_AND_ROUTE = ("--placer", "static", "--tmg-ripup")
-"""Together these route the reference about a quarter faster than nextpnr's defaults."""
+_LEAST_SECONDS, _SECONDS_PER_LUT = 600, 0.1
+"""A route that takes longer than this is not converging. An ordinary one takes less than a tenth of it."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a circuit is mapped and placed. Multipliers and block RAM stay off, so the LUT count shows all the logic."""
+
+    wide_luts: bool = False
+    """Unless a circuit is made for them, these cost up to 39% more cells for no more speed."""
+    lut_ram: bool = False
+    """RAM in the LUTs counts as LUTs."""
+    placer: str = "static"
+
+    @classmethod
+    def of(cls, ensemble: Ensemble) -> Self:
+        """Return the options that suit an ensemble's core. One that takes a row in every clock has a buffer in RAM."""
+        return cls(
+            any(each.has_wide_luts for each in ensemble.members), ensemble.length == 1, ensemble.members[0].placer
+        )
+
+    @property
+    def for_yosys(self) -> str:
+        """The arguments of `synth_ecp5`."""
+        is_on = {"widelut": self.wide_luts, "dsp": False, "bram": False, "lutram": self.lut_ram}
+        return " ".join(f"-no{name}" for name, on in is_on.items() if not on)
 
 
 @dataclass(frozen=True)
@@ -43,12 +66,12 @@ def tools(part: Part, seed: int) -> Tools:
     )
 
 
-def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: str = "") -> None:
+def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, options: Options, then: str = "") -> None:
     """Map Verilog and RTLIL files to ECP5 cells in `NETLIST`. `then` is any further Yosys commands.
 
     This starts `log`, which must lie in `folder`.
     """
-    mapping = f"{_CONTROL_SETS}; synth_ecp5 {SYNTH_OPTIONS} -top {top} -json {NETLIST}"
+    mapping = f"{_CONTROL_SETS}; synth_ecp5 {options.for_yosys} -top {top} -json {NETLIST}"
     reading = "; ".join(f"read_{'rtlil' if name.endswith('.il') else 'verilog'} {name}" for name in sources)
     script = f"{reading}; {mapping}; {then}"
     with progress.task("Synthesising with Yosys"):
@@ -56,9 +79,13 @@ def synthesise(folder: Path, log: Path, sources: Sequence[str], top: str, then: 
         yowasp.run("yosys", ["-q", "-l", str(log.relative_to(folder)), "-p", script], folder, log)
 
 
-def _nextpnr(folder: Path, log: Path, part: Part, arguments: Sequence[str]) -> Any:
+def _nextpnr(folder: Path, log: Path, part: Part, arguments: Sequence[str], seconds: float | None = None) -> Any:
     yowasp.run(
-        "nextpnr_ecp5", [*part.arguments, "--json", NETLIST, "--report", "nextpnr.json", *arguments], folder, log
+        "nextpnr_ecp5",
+        [*part.arguments, "--json", NETLIST, "--report", "nextpnr.json", *arguments],
+        folder,
+        log,
+        seconds,
     )
     return json.loads((folder / "nextpnr.json").read_bytes())
 
@@ -95,12 +122,17 @@ def pack(folder: Path, log: Path, part: Part) -> Resources:
 
 
 def _route(
-    folder: Path, log: Path, part: Part, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
+    folder: Path, log: Path, part: Part, clock_mhz: float, arguments: Sequence[str], seconds: float
 ) -> tuple[Resources, Timing]:
     """Place and route a design that has one clock, apart from a PLL's reference."""
+    arguments = ["--freq", str(clock_mhz), "--timing-allow-fail", *arguments]
     with progress.task("Placing and routing with nextpnr"):
-        options = ["--freq", str(clock_mhz), "--seed", str(seed), "--timing-allow-fail", *_PLACE_AND_ROUTE, *arguments]
-        report = _nextpnr(folder, log, part, options)
+        try:
+            report = _nextpnr(folder, log, part, [*arguments, "--tmg-ripup"], seconds)
+        except ToolTimeoutError:
+            # Ripping up slow paths gains up to a quarter of the clock rate, but can go on without end.
+            progress.say(f"Routing had not ended after {seconds / 60:.0f} minutes. Trying again with less effort")
+            report = _nextpnr(folder, log, part, arguments, seconds)
     if len(report["fmax"]) != 1:
         raise ToolError(f"nextpnr timed {len(report['fmax'])} clocks, and the design should have one")
     ((clock, rates),) = report["fmax"].items()
@@ -117,14 +149,15 @@ def _route(
 
 
 def implement(
-    folder: Path, log: Path, part: Part, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
+    folder: Path, log: Path, part: Part, options: Options, clock_mhz: float, seed: int, arguments: Sequence[str] = ()
 ) -> tuple[Resources, Timing | None]:
     """Route `NETLIST` if it fits. If it does not, there is no timing. `arguments` go to the router alone."""
     resources = pack(folder, log, part)
     if not resources.fits:
         return resources, None
     try:
-        return _route(folder, log, part, clock_mhz, seed, arguments)
+        placing = ["--placer", options.placer, "--seed", str(seed), *arguments]
+        return _route(folder, log, part, clock_mhz, placing, _LEAST_SECONDS + _SECONDS_PER_LUT * resources.luts)
     except ToolError as error:
         # Cells that share a slice must share control signals, so a nearly full chip can still have no placement.
         if not re.search(r"Unable to (find legal placement|place)|[Ff]ailed to (expand region|route)", str(error)):
@@ -132,10 +165,10 @@ def implement(
         return resources.replaced(fits=False), None
 
 
-def simulation_netlist(folder: Path, log: Path, source: str, top: str) -> dict[str, bytes]:
+def simulation_netlist(folder: Path, log: Path, source: str, top: str, options: Options) -> dict[str, bytes]:
     """Return the cells that `synthesise` maps `source` to, as Verilog files that a simulator can compile."""
     # One wire for each bit keeps a simulator from seeing loops through vectors.
-    synthesise(folder, log, [source], top, "splitnets; opt_clean -purge; write_verilog -noattr netlist.v")
+    synthesise(folder, log, [source], top, options, "splitnets; opt_clean -purge; write_verilog -noattr netlist.v")
     models = {path.name: path.read_bytes() for path in sorted(yowasp.cell_library().glob("*.vh"))}
     cells = b"`define NO_INCLUDES\n" + (yowasp.cell_library() / "cells_sim.v").read_bytes()
     return models | {"cells.v": cells, "netlist.v": (folder / "netlist.v").read_bytes()}

@@ -53,10 +53,10 @@ def _warm(tool: Tool) -> None:
             program.wait()
 
 
-def run(tool: Tool, arguments: Sequence[str], folder: Path, log: Path) -> None:
-    """Run a tool in `folder`, appending its output to `log`."""
+def run(tool: Tool, arguments: Sequence[str], folder: Path, log: Path, seconds: float | None = None) -> None:
+    """Run a tool in `folder`, appending its output to `log`. It is stopped after `seconds`."""
     _warm(tool)
-    process.run(tool.removesuffix("_ecp5"), _command(tool, arguments), folder, log)
+    process.run(tool.removesuffix("_ecp5"), _command(tool, arguments), folder, log, seconds=seconds)
 
 
 def cell_library() -> Path:

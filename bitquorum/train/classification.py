@@ -17,9 +17,10 @@ from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, SerialVote, Vote
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
 from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.folds import unseen_scores
@@ -35,6 +36,7 @@ _SMOOTHING = 0.02
 _ONE_AGAINST_REST = 0.3
 """Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
 _TOP_WEIGHT = 15
+_WORTH_PARALLEL = 2
 _TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
 _PROBES, _PROBE_NOISE = 1000, 0.2
 _MOST_CHANGED = 0.01
@@ -153,21 +155,27 @@ class ClassificationTrainer(TaskTrainer):
         commonest = np.bincount(targets).max() / len(targets)
         return float(commonest + 0.1 * (1 - commonest))
 
-    def voter(self, design: ResolvedDesign) -> SerialVote:
+    def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
         settings, span = design.ensemble, design.ensemble.review_range
-        return SerialVote(
+        serial = SerialVote(
+            sends_scores=design.sends_scores,
             majority=settings.combine == "vote",
             weights=(1,) * settings.members,
             review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),
             review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
         )
+        parallel = ParallelVote(**serial.model_dump(exclude={"kind"}))
+        # The parallel vote is larger, so it is taken only where the serial one would hold the rows up for long.
+        is_held_up = serial.period(scores) >= _WORTH_PARALLEL * (scores.length + 1)
+        is_possible = parallel.accepts(scores, stops_early=design.stream.early_stop > 0)
+        return parallel if scores.length == 1 or (is_held_up and is_possible) else serial
 
     def _false_alarm_rate(
         self, design: ResolvedDesign, schema: Schema, split: Split, number: int, share: float
     ) -> float:
         rows = split.whole()
         objective, weights = self.objective(design, schema, rows.targets), self.row_weights(design, schema, rows)
-        scores = unseen_scores(design, rows, objective, weights, "Cross-validating the threshold")
+        scores, _ = unseen_scores(design, rows, objective, weights, "Cross-validating the threshold")
         return false_alarm_rate(scores.mean(axis=1), rows.targets, number, share)
 
     def calibrate(

@@ -34,8 +34,8 @@ class Fitted:
 
 def from_targets(design: Design, schema: Schema, rows: Split) -> Learned:
     """Choose the network, and learn the rows' own targets from random weights."""
-    trial = search.choose_network(design, schema, rows.fitting)
-    chosen, task = trial.changes if trial else {}, TASKS[schema.task]
+    task = TASKS[schema.task]
+    chosen, loss = search.choose_network(design, schema, rows.fitting)
     schema = search.with_bits_of(chosen, schema)
     resolved, fitting = (
         plan.resolve(design_file.changed(design, chosen), schema, len(rows)),
@@ -45,12 +45,22 @@ def from_targets(design: Design, schema: Schema, rows: Split) -> Learned:
     objective = replace(objective, strays=task.strays(resolved, fitting.codes))
     lesson = Lesson(fitting.codes, objective, draw_rows(resolved, task.row_weights(resolved, schema, fitting)))
     weights = KINDS[resolved.network.neuron].learn(resolved, lesson, "Training")
-    return Learned(weights, objective, chosen, trial.loss if trial else 0)
+    return Learned(weights, objective, chosen, loss)
 
 
 def learning_key(design: Design, schema: Schema, rows: int) -> str:
     """Hash the settings that the weights depend on, and which of them are open."""
-    used = ("seed", "data.", "network.", "train.", "ensemble.members", "ensemble.bootstrap", "ensemble.replace")
+    used: tuple[str, ...] = (
+        "seed",
+        "data.",
+        "network.",
+        "train.",
+        "ensemble.members",
+        "ensemble.bootstrap",
+        "ensemble.replace",
+    )
+    if KINDS[design.network.neuron].learns_its_streams:
+        used += ("stream.length", "stream.source", "ensemble.passes")
     usual, given = design_file.values(plan.resolve(design, schema, rows)), design_file.given(design)
     return digest({key: (value, key in given) for key, value in usual.items() if key.startswith(used)})
 
@@ -92,6 +102,6 @@ def fit(design: Design, schema: Schema, rows: Rows, learn: Learner = from_target
     with progress.task("Choosing streams and seeds"):
         resolved, ensemble = choose_streams(design_file.changed(design, learned.chosen), schema, learned, parts)
     with progress.task("Calibrating"):
-        calibrated = TASKS[schema.task].calibrate(resolved, schema, ensemble, learned.objective.units, parts)
+        calibrated = TASKS[schema.task].calibrate(resolved, schema, ensemble, learned.weights.units, parts)
     trained = Trained.named(resolved, schema, calibrated.ensemble, calibrated.task)
     return Fitted(trained, parts.validation, (*_notes(design, resolved, learned.chosen), *calibrated.notes))

@@ -9,7 +9,7 @@ from bitquorum.model.kinds import model_of
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
-from bitquorum.train.objective import Objective
+from bitquorum.train.objective import Objective, Units
 from bitquorum.train.split import draw_rows
 
 MOST_ROWS = 100_000
@@ -31,8 +31,8 @@ def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
 
 def unseen_scores(
     design: ResolvedDesign, rows: Rows, objective: Objective, weights: NDArray[np.float64], title: str
-) -> NDArray[np.float64]:
-    """Return each row's scores per tick from two members that did not see it, with shape (rows, 2, outputs)."""
+) -> tuple[NDArray[np.float64], Units]:
+    """Return each row's scores per tick from two members that did not see it, as (rows, 2, outputs), in `Units`."""
     folds = folds_of(rows, objective.outputs > 1, design.seed)
     steps = max(design.train.steps // 3, min(design.train.steps, 1000))
     short = design.replaced(
@@ -40,9 +40,10 @@ def unseen_scores(
     )
     is_seen = folds != np.arange(_FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
     lesson = Lesson(rows.codes, objective, draw_rows(short, weights * is_seen))
-    members = KINDS[design.network.neuron].learn(short, lesson, title).members(short, np.random.default_rng(0))
+    learned = KINDS[design.network.neuron].learn(short, lesson, title)
+    members = learned.members(short, np.random.default_rng(0))
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
     for fold in range(_FOLDS):
         pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
         scores[folds == fold] = model_of(pair).exact_rates(rows.codes[folds == fold])
-    return scores
+    return scores, learned.units

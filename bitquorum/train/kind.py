@@ -12,7 +12,7 @@ from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
-from bitquorum.train.objective import Objective
+from bitquorum.train.objective import Objective, Units
 
 Changes = dict[str, Any]
 """Values for some settings, by dotted name."""
@@ -40,6 +40,10 @@ class Candidates:
 class Weights(Protocol):
     """All that the members have learned. Designs with the same `learning_key` can share it."""
 
+    @property
+    def units(self) -> Units:
+        """What the members' scores stand for."""
+
     def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[AnyMember, ...]:
         """Freeze the weights into members, and give them sources with random seeds."""
 
@@ -62,10 +66,13 @@ class Learned:
 class KindTrainer(Protocol):
     """Sizes and trains members of one kind of neuron."""
 
+    learns_its_streams: bool
+    """Whether members train on their own sources' bits. Then they must keep them, and no others are tried."""
+
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         """Yield values for the settings that depend on the kind: first the usual ones, then ever smaller networks."""
 
-    def candidates(self, design: Design, schema: Schema) -> Candidates:
+    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
         """Return what is worth trying. The search leaves out any setting that the design gives."""
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:

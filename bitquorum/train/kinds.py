@@ -2,5 +2,6 @@
 
 from bitquorum.train.kind import KindTrainer
 from bitquorum.train.lanes.trainer import LaneTrainer
+from bitquorum.train.table.trainer import TableTrainer
 
-KINDS: dict[str, KindTrainer] = {"lanes": LaneTrainer()}
+KINDS: dict[str, KindTrainer] = {"lanes": LaneTrainer(), "table": TableTrainer()}

@@ -8,8 +8,10 @@ from bitquorum.spec.data import USUAL_HEADROOM
 from bitquorum.spec.device import DEVICE
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.estimate import estimate
+from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
@@ -21,18 +23,26 @@ _HOPELESS = 3
 """Training may zero many of the weights, so only a design this many times too large is certain not to fit."""
 
 
+def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensemble:
+    """Put members together with the design's voter, as it is before calibration."""
+    passes, length, first = design.ensemble.passes, design.stream.length, members[0]
+    voter = TASKS[design.data.task].voter(
+        design, ScoreFormat(passes, len(members), first.outputs, first.top_count, length, ())
+    )
+    return Ensemble(members=members, passes=passes, length=length, voter=voter)
+
+
 def expected_luts(design: ResolvedDesign, schema: Schema) -> int:
     """Estimate the LUTs of a design before it is trained, as so many cores of one member each."""
     alone = design.replaced(ensemble=design.ensemble.replaced(members=1))
-    member, voter = KINDS[design.network.neuron].sketch(design, schema), TASKS[schema.task].voter(alone)
-    one = Ensemble(members=[member], passes=design.ensemble.passes, length=design.stream.length, voter=voter)
+    one = ensemble_of(alone, (KINDS[design.network.neuron].sketch(design, schema),))
     return design.ensemble.members * estimate(one).luts
 
 
 def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
     scores = design.ensemble.members * design.ensemble.passes * (len(schema.labels) or 1)
     bits = scores * (design.network.top_count * design.stream.length).bit_length()
-    if bits > limits.ANSWER_BITS:
+    if design.sends_scores and bits > limits.ANSWER_BITS:
         raise InputError(
             f"an answer would hold {bits:,} bits of scores, and the limit is {limits.ANSWER_BITS:,}. "
             "Lower ensemble.passes or ensemble.members"

@@ -15,6 +15,7 @@ from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Error
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Regression
 from bitquorum.spec.voter import Quantiles
@@ -90,6 +91,7 @@ class RegressionTrainer(TaskTrainer):
             "ensemble.combine": design.ensemble.combine is not None,
             "ensemble.review_share": bool(design.ensemble.review_share),
             "ensemble.review_range": design.ensemble.review_range is not None,
+            "ensemble.scores = false": design.ensemble.scores is False,
             "ensemble.recall": design.ensemble.recall is not None,
             "train.class_weights": design.train.class_weights is not None,
             "stream.early_stop": design.stream.early_stop > 0,
@@ -128,7 +130,7 @@ class RegressionTrainer(TaskTrainer):
         return float(np.sqrt(np.mean(np.square(ValueAnswers.of(real).median - ValueAnswers.of(exact).median)))) / length
 
     def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
-        units, rows = learned.objective.units, fitting.take(_believed(fitting.targets)).take(slice(_ERROR_ROWS))
+        units, rows = learned.weights.units, fitting.take(_believed(fitting.targets)).take(slice(_ERROR_ROWS))
         medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.codes)).median / ensemble.length
         on_seen = float(np.mean(np.square(medians - units.scores(rows.targets))))
         return float(_MOST_NOISE * np.sqrt(max(on_seen, learned.unseen_loss * _spread(units, rows.targets) ** 2)))
@@ -142,7 +144,7 @@ class RegressionTrainer(TaskTrainer):
     def guessing(self, targets: NDArray[Any]) -> float:
         return float(targets.std())
 
-    def voter(self, design: ResolvedDesign) -> Quantiles:
+    def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Quantiles:
         return Quantiles()
 
     def calibrate(

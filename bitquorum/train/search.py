@@ -24,7 +24,7 @@ MOST_LUTS = 30_000
 
 _LEAST_ROWS = 30
 _FEWER_MEMBERS = 3
-_FEWER_BITS = 2
+_FEWER_BITS, _LEAST_BITS = 2, 4
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,12 @@ def _trial(design: Design, schema: Schema, rows: Rows, changes: Changes) -> Tria
     resolved = plan.resolve(design_file.changed(design, changes), schema, len(rows))
     rows = rows.take(slice(folds.MOST_ROWS)).recoded(schema)
     objective, weights = task.objective(resolved, schema, rows.targets), task.row_weights(resolved, schema, rows)
-    scores = folds.unseen_scores(resolved, rows, objective, weights, f"Trying {_in_words(changes)}")
+    scores, units = folds.unseen_scores(resolved, rows, objective, weights, f"Trying {_in_words(changes)}")
     # The mean of n members has 1 / n of one member's squared error, and for the rest the product of two members'.
     own = 1 / resolved.ensemble.members
     losses = [
         (own * np.square(errors).mean(axis=1) + (1 - own) * errors.prod(axis=1)).sum(axis=1) * weights
-        for errors in task.trial_errors(objective.units, scores, rows.targets)
+        for errors in task.trial_errors(units, scores, rows.targets)
     ]
     return Trial(changes, min(losses, key=np.mean) / weights.mean())
 
@@ -91,17 +91,17 @@ def _that_fit(design: Design, schema: Schema, rows: int, shapes: list[Changes]) 
     return fitting or [{}]
 
 
-def choose_network(design: Design, schema: Schema, rows: Rows) -> Trial | None:
+def choose_network(design: Design, schema: Schema, rows: Rows) -> tuple[Changes, float]:
     """Find the input noise that does best, the smallest network that no larger one clearly beats, and its input bits.
 
-    The result is None if there is nothing to choose, or too few rows to tell. The usual settings then hold.
+    Their loss comes with them. It is 0 if there is nothing to choose or too few rows to tell, and no trial is run.
     """
-    candidates = KINDS[design.network.neuron].candidates(design, schema)
+    candidates = KINDS[design.network.neuron].candidates(design, schema, len(rows))
     noise, *more_noises = still_open(design, candidates.noises)
     shapes = still_open(design, candidates.shapes)
     smallest, *larger = _that_fit(design, schema, len(rows), shapes) if len(shapes) > 1 else shapes
-    if len(rows) < _LEAST_ROWS or not (more_noises or larger or smallest):
-        return None
+    if len(rows) < _LEAST_ROWS or not (more_noises or larger):
+        return smallest, 0
 
     trial = partial(_trial, design, schema, rows)
     best = trial(smallest | noise)
@@ -118,8 +118,9 @@ def choose_network(design: Design, schema: Schema, rows: Rows) -> Trial | None:
         latest = trial(shape | noise)
         if latest.clearly_beats(best, *TASKS[schema.task].worthwhile):
             best = latest
-    if larger and design.data.bits is None and schema.bits > 2 * _FEWER_BITS:
-        coarser = trial(best.changes | {"data.bits": schema.bits - _FEWER_BITS})
+    bits = with_bits_of(best.changes, schema).bits - _FEWER_BITS
+    if larger and design.data.bits is None and bits >= _LEAST_BITS:
+        coarser = trial(best.changes | {"data.bits": bits})
         if coarser.loss <= best.loss:
             best = coarser
-    return best
+    return best.changes, best.loss

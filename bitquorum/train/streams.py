@@ -29,10 +29,7 @@ _WORTH_FINISHING = 2
 def _seeded(design: ResolvedDesign, weights: Weights, codes: NDArray[np.uint16]) -> Ensemble:
     """Give the weights a voter, and the seeds that come closest to exact arithmetic on `codes`."""
     stream, rng = design.stream, np.random.default_rng([design.seed, 3])
-    voter = TASKS[design.data.task].voter(design)
-    ensemble = Ensemble(
-        members=weights.members(design, rng), passes=design.ensemble.passes, length=stream.length, voter=voter
-    )
+    ensemble = plan.ensemble_of(design, weights.members(design, rng))
     soonest = least_lag(ensemble) + 1 if stream.early_stop else stream.length
     return choose_seeds(ensemble, codes, stream.seeds, soonest, rng)
 
@@ -57,8 +54,11 @@ def choose_streams(design: Design, schema: Schema, learned: Learned, rows: Split
     If none does, as when the design gives short streams or small states, the weights are trained on the real bits.
     """
     task, usual = TASKS[schema.task], plan.resolve(design, schema, len(rows))
+    kind = KINDS[usual.network.neuron]
+    if kind.learns_its_streams:
+        return usual, plan.ensemble_of(usual, learned.weights.members(usual, np.random.default_rng(0)))
     probes = task.probes(usual, rows.fitting.codes, np.random.default_rng([design.seed, 5]))
-    for changes in still_open(design, KINDS[usual.network.neuron].candidates(design, schema).streams):
+    for changes in still_open(design, kind.candidates(design, schema, len(rows)).streams):
         resolved = plan.resolve(design_file.changed(usual, changes), schema, len(rows))
         ensemble = _seeded(resolved, learned.weights, probes)
         gap, allowed = _gap(resolved, ensemble, ensemble, probes), task.allowed_gap(ensemble, learned, rows.fitting)

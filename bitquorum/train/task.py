@@ -12,6 +12,7 @@ from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy, Error
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
+from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask
 from bitquorum.spec.voter import Voter
@@ -87,7 +88,7 @@ class TaskTrainer(Protocol):
     def guessing(self, targets: NDArray[Any]) -> float:
         """Return a quality that any network which suits these targets will beat."""
 
-    def voter(self, design: ResolvedDesign) -> Voter:
+    def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Voter:
         """Return the voter as it is before calibration."""
 
     def calibrate(

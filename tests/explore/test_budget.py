@@ -1,6 +1,10 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from bitquorum.explore import budget
+from bitquorum.explore.workers import Workers
+from bitquorum.spec import design_file
 from bitquorum.spec.device import DEVICE
 from tests.conftest import SMALL
 
@@ -21,6 +25,19 @@ def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
     within = [each for each in report["budget"]["candidates"] if each["estimated_luts"] <= 600 and each["clocks"] <= 60]
     assert len(within) > 1
     assert report["validation"]["score"] == max(each["validation"]["score"] for each in within)
+
+
+def test_a_budget_tries_both_kinds_of_neuron_and_several_lengths(wine_csv, tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "packed_luts", lambda build: build.report.estimate.luts)
+    fixed = {"train.steps": 200, "train.input_noise": 0.3, "ensemble.members": 1}
+    design = design_file.load(str(wine_csv), fixed | {"network.hidden": [40], "network.state_bits": 3})[1]
+    with ThreadPoolExecutor(1) as pool:
+        chosen, found = budget.within_budget(design, 200, 30, fixed, tmp_path, Workers(pool, 1))
+    kinds = {
+        (each.settings.get("network.neuron", "lanes"), each.settings.get("stream.length")) for each in found.candidates
+    }
+    assert {("lanes", None), ("table", 1), ("table", 8)} <= kinds
+    assert (chosen.network.neuron, chosen.network.state_bits) == ("table", None)
 
 
 def test_a_budget_that_nothing_meets_is_status_1(cli, wine_csv):

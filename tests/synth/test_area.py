@@ -20,7 +20,7 @@ def ensemble():
 def luts(ensemble, tmp_path_factory):
     folder = tmp_path_factory.mktemp("area")
     (folder / "core.v").write_text(convert(AxiStreamCore(ensemble), "core"))
-    ecp5.synthesise(folder, folder / "log", ["core.v"], "core")
+    ecp5.synthesise(folder, folder / "log", ["core.v"], "core", ecp5.Options())
     return ecp5.pack(folder, folder / "log", ecp5.CORE_PART).luts
 
 

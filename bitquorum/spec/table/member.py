@@ -2,16 +2,15 @@
 
 from collections import Counter
 from math import ceil
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from bitquorum.spec import limits
 from bitquorum.spec.adder_tree import adder_tree
 from bitquorum.spec.member import Member
 from bitquorum.spec.pipeline import source_luts
 from bitquorum.spec.source import Source
-
-MOST_PINS = 6
 
 
 class Comparator(NamedTuple):
@@ -44,6 +43,7 @@ class TableMember(Member):
     """Comparators, then layers of lookup tables, then a count of the last layer's tables for each class."""
 
     kind: Literal["table"] = "table"
+    placer: ClassVar[str] = "heap"
     code_bits: int = Field(ge=1, le=12)
     input_sources: tuple[Source, ...]
     """The inputs take these sources in turn. A member that runs for a single tick needs none."""
@@ -99,6 +99,10 @@ class TableMember(Member):
     def latency(self) -> int:
         return self.comparator_clocks + len(self.layers) + adder_tree(self.places).latency
 
+    @property
+    def has_wide_luts(self) -> bool:
+        return any(len(table.pins) > 4 for layer in self.layers for table in layer)
+
     def live(self) -> list[set[int]]:
         """Return the comparators that reach a count, and then the tables of each layer that do."""
         live = [{addend.table for addends in self.addends for addend in addends}]
@@ -143,7 +147,7 @@ class TableMember(Member):
         streams = range(len(self.comparators))
         for layer in self.layers:
             for pins, bits in layer:
-                if not 1 <= len(pins) <= MOST_PINS or not 0 <= bits < 1 << (1 << len(pins)):
+                if not 1 <= len(pins) <= max(limits.PINS) or not 0 <= bits < 1 << (1 << len(pins)):
                     raise ValueError("a table's bits do not match its pins")
                 if any(pin not in streams for pin in pins):
                     raise ValueError("a table reads a stream that the layer before it does not have")

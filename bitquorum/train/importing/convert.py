@@ -106,7 +106,7 @@ class Sources:
         lesson = Lesson(codes, objective, draw_rows(design, task.row_weights(design, schema, rows.fitting)))
         with progress.task("Pruning and fine-tuning", schedule.steps) as advance:
             descend(floats, lesson, schema.bits, schedule, rng, advance)
-        return Learned(LaneWeights(floats), objective, chosen={}, unseen_loss=0)
+        return Learned(LaneWeights(floats, objective.units), objective, chosen={}, unseen_loss=0)
 
     def layer_qualities(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> list[float]:
         """Return the quality with each layer alone cut to its fan-in and rounded, before any fine-tuning."""

@@ -11,6 +11,7 @@ import numpy as np
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.lanes.layer import Lane, Layer, Neuron, Tap
 from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.lanes.settings import LaneNetwork
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design, FanIn, per_layer
@@ -107,7 +108,7 @@ def _full_neuron(streams: list[int], lanes: int, phases: int) -> Neuron:
 
 def sketch(design: ResolvedDesign, schema: Schema) -> LaneMember:
     """Return a member in which every neuron keeps all the weights that it may, and every stream has a reader."""
-    network, outputs = design.network, len(schema.labels) or 1
+    network, outputs = LaneNetwork.of(design.network), len(schema.labels) or 1
     widths = [len(schema.inputs), *network.hidden]
     bits = [schema.bits, *(network.phase_bits for _ in widths)]
     rng = np.random.default_rng(0)

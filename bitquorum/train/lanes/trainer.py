@@ -19,10 +19,12 @@ from bitquorum.train.lanes.weights import LaneWeights
 class LaneTrainer(KindTrainer):
     """Trains networks in floating point that keep to the limits of the lanes."""
 
+    learns_its_streams = False
+
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         return sizes.sizes(design, schema, rows)
 
-    def candidates(self, design: Design, schema: Schema) -> Candidates:
+    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
         return candidates(design, schema.task)
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> LaneMember:
@@ -34,4 +36,4 @@ class LaneTrainer(KindTrainer):
         layers[-1].centres[:] = lesson.objective.start
         with progress.task(title, design.train.steps) as advance:
             descend(layers, lesson, design.data.bits, Schedule.of(design), rng, advance)
-        return LaneWeights(layers)
+        return LaneWeights(layers, lesson.objective.units)

@@ -11,11 +11,13 @@ from bitquorum.model.kinds import model_of
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
 from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.spec.lanes.settings import LaneNetwork
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.network import FloatLayer
 from bitquorum.train.lanes.packing import pack
+from bitquorum.train.objective import Units
 from bitquorum.train.sources import draw_dropout, draw_sources
 
 _SHORTEST_STOPPED_PASS = 12
@@ -37,10 +39,11 @@ class LaneWeights:
     """The trained layers of all the members."""
 
     layers: list[FloatLayer]
+    units: Units
 
     def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[LaneMember, ...]:
         """Round the weights to phases, pack them into lanes, and add sources with random seeds."""
-        stream, network = design.stream, design.network
+        stream, network = design.stream, LaneNetwork.of(design.network)
         inputs = self.layers[0].reads.stop
         hidden = self.layers[-1].reads.stop - inputs
         bits = [design.data.bits, *(network.phase_bits for _ in self.layers)]

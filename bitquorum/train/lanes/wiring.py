@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.errors import InputError
+from bitquorum.spec.lanes.settings import LaneNetwork
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.settings import per_layer
 from bitquorum.train.lanes.network import FloatLayer
@@ -33,7 +34,7 @@ def untrained(
     design: ResolvedDesign, codes: NDArray[np.uint16], outputs: int, rng: np.random.Generator
 ) -> list[FloatLayer]:
     """Return the layers of all the members, with random weights that are centred on these rows."""
-    network, members = design.network, design.ensemble.members
+    network, members = LaneNetwork.of(design.network), design.ensemble.members
     means = np.asarray(codes.mean(axis=0) / 2**design.data.bits, np.float32)
     widths, layers = [len(means), *network.hidden, outputs], len(network.hidden) + 1
     fan_in = per_layer(network.fan_in, [sum(widths)] * layers)

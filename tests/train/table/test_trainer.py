@@ -1,0 +1,114 @@
+"""Table neurons through the commands and the estimators."""
+
+import json
+import re
+
+import pytest
+from sklearn.datasets import load_wine
+
+from bitquorum import EnsembleClassifier
+from bitquorum.errors import CheckError, InputError
+from bitquorum.flow.build import Build
+from bitquorum.flow.cosim import cosim
+from bitquorum.flow.verilog import write_verilog
+from bitquorum.spec import design_file
+from tests.conftest import trained_build
+
+TABLES = {"network.neuron": "table", "network.hidden": [24], "train.steps": 300, "ensemble.members": 1}
+
+
+def arguments(settings):
+    return [part for key, value in (TABLES | settings).items() for part in ("--set", f"{key}={value}")]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"stream.length": 1},
+        {"stream.length": 1, "ensemble.members": 3, "ensemble.combine": "weighted", "ensemble.scores": True},
+        {"stream.length": 1, "ensemble.recall": {"barbera": 0.8}, "network.fan_in": 6},
+        {"stream.length": 2, "ensemble.members": 2, "ensemble.combine": "average", "ensemble.scores": False},
+        {"stream.length": 8, "stream.source": "sobol", "ensemble.passes": 2, "network.hidden": [24, 12]},
+        {"stream.length": 64, "stream.early_stop": 0.1, "ensemble.members": 2},
+    ],
+    ids=str,
+)
+def test_a_trained_design_is_accurate_and_bit_exact(changes, wine_csv, tmp_path):
+    build = Build.open(trained_build(wine_csv, tmp_path, TABLES | changes).path)
+    assert build.report.accuracy.test >= 0.85
+    assert cosim(build, 6, "icarus").mismatches == 0
+
+
+def test_one_tick_gives_a_routed_core_that_answers_in_every_clock(cli, wine_csv, tmp_path):
+    status, out, _ = cli("run", wine_csv, *arguments({"stream.length": 1}), "--json")
+    report, folder = json.loads(out), tmp_path / "build" / "wine"
+    assert (status, report["latency"]["mean_interval_clocks"], report["cosim"]["mismatches"]) == (0, 1, 0)
+    assert report["estimate"]["luts"] == pytest.approx(report["resources"]["luts"], rel=0.25)
+    assert not any(name.startswith("score") for name in json.loads((folder / "core.json").read_text())["outputs"])
+    on_model = cli("predict", folder, wine_csv)[1]
+    assert cli("predict", folder, wine_csv, "--on", "rtl")[1] == on_model
+    assert cli("predict", folder, wine_csv, "--on", "virtual-board")[1] == on_model
+
+
+@pytest.mark.parametrize("what", ["bit", "pin"])
+def test_a_change_to_one_table_in_the_verilog_fails_cosim(what, wine_csv, tmp_path):
+    build = trained_build(wine_csv, tmp_path, TABLES | {"stream.length": 1})
+    write_verilog(build)
+    core = (tmp_path / "core.v").read_text()
+    # This is a first-layer table that reads four different inputs, so that a row can reach each of its entries.
+    member = build.trained.ensemble.members[0]
+    bits = next(t.bits for t in member.layers[0] if len({member.comparators[pin].input for pin in t.pins}) == 4)
+    found = re.search(rf"\d+'h0*{bits:x} >> {{ (\S+) , (\S+) , (\S+) , (\S+) ", core)
+    pins = found.groups()
+    edited = f"16'h{bits ^ 1 << 5:x} >> {{ {' , '.join(pins)} "
+    if what == "pin":
+        edited = f"16'h{bits:x} >> {{ {' , '.join([*pins[:3], pins[0]])} "
+    (tmp_path / "core.v").write_text(core.replace(found[0], edited, 1))
+    with pytest.raises(CheckError, match=r"mismatch|differ"):
+        cosim(Build.open(tmp_path), 40, "icarus")
+
+
+@pytest.mark.parametrize("length", [1, 8])
+def test_the_studies_take_tables(length, cli, wine_csv):
+    assert cli("train", wine_csv, *arguments({"stream.length": length, "ensemble.members": 2}))[0] == 0
+    assert [cli("study", kind, "build/wine")[0] for kind in ("confidence", "faults")] == [0, 0]
+    status, _, err = cli("study", "noise", "build/wine")
+    assert (status, "no sources" in err) == ((2, True) if length == 1 else (0, False))
+
+
+def test_the_kind_alone_is_enough():
+    x, y = load_wine(return_X_y=True)
+    model = EnsembleClassifier(members=1, settings={"network.neuron": "table", "train.steps": 300}).fit(x[::2], y[::2])
+    assert model.score(x[1::2], y[1::2]) > 0.88
+    assert (model.predict_proba(x).argmax(axis=1) == model.predict(x)).all()
+
+
+def test_a_sweep_trains_tables_anew_for_each_length(cli, wine_csv, tmp_path):
+    status, out, _ = cli("sweep", wine_csv, *arguments({}), "--vary", "stream.length=1,4", "--json", "--jobs", 1)
+    alone = trained_build(wine_csv, tmp_path / "alone", TABLES | {"stream.length": 4})
+    assert status == 0
+    assert json.loads(out)["points"][1]["report"]["training"]["ensemble"] == alone.trained.identity
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"network.fan_in": 7}, "pins of a table, from 2 to 6"),
+        ({"network.fan_in": "all"}, "pins of a table"),
+        ({"network.fan_in": [4, 4]}, "one for each layer"),
+        ({"network.hidden": []}, "at least one layer"),
+        ({"network.dropout": 0.25}, "network.dropout is for lane neurons"),
+        ({"network.lanes": 3}, "network.lanes is for lane neurons"),
+        ({"stream.length": 1, "ensemble.passes": 2}, "passes and early stop have no use"),
+        ({"network.neuron": "lanes", "stream.length": 1}, 'need network.neuron = "table"'),
+    ],
+    ids=str,
+)
+def test_settings_that_do_not_suit_tables_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        design_file.from_values(TABLES | changes)
+
+
+def test_a_regression_is_refused_by_name(curve_csv, tmp_path):
+    with pytest.raises(InputError, match="is for classes, and this is a regression"):
+        trained_build(curve_csv, tmp_path, TABLES)
