@@ -38,7 +38,10 @@ def main(
         if needs_data and data is None:
             print(f"{name}: not run, because it needs DATA. Its table stays as it is.")
             continue
-        rows = list(measure(data) if needs_data else measure())
+        rows = []
+        for row in measure(data) if needs_data else measure():
+            progress.say(f"{row.what}: {', '.join([row.measured, *row.beside.values()])}")
+            rows.append(row)
         missed |= any(row.met is not None and not row.met for row in rows)
         before, mark, rest = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->")
         PAGE.write_text(f"{before}{mark}\n{_table(rows)}\n{rest[rest.index('<!-- / -->') :]}", encoding="utf-8")

@@ -1,11 +1,13 @@
 """MNIST, pooled to 14 x 14."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.common import BUILDS, Row, built, routed
+from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 
 SETTINGS = {
@@ -17,13 +19,13 @@ SETTINGS = {
 }
 
 
-def pooled_build(data: Path):
+def pooled_build(data: Path, name: str = "mnist", settings: Mapping[str, Any] = SETTINGS) -> Build:
     BUILDS.mkdir(parents=True, exist_ok=True)
     for part in ("train", "test"):
         with np.load(data / "mnist" / f"{part}.npz") as rows:
             pixels = rows["x"].reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).round().astype(np.uint8)
             np.savez(BUILDS / f"pooled-{part}.npz", x=pixels.reshape(-1, 196), y=rows["y"])
-    return built("mnist", BUILDS / "pooled-train.npz", SETTINGS | {"data.test": str(BUILDS / "pooled-test.npz")})
+    return built(name, BUILDS / "pooled-train.npz", {**settings, "data.test": str(BUILDS / "pooled-test.npz")})
 
 
 def measure(data: Path) -> Iterator[Row]:

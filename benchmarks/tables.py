@@ -1,8 +1,9 @@
 """Public tables with default settings, beside scikit-learn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -17,9 +18,9 @@ from bitquorum.train.dataset import load_dataset
 FILES = {"pendigits": ("pendigits.tra", "pendigits.tes"), "Landsat": ("sat.trn", "sat.tst")}
 
 
-def default_build(data: Path, name: str) -> Build:
+def default_build(data: Path, name: str, suffix: str = "", settings: Mapping[str, Any] | None = None) -> Build:
     train, test = (data / "tables" / file for file in FILES[name])
-    return built(name.lower(), train, {"data.test": str(test), "data.header": True})
+    return built(name.lower() + suffix, train, {"data.test": str(test), "data.header": True, **(settings or {})})
 
 
 def measure(data: Path) -> Iterator[Row]:
