@@ -1,4 +1,4 @@
-"""The loss, the calibration and the scores of a classifier."""
+"""Classification as a task that training can use: its loss, its trials and its scores."""
 
 from functools import partial
 from math import ceil
@@ -10,8 +10,6 @@ from scipy.special import log_softmax, softmax
 
 from bitquorum.data import Rows
 from bitquorum.errors import InputError
-from bitquorum.model.ensemble import Model
-from bitquorum.model.vote import VoteModel
 from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy
@@ -20,14 +18,14 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
+from bitquorum.spec.voter import ParallelVote, SerialVote
+from bitquorum.train import vote
 from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
-from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.folds import unseen_scores
 from bitquorum.train.kind import Learned
 from bitquorum.train.labels import class_number
 from bitquorum.train.objective import Floats, Objective, Units
-from bitquorum.train.recall import calibrate_recall, false_alarm_rate
+from bitquorum.train.recall import false_alarm_rate
 from bitquorum.train.split import Split
 from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, Qualities, TaskTrainer
 
@@ -35,8 +33,6 @@ _SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""
 _ONE_AGAINST_REST = 0.3
 """Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
-_TOP_WEIGHT = 15
-_WORTH_PARALLEL = 2
 _TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
 _PROBES, _PROBE_NOISE = 1000, 0.2
 _MOST_CHANGED = 0.01
@@ -57,26 +53,6 @@ def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Obje
     scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
     smoothed = np.asarray(shares * (1 - _SMOOTHING) + _SMOOTHING / shares.shape[-1], np.float32)
     return Objective(smoothed, partial(_logit_errors, scale, middle), Units(-scale * middle, scale), start=middle)
-
-
-def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: int) -> tuple[int, ...]:
-    """Weigh each member by its log odds of being correct, which is best for independent voters.
-
-    `choices` has the shape (rows, passes, members).
-    """
-    correct = (choices == targets[:, None, None]).mean(axis=1).sum(axis=0)
-    odds = np.log((classes - 1) * (correct + 1) / (len(targets) - correct + 1)).clip(1e-3)
-    return tuple(int(weight) for weight in np.round(_TOP_WEIGHT * odds / odds.max()).clip(1))
-
-
-def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
-    """Find the lead that `share` of new rows like these will fall short of.
-
-    A new row is as likely to take any rank among the n rows, so it falls below the k-th with chance k / (n + 1).
-    """
-    answers = ClassAnswers.of(Model(ensemble).answer(codes))
-    leads = np.sort(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_))
-    return max(1, int(leads[max(1, round(share * (len(leads) + 1))) - 1]))
 
 
 class ClassificationTrainer(TaskTrainer):
@@ -156,19 +132,7 @@ class ClassificationTrainer(TaskTrainer):
         return float(commonest + 0.1 * (1 - commonest))
 
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
-        settings, span = design.ensemble, design.ensemble.review_range
-        serial = SerialVote(
-            sends_scores=design.sends_scores,
-            majority=settings.combine == "vote",
-            weights=(1,) * settings.members,
-            review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),
-            review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
-        )
-        parallel = ParallelVote(**serial.model_dump(exclude={"kind"}))
-        # The parallel vote is larger, so it is taken only where the serial one would hold the rows up for long.
-        is_held_up = serial.period(scores) >= _WORTH_PARALLEL * (scores.length + 1)
-        is_possible = parallel.accepts(scores, stops_early=design.stream.early_stop > 0)
-        return parallel if scores.length == 1 or (is_held_up and is_possible) else serial
+        return vote.uncalibrated(design, scores)
 
     def _false_alarm_rate(
         self, design: ResolvedDesign, schema: Schema, split: Split, number: int, share: float
@@ -181,23 +145,8 @@ class ClassificationTrainer(TaskTrainer):
     def calibrate(
         self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Units, rows: Split
     ) -> Calibrated:
-        codes, notes = rows.validation.codes, list[str]()
-        if design.ensemble.combine == "weighted":
-            choices = ClassAnswers.of(Model(ensemble).answer(codes)).choice
-            weights = voting_weights(choices, rows.validation.targets, ensemble.outputs)
-            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
-        for label, share in (design.ensemble.recall or {}).items():
-            number = class_number(label, schema.labels, "ensemble.recall")
-            rate = partial(self._false_alarm_rate, design, schema, rows, number, share)
-            head_starts, notes = calibrate_recall(ensemble, rows.validation, number, label, share, rate)
-            ensemble = ensemble.replaced(head_starts=head_starts)
-        if design.stream.early_stop:
-            stop, more_notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
-            notes += more_notes
-            ensemble = ensemble.replaced(early_stop=stop)
-        if design.ensemble.review_share:
-            lead = review_lead(ensemble, codes, design.ensemble.review_share)
-            ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
+        rate = partial(self._false_alarm_rate, design, schema, rows)
+        ensemble, notes = vote.calibrated(design, schema, ensemble, rows.validation, rate)
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units.scale), tuple(notes))
 
     def facts(self, task: AnyTask, answers: Answers, rows: Rows) -> Facts:

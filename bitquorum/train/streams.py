@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.data import Rows
+from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.clocks import least_lag
@@ -59,7 +60,10 @@ def choose_streams(design: Design, schema: Schema, learned: Learned, rows: Split
         return usual, plan.ensemble_of(usual, learned.weights.members(usual, np.random.default_rng(0)))
     probes = task.probes(usual, rows.fitting.codes, np.random.default_rng([design.seed, 5]))
     for changes in still_open(design, kind.candidates(design, schema, len(rows)).streams):
-        resolved = plan.resolve(design_file.changed(usual, changes), schema, len(rows))
+        try:
+            resolved = plan.resolve(design_file.changed(usual, changes), schema, len(rows))
+        except InputError:  # Longer streams have wider scores, which can pass the limit on an answer. The first cannot.
+            break
         ensemble = _seeded(resolved, learned.weights, probes)
         gap, allowed = _gap(resolved, ensemble, ensemble, probes), task.allowed_gap(ensemble, learned, rows.fitting)
         if gap <= allowed:

@@ -4,11 +4,11 @@ import pytest
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ValueAnswers
-from bitquorum.train.classification import review_lead, voting_weights
 from bitquorum.train.early_stop import calibrate_early_stop
 from bitquorum.train.objective import Units
 from bitquorum.train.regression import conformal_band
 from bitquorum.train.seeds import choose_seeds
+from bitquorum.train.vote import review_lead, voting_weights
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes, random_ensemble
 

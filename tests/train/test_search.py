@@ -71,6 +71,13 @@ def test_training_on_the_real_bits_makes_up_for_a_small_state(monkeypatch):
     assert finished > max(0.95, trained_on(x, y, given)[1].test + 0.02)
 
 
+def test_streams_stop_growing_at_the_limit_on_an_answer(monkeypatch):
+    monkeypatch.setattr("bitquorum.train.classification._MOST_CHANGED", -1)
+    monkeypatch.setattr("bitquorum.spec.limits.ANSWER_BITS", 5 * 2 * 11)
+    fitted, _ = trained_on(*spiral(100), {"network.hidden": [4], "train.input_noise": 0, "train.steps": 20})
+    assert fitted.trained.ensemble.length == 256
+
+
 def test_there_are_three_members_only_where_five_do_not_fit(monkeypatch):
     design, dataset = prepared(*spiral(300), {"train.steps": 100, "train.input_noise": 0, "stream.length": 16})
     smallest = plan.usual_luts(design_file.changed(design, {"network.hidden": [24]}), dataset.schema, 200)

@@ -1,0 +1,93 @@
+"""A classifier's voter, and the calibration of its weights, threshold, early stop and flag."""
+
+from collections.abc import Callable
+from functools import partial
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.data import Rows
+from bitquorum.model.ensemble import Model
+from bitquorum.model.vote import VoteModel
+from bitquorum.spec.answers import ClassAnswers
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.schema import Schema
+from bitquorum.spec.scores import ScoreFormat
+from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
+from bitquorum.train.early_stop import calibrate_early_stop
+from bitquorum.train.labels import class_number
+from bitquorum.train.recall import calibrate_recall
+
+_TOP_WEIGHT = 15
+_WORTH_PARALLEL = 2
+
+
+def uncalibrated(design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
+    """Return the voter that a design asks for, with all members weighing alike."""
+    settings, span = design.ensemble, design.ensemble.review_range
+    serial = SerialVote(
+        sends_scores=design.sends_scores,
+        majority=settings.combine == "vote",
+        weights=(1,) * settings.members,
+        review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),
+        review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
+    )
+    parallel = ParallelVote(**serial.model_dump(exclude={"kind"}))
+    # The parallel vote is larger, so it is taken only where the serial one would hold the rows up for long.
+    is_held_up = serial.period(scores) >= _WORTH_PARALLEL * (scores.length + 1)
+    is_possible = parallel.accepts(scores, stops_early=design.stream.early_stop > 0)
+    return parallel if scores.length == 1 or (is_held_up and is_possible) else serial
+
+
+def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: int) -> tuple[int, ...]:
+    """Weigh each member by its log odds of being correct, which is best for independent voters.
+
+    `choices` has the shape (rows, passes, members).
+    """
+    correct = (choices == targets[:, None, None]).mean(axis=1).sum(axis=0)
+    odds = np.log((classes - 1) * (correct + 1) / (len(targets) - correct + 1)).clip(1e-3)
+    return tuple(int(weight) for weight in np.round(_TOP_WEIGHT * odds / odds.max()).clip(1))
+
+
+def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
+    """Find the lead that `share` of new rows like these will fall short of.
+
+    A new row is as likely to take any rank among the n rows, so it falls below the k-th with chance k / (n + 1).
+    """
+    answers = ClassAnswers.of(Model(ensemble).answer(codes))
+    leads = np.sort(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_))
+    return max(1, int(leads[max(1, round(share * (len(leads) + 1))) - 1]))
+
+
+def calibrated(
+    design: ResolvedDesign,
+    schema: Schema,
+    ensemble: Ensemble,
+    rows: Rows,
+    false_alarm_rate: Callable[[int, float], float],
+) -> tuple[Ensemble, list[str]]:
+    """Set the constants that come from the validation `rows`, each after those that it depends on, with any notes.
+
+    `false_alarm_rate` cross-validates the cost of catching a share of one class. It is called only if need be.
+    """
+    codes, notes = rows.codes, list[str]()
+    if design.ensemble.combine == "weighted":
+        choices = ClassAnswers.of(Model(ensemble).answer(codes)).choice
+        weights = voting_weights(choices, rows.targets, ensemble.outputs)
+        ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
+    for label, share in (design.ensemble.recall or {}).items():
+        number = class_number(label, schema.labels, "ensemble.recall")
+        rate = partial(false_alarm_rate, number, share)
+        head_starts, notes = calibrate_recall(ensemble, rows, number, label, share, rate)
+        ensemble = ensemble.replaced(head_starts=head_starts)
+    if design.stream.early_stop:
+        stop, more_notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
+        notes += more_notes
+        ensemble = ensemble.replaced(early_stop=stop)
+    if design.ensemble.review_share:
+        lead = review_lead(ensemble, codes, design.ensemble.review_share)
+        ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
+    return ensemble, notes
