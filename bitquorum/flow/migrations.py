@@ -31,6 +31,7 @@ def _from_format_1(document: Document) -> Document:
     design, table, ensemble = document["design"], document["table"], document["ensemble"]
     design["train"]["margin"] = design["train"]["margin"] or 1
     design["data"] |= {"scaling": "linear", "group": False}
+    design["network"]["neuron"] = "lanes"
     for member in ensemble["members"]:
         member["kind"] = "lanes"
         for layer in member["layers"]:

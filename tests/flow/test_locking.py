@@ -19,10 +19,10 @@ def test_retraining_waits_for_a_cosimulation_and_both_leave_a_whole_report(build
     command = [sys.executable, "-m", "bitquorum", "train", wine_csv, *SMALL_ARGUMENTS, "--set", "seed=5"]
     check, children = cosim.bench.check, []
 
-    def check_beside_a_retraining(*arguments):
+    def check_beside_a_retraining(*arguments, **options):
         children.append(subprocess.Popen([*command, "--out", build.path], stderr=subprocess.PIPE, text=True))
         assert any("Waiting for another bitquorum command" in line for line in children[0].stderr)
-        return check(*arguments)
+        return check(*arguments, **options)
 
     monkeypatch.setattr(cosim.bench, "check", check_beside_a_retraining)
     assert cosim.cosim(build, 2, "icarus").mismatches == 0
