@@ -16,6 +16,8 @@ SETTINGS = {
     "network.fan_in": [20, 40],
     "ensemble.members": 3,
     "train.input_noise": 0.2,
+    "stream.length": 256,
+    "stream.source": "lfsr",
 }
 
 

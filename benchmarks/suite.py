@@ -53,10 +53,10 @@ def peers(dataset: Dataset) -> list[float]:
         mlp = MLPClassifier((64,), max_iter=1000, random_state=0)
         trees, score = HistGradientBoostingClassifier(random_state=0), accuracy_score
     else:
-        mlp = TransformedTargetRegressor(
-            MLPRegressor(hidden_layer_sizes=(64,), max_iter=3000, tol=1e-5, random_state=0),
-            transformer=StandardScaler(),
-        )
+        # On a small table an epoch is only a few steps, so the usual rule would stop long before the best fit.
+        patience = {"tol": 1e-7, "n_iter_no_change": 200} if len(dataset.train) <= 2000 else {"tol": 1e-5}
+        network = MLPRegressor(hidden_layer_sizes=(64,), max_iter=20_000, random_state=0, **patience)
+        mlp = TransformedTargetRegressor(network, transformer=StandardScaler())
         trees, score = HistGradientBoostingRegressor(random_state=0), root_mean_squared_error
     train, test = dataset.train, dataset.test
     models = make_pipeline(StandardScaler(), mlp), trees

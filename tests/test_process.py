@@ -28,7 +28,8 @@ def eventually(condition):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP], ids=lambda how: how.name)
 def test_a_tool_and_its_children_end_with_a_killed_command(how, tmp_path):
-    script = "import pathlib, sys; from bitquorum import process; "
+    script = "import pathlib, signal, sys; from bitquorum import process; "
+    script += "signal.signal(signal.SIGHUP, signal.SIG_DFL); "  # Under nohup, it would be ignored.
     script += f"process.run('the tool', ['sh', '-c', {TOOL!r}], (folder := pathlib.Path(sys.argv[1])), folder / 'log')"
     with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as command:
         assert eventually((tmp_path / "pids").exists)
