@@ -6,12 +6,20 @@ Each test gives None if the rows are so few that even perfect answers would not 
 from math import lgamma, log
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from bitquorum.data import Rows
 
 LEVEL = 0.025
 """The chance that answers which know nothing of the target pass a test. It is about two standard errors."""
 
 _SHUFFLES = 2000
+
+
+def counts_once(rows: Rows) -> NDArray[np.bool_]:
+    """Mark the rows that are evidence. A copy of an earlier row of its own group is none."""
+    return np.asarray(~pd.DataFrame(rows.codes).assign(group=rows.groups, target=rows.targets).duplicated())
 
 
 def balanced_accuracy(confusion: NDArray[np.integer]) -> NDArray[np.float64]:

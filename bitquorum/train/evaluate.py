@@ -10,6 +10,7 @@ from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.record import Record
 from bitquorum.spec.report import Accuracy, EarlyStopping, Error, Latency, Validation
 from bitquorum.spec.trained import Trained
+from bitquorum.train.baseline import counts_once
 from bitquorum.train.task import Facts, Qualities
 from bitquorum.train.tasks import TASKS
 
@@ -57,7 +58,8 @@ class Evaluation:
         task = self._trained.task
         members = tuple(map(task.quality, self._member_sums / len(self._rows)))
         qualities = Qualities(self._quality("outcome"), members, self._quality("ideal"))
-        return TASKS[task.kind].summary(task, qualities, self._facts, self._rows.targets)
+        facts = self._facts | {"counts_once": counts_once(self._rows)}
+        return TASKS[task.kind].summary(task, qualities, facts, self._rows.targets)
 
     def latency(self) -> Latency:
         """Return the clocks that these rows take."""

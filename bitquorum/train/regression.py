@@ -174,7 +174,8 @@ class RegressionTrainer(TaskTrainer):
         }
 
     def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Error:
-        believed = _believed(targets)  # One mistyped target would outweigh every other row in the test.
+        # One mistyped target would outweigh every other row in the test.
+        believed = _believed(targets) & facts["counts_once"]
         return Error(
             rmse=qualities.ensemble,
             members=qualities.members,

@@ -100,4 +100,4 @@ class TaskTrainer(Protocol):
         """Return, for each row, the task's own numbers that go into the report. One of them is "loss"."""
 
     def summary(self, task: AnyTask, qualities: Qualities, facts: Facts, targets: NDArray[Any]) -> Accuracy | Error:
-        """Return the task's part of the report, from the `facts` of all the rows."""
+        """Return the task's part of the report, from the `facts` of all the rows, among which is "counts_once"."""

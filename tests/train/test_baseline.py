@@ -69,3 +69,12 @@ def test_an_estimator_warns_instead(noise, tmp_path):
         model.fit(x[:400], noise.y[:400])
     with pytest.warns(NoBetterThanConstantWarning, match="held-out rows"):
         model.save(tmp_path, x[400:], noise.y[400:])
+
+
+def test_copies_of_a_row_are_no_evidence(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(48, 3)), columns=list("abc")).assign(label=rng.choice(["x", "y"], 48))
+    pd.concat([rows] * 40).to_csv(tmp_path / "copies.csv", index=False)
+    builds = [trained_build(tmp_path / "copies.csv", tmp_path / str(seed), SMALL | {"seed": seed}) for seed in range(8)]
+    assert max(build.report.accuracy.balanced for build in builds) > 0.55
+    assert not any(build.report.accuracy.beats_baseline for build in builds)
