@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,6 +56,24 @@ def test_the_units_of_a_feature_do_not_matter(wine_csv, tmp_path):
 def test_the_seed_alone_decides_the_ensemble(wine_csv, tmp_path):
     a, b, c = (trained_build(wine_csv, tmp_path / str(k), SMALL | {"seed": seed}) for k, seed in enumerate((1, 1, 2)))
     assert a.trained.identity == b.trained.identity != c.trained.identity
+
+
+def test_the_first_training_after_an_install_equals_the_later_ones(tmp_path):
+    script = """
+from bitquorum import EnsembleClassifier, EnsembleRegressor
+from sklearn.datasets import load_wine
+x, y = load_wine(return_X_y=True)
+settings = {"train.steps": 1000, "train.input_noise": 0.1}
+models = (
+    EnsembleRegressor(hidden=[32, 16], length=64, source="sobol", settings=settings),
+    EnsembleClassifier(hidden=[24], members=1, settings=settings | {"network.neuron": "table"}),
+)
+print([model.fit(x, y).trained_.identity for model in models])
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
+    first, later = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2))
+    assert list((tmp_path / "compiled").rglob("*.nbc"))
+    assert first == later
 
 
 def test_held_out_rows_have_no_say_in_the_ensemble(wine_csv, tmp_path):

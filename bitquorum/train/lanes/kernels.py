@@ -1,6 +1,9 @@
 """The inner loops of a training step, compiled with numba. They make a step nearly three times as fast as numpy.
 
 Arrays have the members on their first axis, and are changed in place. `network.py` explains loads and offsets.
+
+No loop here calls another. numba would optimise the inner one twice when it compiles them, and once when it loads them
+from its cache, so the first training after an install would round differently from all later ones.
 """
 
 from typing import NamedTuple
@@ -47,10 +50,9 @@ def loads(layer: Arrays) -> tuple[Floats, Floats]:
 
 
 @compiled
-def shrink(layer: Arrays, limit: float) -> None:
-    """Scale each overloaded neuron down until it fits."""
+def shrink(layer: Arrays, totals: Floats, limit: float) -> None:
+    """Scale each overloaded neuron down until it fits. `totals` are the loads."""
     weights, _, centres, middles, halves = layer
-    totals = loads(layer)[0]
     for m, n in np.ndindex(centres.shape):
         if totals[m, n] > limit:
             scale = np.float32(limit / totals[m, n])
@@ -60,10 +62,11 @@ def shrink(layer: Arrays, limit: float) -> None:
 
 
 @compiled
-def follow_limit(layer: Arrays, limit: float, on_weights: Floats, on_centres: Floats) -> None:
+def follow_limit(
+    layer: Arrays, totals: Floats, offsets: Floats, limit: float, on_weights: Floats, on_centres: Floats
+) -> None:
     """Where a full neuron wants to grow, turn its gradient along the limit, so that its weights compete."""
     weights, mask, centres, middles, halves = layer
-    totals, offsets = loads(layer)
     for m, n in np.ndindex(centres.shape):
         if totals[m, n] > _FULL * limit:
             outward = on_centres[m, n] * (centres[m, n] - middles[m, n])

@@ -64,7 +64,8 @@ class FloatLayer:
 
     def shrink(self) -> None:
         """Scale each overloaded neuron down until it fits."""
-        kernels.shrink(self._arrays, float(self.limit))
+        arrays = self._arrays
+        kernels.shrink(arrays, kernels.loads(arrays)[0], float(self.limit))
 
     def prune(self, fan_in: int, spreads: Floats) -> None:
         """Keep the `fan_in` weights that move each neuron most, given the spread of each stream it reads."""
@@ -89,4 +90,5 @@ class FloatLayer:
 
     def follow_limit(self, weights_gradient: Floats, centres_gradient: Floats) -> None:
         """Where a full neuron wants to grow, turn its gradient along the limit, so that its weights compete."""
-        kernels.follow_limit(self._arrays, float(self.limit), weights_gradient, centres_gradient)
+        arrays = self._arrays
+        kernels.follow_limit(arrays, *kernels.loads(arrays), float(self.limit), weights_gradient, centres_gradient)
