@@ -10,7 +10,6 @@ from benchmarks.tables import default_build
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 
-OUT_OF_REACH_MHZ = 350
 ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
 PENDIGITS = ALONE | {"data.bits": 4, "network.hidden": [320]}
 LANDSAT = ALONE | {"data.bits": 4, "network.hidden": [384], "train.input_noise": 0.11}
@@ -23,12 +22,20 @@ MNIST_IN_FOUR = MNIST | {
 }
 
 
-def _row(what: str, builds: list[Build], least_accuracy: float, *, most_cost: float = 0, most_luts: int = 0) -> Row:
+def _row(
+    what: str,
+    builds: list[Build],
+    least_accuracy: float,
+    *,
+    most_cost: float = 0,
+    most_luts: int = 0,
+    clock_mhz: int = 350,
+) -> Row:
     """The first build is routed: with three placer seeds if its speed is judged, and with one otherwise."""
     build, placed = builds[0], []
     for seed in PLACER_SEEDS if most_cost else PLACER_SEEDS[:1]:
         with build.locked():
-            build.configure({"fpga.seed": seed, "fpga.clock_mhz": OUT_OF_REACH_MHZ})
+            build.configure({"fpga.seed": seed, "fpga.clock_mhz": clock_mhz})
         placed.append(routed(build))
     assert not cosim(build).mismatches
     right, rates = [each.report.accuracy.test for each in builds], [each.timing.fmax_mhz for each in placed]
@@ -58,5 +65,7 @@ def measure(data: Path) -> Iterator[Row]:
     yield Row("Its wrong answers that are flagged", f"{caught:.0%}", "50% or more", caught >= 0.5)
     yield _row("pendigits", [default_build(data, "pendigits", "-table", PENDIGITS)], 0.967, most_cost=4)
     yield _row("Landsat", [default_build(data, "Landsat", "-table", LANDSAT)], 0.893, most_cost=5)
-    yield _row("MNIST 14 x 14", [pooled_build(data, "mnist-table", MNIST)], 0.968, most_cost=17)
-    yield _row("MNIST 14 x 14, four ticks", [pooled_build(data, "mnist-four", MNIST_IN_FOUR)], 0.974, most_luts=4000)
+    # A large design that is asked for far more than it can reach takes very long to route.
+    one, four = pooled_build(data, "mnist-table", MNIST), pooled_build(data, "mnist-four", MNIST_IN_FOUR)
+    yield _row("MNIST 14 x 14", [one], 0.968, most_cost=17, clock_mhz=250)
+    yield _row("MNIST 14 x 14, four ticks", [four], 0.974, most_luts=4000, clock_mhz=200)
