@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from math import log2, sqrt
 
-from bitquorum.spec.adder_tree import adder_tree
-from bitquorum.train.table.draws import draw_bits
 from bitquorum.train.table.layers import GROUP
 
 _FEWEST_STEPS, _MOST_STEPS = 2000, 8000
@@ -15,7 +13,6 @@ _THRESHOLDS = 360
 _PINS = 4
 """Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
 _MOST_GROUPS, _MOST_TABLES = 32, 2000
-_SOURCE_LUTS = 12
 
 
 @dataclass(frozen=True)
@@ -42,29 +39,11 @@ def default_bits(inputs: int) -> int:
     return min(_MOST_BITS, max(_FEWEST_BITS, round(log2(_THRESHOLDS / inputs))))
 
 
-def expected_luts(size: Size, inputs: int, classes: int, length: int) -> int:
-    """Estimate the LUTs of a rung of the ladder up to its counts, before training has chosen its comparators."""
-    groups = size.tables // (classes * GROUP)
-    counting = classes * (2 * groups + adder_tree([0, 1] * groups).luts)
-    drawn = draw_bits(inputs, size.bits, length) if length > 1 else 0
-    against_draws = _SOURCE_LUTS + min(inputs, size.tables * size.pins) * max(1, drawn - 1) if drawn else 0
-    # Pins gather on the comparators that are already in use, and leave about a third of the rest unread.
-    against_levels = min(size.tables, 2 * (inputs << size.bits - drawn) // 3) if drawn < size.bits else 0
-    return size.tables + counting + against_draws + against_levels
-
-
-def ladder(rows: int, inputs: int, classes: int, length: int, most_luts: int | None = None) -> list[Size]:
-    """Return the sizes to try, from the smallest up. Each has about half the tables of the next.
-
-    The largest is the most that the rows can settle, or that is expected to fit in `most_luts` up to its counts. The
-    smallest is offered even if it does not fit.
-    """
+def ladder(rows: int, inputs: int, classes: int, length: int) -> list[Size]:
+    """Return the sizes to try, from the smallest up to the most that the rows can settle. Each doubles the last."""
     # Several ticks get about as much out of half the tables.
     most_tables = min(_MOST_TABLES, rows // 3) // (1 if length == 1 else 2)
     sizes = [Size(default_bits(inputs), classes * GROUP * groups, _PINS) for groups in range(1, _MOST_GROUPS + 1)]
-    allowed = sum(
-        size.tables <= most_tables and (most_luts is None or expected_luts(size, inputs, classes, length) <= most_luts)
-        for size in sizes
-    )
+    allowed = sum(size.tables <= most_tables for size in sizes)
     rungs = {max(1, round(allowed / share)) for share in (1, 2, 4, 8)}
     return [sizes[groups - 1] for groups in sorted(rungs)]
