@@ -12,24 +12,17 @@ from bitquorum.data.encoding import Rows, encode_frame
 from bitquorum.data.formats import builtin_table
 from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table
-from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import USUAL_HEADROOM, DataSettings, Reading
-from bitquorum.spec.schema import NOVELTY_LABELS, Input, Schema, Task
-from bitquorum.train.dataset.examples import Examples, Needs, kept_examples, read_examples
+from bitquorum.spec.data import DataSettings, Reading
+from bitquorum.spec.schema import NOVELTY_LABELS, Schema
+from bitquorum.train.dataset.examples import Needs, kept_examples, read_examples
 from bitquorum.train.dataset.familiar import fit_familiar
 from bitquorum.train.dataset.fingerprint import table_digest
 from bitquorum.train.dataset.groups import group_rows
 from bitquorum.train.dataset.held_out import note_shared_groups, note_shared_rows, read_test
-from bitquorum.train.dataset.pooling import choose_pooling
-from bitquorum.train.dataset.scaling import fit_inputs
-from bitquorum.train.dataset.selection import unused_columns
+from bitquorum.train.dataset.inputs import describe_fills, fit_schema
 from bitquorum.train.dataset.unlabelled import FAMILIAR, with_familiar_target
 from bitquorum.train.dataset.weights import weighted_rows
-
-_USUAL_BITS: dict[Task, int] = {"classify": 6, "regress": 8}
-_IMAGE_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +103,7 @@ def make_dataset(
     is_held = grouping.held & np.isin(grouping.groups, grouping.groups[has_label])
     train, test = frame[~is_held], frame[is_held & has_label]
 
-    schema, unused = (kept, {}) if kept else _fit_schema(table, examples, train, settings, seed, notes)
+    schema, unused = (kept, {}) if kept else fit_schema(table, examples, train, settings, seed, notes)
     if unlabelled:
         schema = schema.replaced(labels=NOVELTY_LABELS, unlabelled=True)
     reasons = columns.left_out | unused
@@ -141,60 +134,8 @@ def make_dataset(
         group=grouping.column,
         used=tuple(dict.fromkeys(entry.column for entry in schema.inputs)),
         left_out=left_out,
-        filled=_describe_fills(schema.inputs, files),
+        filled=describe_fills(schema.inputs, files),
         notes=tuple(notes),
         digest=table_digest(files, frame_weights),
     )
     return Dataset(schema, train_rows, test_rows, reading, (train, test) if plain else ())
-
-
-def _fit_schema(
-    table: Table, examples: Examples, train: pd.DataFrame, settings: DataSettings, seed: int, notes: list[str]
-) -> tuple[Schema, dict[str, str]]:
-    """Learn the inputs that the columns of `train` become. The reason for leaving out any other comes with them."""
-    usable, targets = train[list(examples.columns.usable)], train[examples.targets]
-    pooling = choose_pooling(table, usable, targets, settings.pool, notes)
-    if pooling:
-        usable = pooling.of(usable)
-    unused = unused_columns(usable, targets, settings.features, seed)
-    if len(unused) == usable.shape[1]:
-        reasons = examples.columns.left_out | unused
-        why = "; ".join(f'"{name}": {reason}' for name, reason in list(reasons.items())[:6])
-        raise InputError(f"{table.name} has no column to learn from. Left out: {why}.")
-
-    headroom = USUAL_HEADROOM[examples.task] if settings.headroom is None else settings.headroom
-    scaling = "linear" if pooling and settings.scaling == "auto" else settings.scaling
-    used = (column for name, column in usable.items() if name not in unused)
-    inputs = [entry for column in used for entry in fit_inputs(column, scaling, headroom, [] if pooling else notes)]
-    if len(inputs) > limits.INPUTS:
-        advice = "Set data.features to keep fewer columns, name some in data.ignore, or set data.pool for images."
-        raise InputError(f"{table.name} gives {len(inputs):,} inputs, and the limit is {limits.INPUTS:,}. {advice}")
-    skewed = [entry.column for entry in inputs if not entry.is_linear]
-    if skewed and settings.scaling == "auto":
-        notes.append(f"Skewed columns get codes by quantile: {listing(skewed, most=6)} (data.scaling).")
-    schema = Schema(
-        task=examples.task,
-        bits=settings.bits or (_IMAGE_BITS if pooling and examples.labels else _USUAL_BITS[examples.task]),
-        inputs=tuple(entry.replaced(pixels=pooling.blocks[entry.column]) if pooling else entry for entry in inputs),
-        columns=table.columns,
-        target=examples.targets[0] if len(examples.targets) == 1 else tuple(examples.targets),
-        labels=examples.labels,
-        named=table.named,
-        missing=settings.missing,
-        decimal=settings.decimal or table.decimal,
-        pixels=pooling.pixels if pooling else (),
-    )
-    return schema, unused
-
-
-def _describe_fills(inputs: tuple[Input, ...], files: list[pd.DataFrame]) -> dict[str, str]:
-    """Say, for each column with missing cells, how many there were and what they were given."""
-    filled = {}
-    for entry in inputs:
-        gaps = sum(int(file[entry.column].isna().sum()) for file in files if entry.column in file)
-        cells = counted(gaps, "missing cell")
-        if gaps and entry.category is None:
-            filled[entry.column] = f"{cells} given the median, {entry.fill:g}"
-        elif gaps and entry.fill:
-            filled[entry.column] = f'{cells} given the commonest category, "{entry.category}"'
-    return filled
