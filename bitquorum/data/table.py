@@ -32,6 +32,8 @@ class Table:
     """For an npz file, the shape of one row of `x`, whose values are the first columns."""
     given_targets: int = 0
     """How many of the last columns came as `y`."""
+    groups: pd.Series | None = None
+    """Each row's group, if that came beside the columns and not as one of them. It has the cells' index."""
 
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
         """Return an error that names a cell's place and text, and then its problem."""
