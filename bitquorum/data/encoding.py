@@ -24,7 +24,7 @@ class Rows:
 
     codes: NDArray[np.uint16]
     out_of_range: NDArray[np.bool_]
-    """An input was clipped, a category is unseen or, if the schema has a rule for familiar rows, the row is empty."""
+    """An input was clipped, a category is unseen, or the row is empty and the schema finds that unfamiliar."""
     targets: NDArray[Any]
     """A class index (-1 if the label is unknown or absent) or a number (NaN if it is absent).
 
@@ -60,7 +60,10 @@ class Rows:
 
 
 def encode(values: ArrayLike, schema: Schema) -> Rows:
-    """Encode numbers of shape (rows, inputs) in the user's units. NaN is a missing cell."""
+    """Encode numbers of shape (rows, inputs) in the user's units. NaN is a missing cell.
+
+    An input that `is_missing` is 1 wherever its column is NaN, whatever is given for it.
+    """
     values = np.asarray(values)
     if values.ndim != 2 or values.shape[1] != len(schema.inputs):
         raise InputError(f"Expected rows of {len(schema.inputs)} inputs, but the shape is {values.shape}.")
@@ -100,12 +103,15 @@ def _input_columns(frame: pd.DataFrame, schema: Schema) -> Iterator[NDArray[Any]
     if schema.pixels:
         yield from (block_mean(frame, schema.pixels, entry.pixels) for entry in schema.inputs)
         return
+    with_gap_bit = {entry.column for entry in schema.inputs if entry.is_missing}
     for name, categories in schema.sources.items():
         if categories:
             found = indices_in(categories, frame[name])
             yield from (np.where(found == ABSENT, np.nan, found == index) for index in range(len(categories)))
         else:
             yield frame[name].to_numpy()
+        if name in with_gap_bit:
+            yield frame[name].isna().to_numpy()
 
 
 def _fill(columns: Iterable[NDArray[Any]], rows: int, schema: Schema) -> tuple[NDArray[Any], NDArray[np.uint16]]:
@@ -114,8 +120,9 @@ def _fill(columns: Iterable[NDArray[Any]], rows: int, schema: Schema) -> tuple[N
     gaps = {}  # These are kept by column, because the inputs of a text column share one cell.
     for index, (entry, column) in enumerate(zip(schema.inputs, columns, strict=True)):
         exact = column.astype(np.float64)
-        gaps[entry.column] = np.isnan(exact)
-        exact[gaps[entry.column]] = entry.fill
+        if not entry.is_missing:
+            gaps[entry.column] = np.isnan(exact)
+        exact[gaps[entry.column] | np.isnan(exact)] = entry.fill
         with np.errstate(over="ignore"):
             if values.dtype == np.float32 and np.any(exact.astype(np.float32) != exact):
                 values = np.concatenate([values[:index], np.zeros(values[index:].shape)])
@@ -135,8 +142,9 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
     unfamiliar = np.zeros(count, dtype=bool)
     if schema.familiar:
         is_far = schema.familiar.distances(values) > schema.familiar.max_distance
-        unfamiliar = unseen | is_far | (missing > schema.familiar.max_missing)
-        out_of_range |= missing == schema.cells
+        lacks_too_much = missing > schema.familiar.max_missing
+        unfamiliar = unseen | is_far | lacks_too_much
+        out_of_range |= lacks_too_much & (missing == schema.cells)
     return Rows(
         codes=np.ascontiguousarray(codes.T),
         out_of_range=out_of_range,
@@ -150,9 +158,9 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
 
 
 def _has_unseen_category(values: NDArray[Any], schema: Schema) -> NDArray[np.bool_]:
-    """Mark the rows in which every input of some text column is 0."""
+    """Mark the rows in which every category of some text column is 0."""
     unseen = np.zeros(len(values), dtype=bool)
     for name in {entry.column for entry in schema.inputs if entry.category is not None}:
-        own_inputs = [entry.column == name for entry in schema.inputs]
+        own_inputs = [entry.column == name and not entry.is_missing for entry in schema.inputs]
         unseen |= ~values[:, own_inputs].any(axis=1)
     return unseen

@@ -18,6 +18,8 @@ def _input(table: Schema, index: int) -> dict[str, Any]:
         described["pixels"] = entry.pixels
     if entry.category is not None:
         described["category"] = entry.category
+    if entry.is_missing:
+        described["is_missing"] = True
     described["unclipped"] = entry.unclipped(table.bits)
     if table.familiar:
         described["familiar"] = table.familiar.extents[index].model_dump()

@@ -53,7 +53,7 @@ def _ranks(values: ArrayLike) -> tuple[str, ...]:
 def _inputs(table: Schema) -> dict[str, Any]:
     inputs, edges = [], dict[tuple[str, ...], int]()
     names = table.fields
-    last_of_column = {entry.column: number for number, entry in enumerate(table.inputs)}
+    last_of_column = {entry.column: number for number, entry in enumerate(table.inputs) if not entry.is_missing}
     for number, entry in enumerate(table.inputs):
         extent = table.familiar.extents[number] if table.familiar else _NO_EXTENT
         fraction, exponent = frexp(extent.unit)
@@ -65,6 +65,7 @@ def _inputs(table: Schema) -> dict[str, Any]:
             edges.setdefault(_ranks(entry.edges(table.bits)), len(edges)),
             int(entry.category is not None),
             int(last_of_column[entry.column] == number),
+            int(entry.is_missing),
         )
         inputs.append(_Input(names[number].upper(), c_string(entry.name), constants))
     max_distance = round(table.familiar.max_distance * 2**_DISTANCE_BITS) if table.familiar else 0

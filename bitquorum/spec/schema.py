@@ -20,7 +20,7 @@ NOVELTY_LABELS = ("novel", "familiar")
 
 
 class Input(Record):
-    """One input of the core: a number column, one category of a text column, or a block of pixels.
+    """One input of the core: a number column, one category of a text column, a column's gaps, or a block of pixels.
 
     `low` has the least code and `high` the greatest. Codes are evenly spaced between them, unless there are `knots`.
     """
@@ -39,11 +39,20 @@ class Input(Record):
     """
     pixels: tuple[int, ...] = ()
     """If there are any, the value is the mean of these of the schema's `pixels`, and `column` is only a name."""
+    is_missing: bool = False
+    """If set, the value is 1 where the cell is missing and 0 elsewhere. It follows the column's other inputs."""
 
     @property
     def name(self) -> str:
-        """The column, with the category if there is one."""
+        """The column, with what the input says of it if that is not its value."""
+        if self.is_missing:
+            return f"{self.column} is missing"
         return self.column if self.category is None else f"{self.column} is {self.category}"
+
+    @property
+    def is_number(self) -> bool:
+        """Whether the value is a quantity, and not a bit that stands for a category or a gap."""
+        return self.category is None and not self.is_missing
 
     @property
     def is_linear(self) -> bool:
@@ -189,7 +198,7 @@ class Schema(Record):
 
     @property
     def cells(self) -> int:
-        """The number of things that a row can lack. The categories of one column count once."""
+        """The number of things that a row can lack. The inputs of one column count once."""
         return len({entry.column for entry in self.inputs})
 
     @property

@@ -54,7 +54,7 @@ class Trained(Record):
             for each in table.inputs
         ]
         words = [astuple(field) for word in (ensemble.row_word, ensemble.answer_word) for field in word.fields]
-        parts = (
+        parts: tuple[object, ...] = (
             inputs,
             [each.pixels for each in table.inputs],
             table.familiar and table.familiar.model_dump(),
@@ -62,6 +62,8 @@ class Trained(Record):
             [self.task.field_units(k) for k in range(len(table.targets))],
             words,
         )
+        if gap_bits := [number for number, each in enumerate(table.inputs) if each.is_missing]:
+            parts += (gap_bits,)
         return digest(json.dumps(parts).encode())[: 2 * FINGERPRINT_BYTES]
 
     def with_design(self, design: Design) -> Self:

@@ -62,7 +62,7 @@ class Bands(Study):
 
 
 def _input(table: Schema, along: str | None) -> int:
-    numbers = {each.column: k for k, each in enumerate(table.inputs) if each.category is None}
+    numbers = {each.column: k for k, each in enumerate(table.inputs) if each.is_number}
     matches = [k for name, k in numbers.items() if along is None or name.casefold() == along.strip().casefold()]
     if not matches:
         raise InputError(f"--along takes an input that is a number: {', '.join(numbers) or 'this build has none'}")

@@ -14,7 +14,7 @@ typedef struct {
   int32_t per_unit;              /* A distance from that range, in fixed point, is multiplied by this. */
   int16_t exponent;              /* The lowest bit of that fixed point is worth 2 to this power. */
   uint16_t edges;
-  uint8_t is_category, ends_column;
+  uint8_t is_category, ends_column, is_missing; /* An input that is_missing follows the end of its column. */
 } {{ p }}_input_;
 
 static const int64_t {{ p }}_edges_[][{{ P }}_EDGES_] = {
@@ -68,7 +68,7 @@ static inline int64_t {{ p }}_fixed_(const {{ p }}_input_ *input, int64_t rank) 
 /* What the inputs so far have shown of a row. */
 typedef struct {
   int64_t distance;
-  int is_clipped, is_unseen, has_category, missing;
+  int is_clipped, is_unseen, has_category, missing, was_missing;
 } {{ p }}_findings_;
 
 /* Takes in the next input, and puts its code into `row` unless that is null. */
@@ -76,12 +76,12 @@ static inline void {{ p }}_take_({{ p }}_findings_ *found, int number, int64_t r
   const {{ p }}_input_ *input = &{{ p }}_inputs_[number];
   int lsb = number * {{ P }}_CODE_BITS;
   uint32_t code = 0, step;
-  if (rank > {{ P }}_INFINITE_ || rank < -{{ P }}_INFINITE_) {
-    found->missing += input->ends_column;
-    rank = input->fill;
-  }
+  int is_nan = rank > {{ P }}_INFINITE_ || rank < -{{ P }}_INFINITE_;
+  if (is_nan || (input->is_missing && found->was_missing)) rank = input->fill;
+  found->missing += is_nan && input->ends_column;
+  found->was_missing = is_nan;
   found->is_clipped |= rank < input->lowest || rank > input->highest;
-  found->has_category |= rank != 0;
+  found->has_category |= input->is_category && rank != 0;
   if (input->ends_column) {
     found->is_unseen |= input->is_category && !found->has_category;
     found->has_category = 0;
@@ -104,7 +104,7 @@ static inline void {{ p }}_take_({{ p }}_findings_ *found, int number, int64_t r
 }
 
 static inline int {{ p }}_is_out_of_range_({{ p }}_findings_ found) {
-  return found.is_clipped || found.is_unseen{{ " || found.missing == %d" % columns if familiar else "" }};
+  return found.is_clipped || found.is_unseen{{ " || found.missing == %d" % columns if familiar and familiar.max_missing < columns else "" }};
 }
 
 static inline int {{ p }}_is_unfamiliar_({{ p }}_findings_ found) {
@@ -117,7 +117,7 @@ static inline int {{ p }}_is_unfamiliar_({{ p }}_findings_ found) {
 }
 
 static inline {{ p }}_findings_ {{ p }}_take_fixed_(const int32_t *digits, const int8_t *decimals, uint32_t *row) {
-  {{ p }}_findings_ found = {0, 0, 0, 0, 0};
+  {{ p }}_findings_ found = {0, 0, 0, 0, 0, 0};
   int i;
   for (i = 0; i < {{ P }}_INPUTS; i++) {
     {{ p }}_take_(&found, i, {{ p }}_rank_of_decimal_(digits[i], decimals ? decimals[i] : 0), row);
@@ -156,7 +156,7 @@ static const int16_t {{ p }}_pixels[{{ P }}_INPUTS][{{ P }}_BLOCK_PIXELS] = {
 
 /* Fills `row` from a whole image, and returns 1 if it is out of range. `unfamiliar` is set too, unless it is null. */
 static inline int {{ p }}_encode_image(const {{ P }}_PIXEL *pixels, uint32_t *row, int *unfamiliar) {
-  {{ p }}_findings_ found = {0, 0, 0, 0, 0};
+  {{ p }}_findings_ found = {0, 0, 0, 0, 0, 0};
   int i, k;
   for (i = 0; i < {{ P }}_INPUTS; i++) {
     uint64_t sum = 0;
@@ -170,7 +170,7 @@ static inline int {{ p }}_encode_image(const {{ P }}_PIXEL *pixels, uint32_t *ro
 {% endif %}
 #ifndef {{ P }}_NO_FLOAT
 static inline {{ p }}_findings_ {{ p }}_take_doubles_(const double *values, uint32_t *row) {
-  {{ p }}_findings_ found = {0, 0, 0, 0, 0};
+  {{ p }}_findings_ found = {0, 0, 0, 0, 0, 0};
   int i, k;
   for (i = 0; i < {{ P }}_INPUTS; i++) {
     int64_t bits;

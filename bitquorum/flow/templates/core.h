@@ -20,7 +20,8 @@
 #define {{ P }}_ROW_WORDS {{ registers.row_words }}
 #define {{ P }}_ANSWER_WORDS {{ registers.answer_words }}
 
-/* The place of each input among a row's values. Each category of a text column is an input, which is 1 or 0. */
+/* The place of each input among a row's values. Each category of a text column is an input, which is 1 or 0.
+ * An input that says whether a column is missing can be left at 0: it is set wherever that column is missing. */
 enum {
 {% for input in inputs %}
   {{ P }}_IN_{{ input.identifier }} = {{ loop.index0 }}{{ "," if not loop.last else "" }}

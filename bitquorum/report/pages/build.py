@@ -46,7 +46,7 @@ def write_page(build: Build) -> None:
         answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(codes)])
         classes = range(trained.task.outputs)
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
-    if report.error and any(each.category is None for each in trained.table.inputs):
+    if report.error and any(each.is_number for each in trained.table.inputs):
         images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")

@@ -23,7 +23,7 @@ def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
     for entry, column in zip(schema.inputs, rows.values.T, strict=True):
         values = column.astype(np.float64)
         extents.append(Extent(least=values.min(), greatest=values.max(), unit=ordinary_width(values)))
-        if entry.category is None:
+        if entry.is_number:
             distances += _beyond_other_groups(values, rows.groups, extents[-1].unit)
     groups = len(np.unique(rows.groups))
     share = _FAMILIAR_SHARE_IN_GROUPS if len(rows) >= _LARGE_GROUP * groups else _FAMILIAR_SHARE
@@ -32,7 +32,9 @@ def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
 
     columns = schema.cells
     usual_missing = int(np.quantile(rows.missing, _FAMILIAR_SHARE, method="higher"))
-    max_missing = min(max(columns // 2, usual_missing), columns - 1)
+    # An empty row tells the core nothing, unless it has a bit for the gaps of every column.
+    most = columns if sum(entry.is_missing for entry in schema.inputs) == columns else columns - 1
+    max_missing = min(max(columns // 2, usual_missing), most)
     return Familiar(extents=tuple(extents), max_distance=caution * usual_distance, max_missing=max_missing)
 
 

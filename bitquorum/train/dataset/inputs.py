@@ -9,6 +9,7 @@ from bitquorum.spec import limits
 from bitquorum.spec.data import USUAL_HEADROOM, DataSettings
 from bitquorum.spec.schema import Input, Schema, Task
 from bitquorum.train.dataset.examples import Examples
+from bitquorum.train.dataset.gaps import columns_with_informative_gaps
 from bitquorum.train.dataset.pooling import choose_pooling
 from bitquorum.train.dataset.scaling import fit_inputs
 from bitquorum.train.dataset.selection import unused_columns
@@ -25,7 +26,8 @@ def fit_schema(
     pooling = choose_pooling(table, usable, targets, settings.pool, notes)
     if pooling:
         usable = pooling.of(usable)
-    unused = unused_columns(usable, targets, settings.features, seed)
+    informative_gaps = set() if pooling else columns_with_informative_gaps(usable, targets, seed)
+    unused = unused_columns(usable, targets, informative_gaps, settings.features, seed)
     if len(unused) == usable.shape[1]:
         reasons = examples.columns.left_out | unused
         why = "; ".join(f'"{name}": {reason}' for name, reason in list(reasons.items())[:6])
@@ -33,8 +35,11 @@ def fit_schema(
 
     headroom = USUAL_HEADROOM[examples.task] if settings.headroom is None else settings.headroom
     scaling = "linear" if pooling and settings.scaling == "auto" else settings.scaling
-    used = (column for name, column in usable.items() if name not in unused)
-    inputs = [entry for column in used for entry in fit_inputs(column, scaling, headroom, [] if pooling else notes)]
+    inputs = []
+    for name in usable.columns.drop(list(unused)):
+        inputs += fit_inputs(usable[name], scaling, headroom, [] if pooling else notes)
+        if name in informative_gaps:
+            inputs.append(Input(column=name, low=0, high=1, fill=1, is_missing=True))
     if len(inputs) > limits.INPUTS:
         advice = "Set data.features to keep fewer columns, name some in data.ignore, or set data.pool for images."
         raise InputError(f"{table.name} gives {len(inputs):,} inputs, and the limit is {limits.INPUTS:,}. {advice}")
@@ -62,7 +67,9 @@ def describe_fills(inputs: tuple[Input, ...], files: list[pd.DataFrame]) -> dict
     for entry in inputs:
         gaps = sum(int(file[entry.column].isna().sum()) for file in files if entry.column in file)
         cells = counted(gaps, "missing cell")
-        if gaps and entry.category is None:
+        if gaps and entry.is_missing:
+            filled[entry.column] += ", and marked by an input of their own"
+        elif gaps and entry.category is None:
             filled[entry.column] = f"{cells} given the median, {entry.fill:g}"
         elif gaps and entry.fill:
             filled[entry.column] = f'{cells} given the commonest category, "{entry.category}"'

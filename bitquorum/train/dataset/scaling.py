@@ -31,6 +31,9 @@ def fit_inputs(column: pd.Series, scaling: Scaling, headroom: float, notes: list
 
     values = np.sort(present.to_numpy(np.float64))
     median = float(np.median(values))
+    if values[0] == values[-1]:
+        reach = ordinary_width(values)
+        return [Input(column=name, low=median - reach, high=median + reach, fill=median)]
     near = _without_outliers(values, median)
     low, high = near[0], near[-1]
     if len(near) < len(values):
@@ -48,8 +51,13 @@ def fit_inputs(column: pd.Series, scaling: Scaling, headroom: float, notes: list
 
 
 def ordinary_width(values: NDArray[np.float64]) -> float:
-    """Return the width of the range of some values, with neither far outliers nor the way to a marker."""
+    """Return the width of the range of some values, with neither far outliers nor the way to a marker.
+
+    A constant has no width, so its own size stands in, or 1 if it is 0.
+    """
     ordered = np.sort(values)
+    if ordered[0] == ordered[-1]:
+        return abs(float(ordered[0])) or 1.0
     return float(_gaps(np.unique(_without_outliers(ordered, float(np.median(ordered))))).sum())
 
 

@@ -1,29 +1,41 @@
 """The training rows decide which columns are worth an input."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 _QUANTILES = 8
-_SCORED_ROWS = 20_000
+SCORED_ROWS = 20_000
 
 
-def unused_columns(inputs: pd.DataFrame, targets: pd.DataFrame, features: int | None, seed: int) -> dict[str, str]:
-    """Return the reason for leaving out each column that does not vary, or is not among the best `features`."""
-    counts = {name: inputs[name].nunique() for name in inputs.columns}
+def unused_columns(
+    inputs: pd.DataFrame, targets: pd.DataFrame, informative_gaps: Container[str], features: int | None, seed: int
+) -> dict[str, str]:
+    """Return the reason for leaving out each column that does not vary, or is not among the best `features`.
+
+    In the columns that have `informative_gaps`, a gap counts as one more value.
+    """
+    counts = {name: inputs[name].nunique() + (name in informative_gaps) for name in inputs.columns}
     unused = {name: "constant" if count else "empty" for name, count in counts.items() if count < 2}
     varying = [name for name in counts if name not in unused]
     if features is None or features >= len(varying):
         return unused
-    scored = np.random.default_rng(seed).permutation(len(inputs))[:_SCORED_ROWS]
-    outcomes = [_bins(target.iloc[scored]) for _, target in targets.items()]
-    bins = ((name, _bins(inputs[name].iloc[scored])) for name in varying)
-    scores = {name: sum(_mutual_information(own, outcome) for outcome in outcomes) for name, own in bins}
+    scored = np.random.default_rng(seed).permutation(len(inputs))[:SCORED_ROWS]
+    outcomes = [quantile_bins(target.iloc[scored]) for _, target in targets.items()]
+    scores = {}
+    for name in varying:
+        column = inputs[name].iloc[scored]
+        bins = quantile_bins(column)
+        if name in informative_gaps:
+            bins[column.isna()] = bins.max() + 1
+        scores[name] = sum(mutual_information(bins, outcome) for outcome in outcomes)
     ranked = sorted(scores, key=lambda name: -scores[name])
     return unused | dict.fromkeys(ranked[features:], f"not in the top {features} by mutual information (data.features)")
 
 
-def _mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
+def mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
     """Estimate mutual information with Miller and Madow's correction. Unlike a correlation, it also sees y = x^2."""
     joint = first * (second.max() + 1) + second
     shares = [np.unique_counts(bins).counts / len(bins) for bins in (second, first, joint)]
@@ -31,12 +43,13 @@ def _mutual_information(first: NDArray[np.intp], second: NDArray[np.intp]) -> fl
     return float(entropy[0] + entropy[1] - entropy[2])
 
 
-def _bins(column: pd.Series) -> NDArray[np.intp]:
+def quantile_bins(column: pd.Series, quantiles: int = _QUANTILES) -> NDArray[np.intp]:
+    """Number each row's bin: its category, or the quantile that its value lies in."""
     if column.dtype == "category":
         return np.asarray(column.cat.codes, dtype=np.intp) + 1
     values = column.to_numpy(np.float64)
     filled = np.nan_to_num(values, nan=0 if np.isnan(values).all() else np.nanmedian(values))
-    edges = np.unique(np.quantile(filled, np.linspace(0, 1, _QUANTILES + 1)[1:-1], method="lower"))
+    edges = np.unique(np.quantile(filled, np.linspace(0, 1, quantiles + 1)[1:-1], method="lower"))
     # A value that fills several quantiles, such as a blank pixel's, gets a bin of its own.
-    heavy = [edge for edge in edges if np.mean(filled == edge) >= 1 / _QUANTILES]
+    heavy = [edge for edge in edges if np.mean(filled == edge) >= 1 / quantiles]
     return np.searchsorted(edges, filled) + np.searchsorted(heavy, filled, side="right")
