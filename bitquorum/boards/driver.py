@@ -32,7 +32,7 @@ class Driver:
         self.resent = 0
         # Escapes can double a frame.
         both = ensemble.row_word.size + ensemble.answer_word.size + 2 * (frames.HEADER_BYTES + frames.CHECK_BYTES + 1)
-        computing = Clocks.of(ensemble).max_latency / port.clock_hz
+        computing = Clocks.of(ensemble).max_wait / port.clock_hz
         self._patience = port.delay + computing + 2 * both * frames.BITS_PER_BYTE / port.baud
         held, circuit = self._hello()
         if ensemble.circuit and circuit == circuit_bytes(ensemble):

@@ -12,7 +12,7 @@ from bitquorum.power.simulator import Simulator
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
 
-_SETTLING_CLOCKS, _IDLE_CLOCKS = 1024, 64
+_IDLE_CLOCKS = 64
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Activity:
     idle_toggles_per_clock: float
 
 
-def _until_still(simulator: Simulator) -> None:
+def _until_still(simulator: Simulator, clocks: Clocks) -> None:
     """Let whatever is left of the last row drain away. A core from an earlier release never stops toggling."""
-    for _ in range(_SETTLING_CLOCKS):
+    for _ in range(clocks.max_wait):
         if not simulator.tick(s_axis_tvalid=0):
             return
 
@@ -55,12 +55,11 @@ def measure(simulator: Simulator, ensemble: Ensemble, codes: NDArray[np.uint16])
     )
     simulator.tick(rst=1, m_axis_tready=1)
     simulator.tick(rst=0)
-    _until_still(simulator)
+    _until_still(simulator, clocks)
     simulator.restart_counts()
-    patience = (len(rows) + 1) * max(clocks.max_latency, clocks.interval(clocks.max_ticks))
-    if _answers(simulator, rows, patience) != wanted:
+    if _answers(simulator, rows, (len(rows) + 1) * clocks.max_busy) != wanted:
         raise CheckError("the netlist's answers differ from the model's. `bitquorum cosim` says where")
-    _until_still(simulator)
+    _until_still(simulator, clocks)
     busy, toggles, clocks_high = simulator.clocks, simulator.toggles, simulator.clocks_high
 
     simulator.restart_counts()

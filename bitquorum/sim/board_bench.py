@@ -25,7 +25,8 @@ async def carry_bytes(dut: Any) -> None:
     )
     for end in (source, sink):
         end.log.setLevel(logging.WARNING)
-    Clock(dut.clock, CLOCK_NS, "ns", impl="gpi").start()
+    # An edge at time 0 would come before the logic has settled, and a register with no reset would keep that X.
+    Clock(dut.clock, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
     await Timer(BIT_NS, "ns")
     dut.locked.value = 1
     await Timer(BIT_NS, "ns")

@@ -50,7 +50,7 @@ def play(
     simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False, probe: bool = False
 ) -> tuple[Seen, ...]:
     """Run the episodes on the bench, and return how each one went."""
-    patience = 2 * Clocks.of(ensemble).max_latency
+    patience = Clocks.of(ensemble).max_wait
     script = Script(episodes=tuple(episodes), patience=patience, probe=probe, is_reloadable=ensemble.is_reloadable)
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
     simulation.run("bitquorum.sim.core_bench", waves)
@@ -86,11 +86,12 @@ def _episodes(
     picked = some(int(np.clip(len(rows) // 4, clocks.depth + 2, 64)))
     waits, stalls = pauses(len(picked), latency), pauses(len(picked), 2 * latency)
     # The first answer waits until the core is full and must refuse a row.
-    waits[: clocks.depth + 1], stalls[0] = 0, clocks.depth * latency
+    interval = latency - clocks.tail
+    waits[: clocks.depth + 1], stalls[0] = 0, clocks.depth * max(latency, interval)
     yield picked, Episode(name="stalls", rows=[rows[k] for k in picked], waits=waits.tolist(), stalls=stalls.tolist())
 
     # In mid-pass, in the voter, and then anywhere.
-    moments = [(latency - clocks.tail) // 2, latency - clocks.tail // 2, *rng.integers(1, 2 * latency, size=6).tolist()]
+    moments = [interval // 2, latency - clocks.tail // 2, *rng.integers(1, 2 * latency, size=6).tolist()]
     for moment in moments[: max(2, len(rows) // 16)]:
         cut, after = some(clocks.depth + 1), some(1)
         yield cut, back_to_back("before a reset", [rows[k] for k in cut], moment)

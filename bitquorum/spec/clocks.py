@@ -90,3 +90,19 @@ class Clocks:
     def max_latency(self) -> int:
         """The latency of a row that does not stop early."""
         return self.latency(self.max_ticks)
+
+    @property
+    def max_busy(self) -> int:
+        """The most clocks until a row has been answered and the next can be accepted.
+
+        Either may come last: a spiking core answers first, and then writes its neurons back.
+        """
+        return max(self.max_latency, self.interval(self.max_ticks))
+
+    @property
+    def max_wait(self) -> int:
+        """A bound on the clocks from offering a row to its answer, on which every time limit is based.
+
+        The row may first have to wait for the one before it, which a spiking core finishes even after a reset.
+        """
+        return 2 * self.max_busy

@@ -6,6 +6,7 @@ import pytest
 from bitquorum.hdl.spiking import member as circuit
 from bitquorum.sim import cosim
 from bitquorum.sim.learning import check_learning
+from bitquorum.spec.clocks import Clocks
 from tests.designs import random_codes, spiking_ensemble
 from tests.hdl.test_loader import simulated
 
@@ -35,3 +36,12 @@ def test_a_circuit_that_learns_wrongly_is_caught(rule, monkeypatch):
     with simulated(ensemble) as simulation:
         found = check_learning(simulation, ensemble, random_codes(ensemble, 8)).mismatches
     assert np.any(["memory of member" in line for line in found])
+
+
+def test_the_bench_waits_for_a_core_that_still_writes_its_neurons_back_after_a_reset():
+    ensemble = spiking_ensemble(inputs=2, neurons=48, members=1, length=2)
+    clocks, rows = Clocks.of(ensemble), cosim.hex_rows(ensemble, random_codes(ensemble, 1))
+    assert clocks.interval(clocks.max_ticks) > clocks.max_latency
+    with simulated(ensemble) as simulation:
+        _, after = cosim.play(simulation, ensemble, [cosim.back_to_back("", rows, 2), cosim.back_to_back("", rows)])
+    assert (after.fault, len(after.answers)) == (None, 1)

@@ -43,7 +43,7 @@ def check(
         registers=RegisterMap.of(ensemble),
         interface=trained.interface,
         fingerprint=trained.fingerprint,
-        patience=clocks.max_latency + moving,
+        patience=clocks.max_wait + moving,
         weights=weights.hex(),
         new_fingerprint=ensemble.fingerprint,
     )

@@ -64,6 +64,6 @@ class Packets:
             answer = bytes((await self._sink.recv()).tdata)
             require(len(answer) == size * -(-script.answer_bytes // size), f"an answer had {len(answer)} bytes")
             self._answers.append(answer)
-        await Timer(script.patience * PERIOD_NS, "ns")
+        await Timer(script.patience * PERIOD_NS // 2, "ns")
         require(self._sink.empty(), "an answer came that no row asked for")
         require(self._dropped == spoilt, f"{spoilt} packets had a wrong length, and {self._dropped} were reported")
