@@ -46,6 +46,7 @@ def _design_files(trained: Trained) -> dict[str, bytes | str]:
 
 
 def _read_ensemble(folder: Folder) -> bytes:
+    folder.recover()
     content = folder.read(ENSEMBLE)
     if content is None:
         near = Path("build") / folder.path
@@ -75,7 +76,7 @@ class Build:
         with suppress(OSError, InputError):
             if PAGE in self.folder.names() and self.report != self._saved_report():
                 with self.folder.lock(wait=False):
-                    self.folder.remove([PAGE])
+                    self.folder.write({}, remove=[PAGE])
 
     @classmethod
     @contextmanager
@@ -166,8 +167,23 @@ class Build:
         has_log = any(name.endswith(SYNTHESIS_LOG) for name in self.folder.names())
         return report is None or report.resources is not None or has_log
 
-    def _keep_what_may_be_deployed(self, contents: Mapping[str, bytes], unwanted: list[str]) -> None:
-        """Copy the build before it loses a bitstream or a routed core. The host needs the rest to talk to them."""
+    def _loses_learned_weights(self, new: Trained) -> bool:
+        """Say whether `new` would replace spiking neurons that may have learned in the field.
+
+        Only their report can rule that out. A learned build has no hash of training's inputs. An update starts from
+        another build's weights, and its report shows that it is one only if it has an accuracy.
+        """
+        try:
+            old = stored.loads(self.folder.read(ENSEMBLE) or b"", self.path / ENSEMBLE)
+        except InputError:
+            return False
+        if not old.ensemble.learns or old.identity == new.identity:
+            return False
+        report = self._saved_report()
+        return not (report.training and report.training.inputs and report.accuracy and not report.update)
+
+    def _keep_what_is_irreplaceable(self, new: Trained, contents: Mapping[str, bytes], unwanted: list[str]) -> None:
+        """Copy the build before it loses learned weights, a bitstream or a routed core, which are of no use alone."""
         going = [
             name
             for name in self.folder.names()
@@ -176,6 +192,8 @@ class Build:
         lost = [name for name in going if name.endswith(".bit")]
         if CORE in going and self.folder.is_intact(CORE) and self._was_routed():
             lost.append(f"the routed {CORE}")
+        if ENSEMBLE in going and self._loses_learned_weights(new):
+            lost.append("whatever its neurons have learned")
         if lost:
             progress.say(f"The earlier build, with {' and '.join(lost)}, is kept in {self.folder.keep_copy()}")
 
@@ -188,9 +206,8 @@ class Build:
             contents[REPORT] = report.to_json().encode()
         if REPORT in contents or ENSEMBLE in contents:
             unwanted.append(PAGE)
-        self._keep_what_may_be_deployed(contents, unwanted)
-        self.folder.write(contents)
-        self.folder.remove(name for name in unwanted if name not in contents)
+        self._keep_what_is_irreplaceable(trained, contents, unwanted)
+        self.folder.write(contents, remove=unwanted)
         self.trained, self._content = trained, contents.get(ENSEMBLE, self._content)
 
     def record(self, outcome: Outcome) -> None:

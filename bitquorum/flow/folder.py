@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
@@ -13,6 +13,7 @@ from pydantic import ValidationError, field_validator
 
 from bitquorum import progress
 from bitquorum.errors import InputError
+from bitquorum.flow.staging import Staging
 from bitquorum.spec.digest import digest
 from bitquorum.spec.record import Record
 
@@ -22,7 +23,7 @@ _PROBE_BYTES = 8192
 
 class _Ledger(Record):
     written_by_bitquorum: dict[str, tuple[str, ...]]
-    """Each file has the hashes of its last two contents, because a write may have been cut short."""
+    """Each file has the hashes of the contents that count as bitquorum's own."""
 
     @field_validator("written_by_bitquorum")
     @classmethod
@@ -40,6 +41,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._staging = Staging(path)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -66,6 +68,10 @@ class Folder:
                 progress.say(f"Waiting for another bitquorum command to finish in {self.path}")
                 lock.acquire()
         try:
+            with self._writing():
+                self._staging.drop_leftovers()
+                if self._staging.is_ready():
+                    self._finish_change()
             yield
         finally:
             lock.release()
@@ -99,6 +105,7 @@ class Folder:
         nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
         with self._writing(), TemporaryFile(dir=nearest, buffering=0) as probe:
             probe.write(bytes(_PROBE_BYTES))
+        self.recover()
         ledger = self._ledger()
         for name in names:
             if name not in ledger and os.path.lexists(self.path / name):
@@ -112,55 +119,53 @@ class Folder:
             first = f"{name}.edited-{digest(content)[:8]}"
             names = chain([first], (f"{first}-{n}" for n in count(2)))
             kept = next(each for each in names if not os.path.lexists(self.path / each) or self._holds(each, content))
-            self._replace({kept: content})
+            (self.path / name).replace(self.path / kept)
             progress.say(f"{self.path / name} was edited. The edited copy is kept as {kept}")
 
     def _holds(self, name: str, content: bytes) -> bool:
         return not (self.path / name).is_symlink() and self.read(name) == content
 
-    def _replace(self, files: Mapping[str, bytes]) -> None:
-        """Every file is complete on disk before the first takes its name, and no symbolic link is followed."""
-        staged = {name: self.path / f".{name}.{os.getpid()}.partial" for name in files}
-        try:
-            with self._writing():
-                for name, content in files.items():
-                    staged[name].unlink(missing_ok=True)
-                    with staged[name].open("xb") as file:
-                        file.write(content)
-                for name, path in staged.items():
-                    path.replace(self.path / name)
-        finally:
-            for path in staged.values():
-                path.unlink(missing_ok=True)
+    def _finish_change(self) -> None:
+        """Bring the files into line with the waiting ledger. That moves last, so this can be cut short and repeated."""
+        ready = Folder(self._staging.ready)
+        if (ready.path / LEDGER).is_file():
+            old, new = self._ledger(), ready._ledger()
+            for name in ready.names():
+                self._keep_edits(name, (*old.get(name, ()), *new[name]))
+                (ready.path / name).replace(self.path / name)
+            for name in sorted(old.keys() - new.keys()):
+                self._keep_edits(name, old[name])
+                (self.path / name).unlink(missing_ok=True)
+            (ready.path / LEDGER).replace(self.path / LEDGER)
+        ready.path.rmdir()
 
-    def write(self, files: Mapping[str, bytes | str]) -> None:
-        """Write whole files, or none of them."""
+    def recover(self) -> None:
+        """Finish or drop the change of a command that was killed. Taking the lock does that."""
+        if self._staging.is_ready():
+            with self.lock():
+                return
+        if self._staging.leftovers():
+            with suppress(InputError), self.lock(wait=False):  # They do no harm to a busy or read-only folder.
+                return
+
+    def write(self, files: Mapping[str, bytes | str], remove: Iterable[str] = ()) -> None:
+        """Write some files and remove others of bitquorum's, as one change that happens wholly or not at all."""
         contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
         self.claim(contents)
-        with self.lock():
-            ledger = self._ledger()
-            for name, content in contents.items():
-                self._keep_edits(name, (*ledger.get(name, ()), digest(content)))
-                ledger[name] = tuple(dict.fromkeys((digest(content), *ledger.get(name, ()))))[:2]
-            if contents:
-                self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).dumps()} | contents)
-
-    def remove(self, names: Iterable[str]) -> None:
-        """Remove those of these files that are bitquorum's."""
-        with self.lock():
-            ledger = self._ledger()
-            if owned := ledger.keys() & set(names):
-                for name in sorted(owned):
-                    self._keep_edits(name, ledger.pop(name))
-                    (self.path / name).unlink(missing_ok=True)
-                self._replace({LEDGER: _Ledger(written_by_bitquorum=ledger).dumps()})
+        with self.lock(), self._writing():
+            old, going = self._ledger(), set(remove)
+            new = {name: hashes for name, hashes in old.items() if name not in going}
+            new |= {name: (digest(content),) for name, content in contents.items()}
+            if contents or new != old:
+                ledger = _Ledger(written_by_bitquorum=new).dumps()
+                self._staging.make_folder(self._staging.ready, contents | {LEDGER: ledger})
+                self._finish_change()
 
     def keep_copy(self) -> Path:
         """Copy all of bitquorum's files into a new folder inside this one, and return its path."""
-        with self.lock():
+        with self.lock(), self._writing():
             copy = next(path for n in count(1) if not os.path.lexists(path := self.path / f"replaced-{n}"))
-            copy.mkdir()
-            Folder(copy)._replace({LEDGER: (self.path / LEDGER).read_bytes()} | self.contents())
+            self._staging.make_folder(copy, {LEDGER: (self.path / LEDGER).read_bytes()} | self.contents())
         return copy
 
     def wrote(self, name: str, content: bytes) -> bool:

@@ -35,7 +35,8 @@ def test_a_disk_that_fills_while_saving_leaves_the_earlier_build_whole(cli, buil
     before, real = {path: path.read_bytes() for path in build.path.iterdir()}, Path.open
 
     def open_(path, *arguments, **options):
-        return (refusing(errno.ENOSPC) if path.name.startswith(".held_out") else real)(path, *arguments, **options)
+        is_being_saved = path.name == "held_out.npz" and path.parent != build.path
+        return (refusing(errno.ENOSPC) if is_being_saved else real)(path, *arguments, **options)
 
     monkeypatch.setattr(Path, "open", open_)
     status, _, err = cli("train", wine_csv, *SMALL_ARGUMENTS, "--set", "seed=5", "--out", build.path)

@@ -6,11 +6,14 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 
+import bitquorum
 from bitquorum import EnsembleClassifier
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from tests.conftest import SMALL_ARGUMENTS
-from tests.flow.test_released_formats import FORMAT_1
+from tests.flow.test_released_formats import STORED
+
+FORMAT_1, FORMAT_2 = STORED / "format-1", STORED / "format-2"
 
 
 @pytest.fixture
@@ -94,3 +97,31 @@ def test_a_routed_core_is_kept_and_one_that_was_never_routed_is_not(cli, tmp_pat
         assert cli("train", FORMAT_1 / "routed.rows.csv", *SMALL_ARGUMENTS, "--overwrite", "--out", folder)[0] == 0
         kept = [path.read_bytes() for path in folder.glob("replaced-*/core.v")]
         assert kept == [(FORMAT_1 / name / "core.v").read_bytes()] * copies
+
+
+SPIKING = ["--set", "network.neuron=spiking", "--set", "network.hidden=[4]", "--set", "ensemble.members=1"]
+
+
+@pytest.mark.parametrize("way", ["train", "update", "save", "train over an edited report"])
+def test_weights_that_were_learned_in_the_field_are_kept_in_a_build_that_still_opens(way, cli, wine_csv, tmp_path):
+    folder = shutil.copytree(FORMAT_2 / "learned", tmp_path / "learned")
+    before = identity(folder)
+    if way == "train over an edited report":
+        (folder / "report.json").write_text("{}")
+    if way == "save":
+        bitquorum.load(FORMAT_2 / "one-tick").save(folder, overwrite=True)
+    elif way == "update":
+        assert cli("update", FORMAT_2 / "learned", wine_csv, "--overwrite", "--out", folder)[0] == 0
+    else:
+        status, _, err = cli("train", wine_csv, *SMALL_ARGUMENTS, "--overwrite", "--out", folder)
+        assert (status, f"have learned, is kept in {folder / 'replaced-1'}" in err) == (0, True)
+    assert identity(folder / "replaced-1") == before != identity(folder)
+
+
+def test_an_update_of_spiking_neurons_is_kept_and_those_straight_from_training_are_not(cli, wine_csv, tmp_path):
+    cli("update", FORMAT_2 / "learned", wine_csv, "--out", "out")
+    made = [identity(tmp_path / "out")]
+    for seed in (1, 2):
+        cli("train", wine_csv, *SPIKING, "--set", "train.steps=5", "--set", f"seed={seed}", "--out", "out")
+        made.append(identity(tmp_path / "out"))
+    assert (len(set(made)), [identity(kept) for kept in tmp_path.glob("out/replaced-*")]) == (3, made[:1])
