@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bitquorum import progress
 from bitquorum.data import Rows, decode, encode
@@ -30,7 +31,8 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     """Hash the rows and their split, the settings that training reads, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
     unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
-    settings = {key: value for key, value in design_file.values(design).items() if not key.startswith(unread)}
+    # A setting that is left open may be searched, so it differs from one that is given with its default value.
+    settings = {key: value for key, value in design_file.given(design).items() if not key.startswith(unread)}
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
     return digest(settings, rows, code_digest(), *more)
@@ -63,12 +65,29 @@ def refuse_other_data(out: Path, design: Design, data_digest: str, way_out: str 
         raise InputError(f"{out} holds a build from {shown}. Choose another folder, or replace it with {way_out}")
 
 
+def _given_fpga(design: Design) -> dict[str, Any]:
+    return {key: value for key, value in design_file.given(design).items() if key.startswith("fpga.")}
+
+
+def _kept_fpga(out: Path, design: Design) -> dict[str, Any]:
+    """Return the `fpga` settings that the build in `out` has changed, as `verilog --set` does, and `design` lacks."""
+    try:
+        earlier = _given_fpga(Build.open(out).design)
+    except InputError:
+        return {}
+    given, defaults = design_file.given(design), design_file.values(design)
+    kept = {key: value for key, value in earlier.items() if key not in given and value != defaults.get(key)}
+    for key, value in kept.items():
+        progress.say(f"{key} stays {value}, as in {out}")
+    return kept
+
+
 def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
-    """Return the build in `out` if it is whole and was trained from `inputs`, with the design's `fpga` settings."""
+    """Return the build in `out` if it is whole and was trained from `inputs`, with any `fpga` settings given."""
     with suppress(InputError), Build.opened_alone(out) as build:
         training = build.report.training
         if training and training.inputs == inputs and build.held_out:
-            build.configure({f"fpga.{key}": value for key, value in design.fpga})
+            build.configure(_given_fpga(design))
             return build
     return None
 
@@ -122,7 +141,9 @@ def unless_up_to_date(
         return build
     if not overwrite:
         refuse_other_data(out, design, dataset.reading.digest)
-    return save(out, dataset, *make(), overwrite)
+    trained, report = make()
+    trained = trained.with_design(design_file.changed(trained.design, _kept_fpga(out, design)))
+    return save(out, dataset, trained, report, overwrite)
 
 
 def train(name: str, design: Design, out: Path, *, overwrite: bool = False) -> Build:

@@ -1,0 +1,27 @@
+"""When training runs again, and what it then keeps."""
+
+import pytest
+
+from bitquorum.flow.train import training_inputs
+from bitquorum.spec import design_file
+from bitquorum.train.dataset import load_dataset
+from tests.conftest import SMALL, trained_build
+
+QUICK = SMALL | {"train.steps": 20}
+
+
+@pytest.mark.parametrize("change", [{}, {"seed": 1}], ids=["up to date", "trained again"])
+def test_an_fpga_setting_outlasts_training_unless_the_design_gives_it(change, wine_csv, tmp_path):
+    trained_build(wine_csv, tmp_path, QUICK).configure({"fpga.top": "mine", "fpga.baud": 9600, "fpga.seed": 7})
+    fpga = trained_build(wine_csv, tmp_path, QUICK | change | {"fpga.seed": 1}).design.fpga
+    assert (fpga.top, fpga.baud, fpga.seed) == ("mine", 9600, 1)
+
+
+def test_a_setting_that_is_given_with_its_default_value_is_not_one_that_is_left_open(wine_csv):
+    _, design = design_file.load(str(wine_csv), {})
+    dataset = load_dataset(design.data, design.seed)
+    left_open, given, for_synthesis = (
+        training_inputs(design_file.changed(design, changes), dataset)
+        for changes in ({}, {"ensemble.members": design.ensemble.members}, {"fpga.seed": 3})
+    )
+    assert given != left_open == for_synthesis
