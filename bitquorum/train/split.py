@@ -10,9 +10,9 @@ from bitquorum.data import Rows
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
-from bitquorum.train.dataset.splitting import set_aside
+from bitquorum.train.dataset.splitting import set_aside, stretches
 
-_PLACES_PER_ROW = 4
+_PLACES_PER_ROW, _STRETCHES = 4, 10
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
     classes = rows.targets if schema.labels else None
     aside = set_aside(order, design.train.validation, rows.groups, classes)
     if not aside.any():  # The groups are too few, of which the data set's notes have warned.
-        aside = set_aside(order, design.train.validation, np.arange(len(rows)), classes)
+        aside = set_aside(order, design.train.validation, stretches(rows.groups, _STRETCHES), classes)
     if not aside.any():  # Every class has one row, and calibration needs a row.
         aside[order[0]] = True
     fitted, others = order[~aside[order]], order[aside[order]]

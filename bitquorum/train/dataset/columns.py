@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,17 @@ from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset.identifiers import MOST_CATEGORIES, counts_rows, identifies, is_named_as_identifier
+from bitquorum.train.dataset.identifiers import MOST_CATEGORIES, identifies, is_named_as_identifier
 
 _WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
+
+
+class Needs(NamedTuple):
+    """The options of `make_dataset` that decide which rows and columns will do."""
+
+    plain: bool
+    keeps_columns: bool
+    unsupervised: bool
 
 
 @dataclass
@@ -29,6 +38,16 @@ class Columns:
     """The reason for each of the others."""
     identifiers: dict[str, pd.Categorical] = field(default_factory=dict)
     """The column that `data.group` names, or else those that could take its place."""
+    guessed: list[str] = field(default_factory=list)
+    """The usable columns of numbers that no setting has given a role, so that the rows may still rule them out."""
+    shuffled_clock: pd.Series | None = None
+    """If the rows are out of order, a column that was left out may still give their order."""
+
+    def leave_out(self, name: str, reason: str) -> None:
+        """Take a guessed column out of the usable ones."""
+        del self.usable[name]
+        self.guessed.remove(name)
+        self.left_out[name] = reason
 
 
 def find_targets(table: Table, settings: DataSettings) -> list[int]:
@@ -68,13 +87,15 @@ def named_targets(table: Table, settings: DataSettings) -> list[int]:
 
 
 def read_columns(table: Table, targets: Collection[int], settings: DataSettings, plain: bool) -> Columns:
-    """Give every column but the targets its role. With `plain`, only the settings leave a column out."""
+    """Give every column but the targets its role. With `plain`, only the settings leave a column out.
+
+    Columns of numbers are all usable here. `roles.leave_out_marks` then judges them against the target.
+    """
     ignored = _ignored(table, settings)
     group = _given_group(table, settings)
     categorical = {table.only(table.find_all(name, "data.categories")) for name in settings.categories}
     numeric = {table.only(table.find_all(name, "data.numbers")) for name in settings.numbers}
     columns = Columns()
-    counters = {}
     for index, name in enumerate(table.columns):
         if index in targets:
             continue
@@ -84,36 +105,30 @@ def read_columns(table: Table, targets: Collection[int], settings: DataSettings,
         numbers = Numbers(table, index, settings.missing)
         holds_numbers = index not in categorical and (index in numeric or numbers.are_meant())
         column: Column = numbers.values if holds_numbers else read_categories(table.cells[index], settings.missing)
-        may_guess = not plain and index not in categorical and index not in numeric
-        is_counter = may_guess and holds_numbers and counts_rows(name, numbers.values, table.named)
-        is_identifier = may_guess and not is_counter and identifies(name, pd.Series(column))
+        is_open = index not in categorical and index not in numeric
+        is_identifier = is_open and not plain and identifies(name, pd.Series(column))
 
         # Ignoring a recording's number makes its rows no less alike, so an ignored column can be the group too.
-        if index == group or (is_identifier and settings.group is None):
+        if index == group or (is_identifier and group is None):
             columns.identifiers[name] = read_categories(table.cells[index], settings.missing)
         if index == group:
             columns.left_out[name] = "the group (data.group)"
         elif index in ignored:
             columns.left_out[name] = "in data.ignore"
+        elif holds_numbers:
+            columns.usable[name] = numbers.checked(
+                "Correct it, add it to data.missing, or add the column to data.ignore."
+            )
+            if is_open:
+                columns.guessed.append(name)
         elif is_identifier:
-            columns.left_out[name] = f"identifiers (data.{'numbers' if holds_numbers else 'categories'} keeps it)"
-        elif may_guess and isinstance(column, pd.Categorical) and _is_free_text(column):
+            columns.left_out[name] = "identifiers (data.categories keeps it)"
+        elif is_open and not plain and isinstance(column, pd.Categorical) and _is_free_text(column):
             _refuse_units(name, column, numbers)
             count = f"{len(column.categories):,} different values"
             columns.left_out[name] = f"free text, identifiers or dates, {count} (data.categories keeps it)"
-        elif is_counter:
-            counters[name] = numbers.checked()
-            columns.left_out[name] = "row numbers (data.numbers keeps it)"
         else:
-            if holds_numbers:
-                numbers.checked("Correct it, add it to data.missing, or add the column to data.ignore.")
             columns.usable[name] = column
-
-    # In a table of y against x = 1, 2, 3 and so on, the count is the only input and has to stay.
-    if len(counters) == 1 and not columns.usable:
-        name, values = counters.popitem()
-        columns.usable[name] = values
-        del columns.left_out[name]
     return columns
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,23 +12,17 @@ from bitquorum.data.table import Marks, Table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema, Task
-from bitquorum.train.dataset.columns import Columns, find_targets, read_columns
+from bitquorum.train.dataset.columns import Columns, Needs, find_targets, read_columns
 from bitquorum.train.dataset.kept import check_labels, kept_columns, kept_targets
+from bitquorum.train.dataset.roles import leave_out_marks
 from bitquorum.train.dataset.target import checked_labels, decide_task, rows_with_target
 
 _LEAST_ROWS = 8
 
 
-class Needs(NamedTuple):
-    """The options of `make_dataset` that decide which rows and columns will do."""
-
-    plain: bool
-    unsupervised: bool
-
-
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The rows to learn from, with their usable columns, their identifiers and the targets in one frame."""
+    """The rows to learn from, with their usable columns and the targets in one frame."""
 
     frame: pd.DataFrame
     columns: Columns
@@ -40,7 +33,7 @@ class Examples:
 
 def _frame(table: Table, columns: Columns, targets: dict[str, int], task: Task, missing: Marks) -> pd.DataFrame:
     read = {name: read_column(table, index, task == "classify", missing) for name, index in targets.items()}
-    return pd.DataFrame({**columns.identifiers, **columns.usable, **read}, table.cells[0].index, copy=False)
+    return pd.DataFrame({**columns.usable, **read}, table.cells[0].index, copy=False)
 
 
 def _task(table: Table, targets: dict[str, int], settings: DataSettings, notes: list[str]) -> Task:
@@ -79,6 +72,8 @@ def read_examples(
     if more_labels:
         frame[names[0]] = with_categories(frame[names[0]], more_labels)
     labels = [checked_labels(table, frame[name], task, needs.plain) for name in names]
+    leave_out_marks(table, columns, frame, names, needs, settings.missing)
+    frame = frame[[*columns.usable, *names]]
     return Examples(frame, columns, names, task, labels[0])
 
 

@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
+from bitquorum.spec.schema import Schema
 from bitquorum.train.dataset.duplicates import patterns, repeats_are_natural
+from bitquorum.train.dataset.evidence import Outcomes
+from bitquorum.train.dataset.examples import Examples
+from bitquorum.train.dataset.runs import cut_where_too_few, runs_of_near_copies
 from bitquorum.train.dataset.splitting import set_aside
 
+_WAY_OUT = "data.group = false turns this guess off."
 _HELD_OUT_SHARE = 0.25
 _LARGEST_CHAIN = 0.1
 """Equal rows may chain several groups into one of up to this share of the table."""
@@ -24,7 +30,7 @@ class Grouping:
 
     groups: NDArray[np.int64]
     held: NDArray[np.bool_]
-    column: str | None
+    column: pd.Series | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,63 +56,93 @@ class _Trial:
 
 
 def group_rows(
-    inputs: pd.DataFrame,
-    identifiers: pd.DataFrame,
-    target: pd.Series,
-    settings: DataSettings,
-    seed: int,
-    hold_out: bool,
-    notes: list[str],
+    examples: Examples, table: Table, settings: DataSettings, seed: int, hold_out: bool, notes: list[str]
 ) -> Grouping:
-    """Group the rows by one of the identifiers and by equal inputs, and with `hold_out`, hold a quarter out."""
+    """Put near and exact copies into groups, and with `hold_out`, hold a quarter of the rows out."""
+    frame, target = examples.frame, examples.frame[examples.targets[0]]
     classes = target.cat.codes.to_numpy() if target.dtype == "category" else None
     trial = _Trial(np.random.default_rng(seed).permutation(len(target)), classes, hold_out)
-    if isinstance(settings.group, str):
-        column: str | None = _given_column(identifiers, trial)
-    else:
-        column = _guessed_column(identifiers, trial, notes)
-    groups = np.arange(len(target)) if column is None else _numbered(identifiers[column])
+    identifiers = pd.DataFrame(examples.columns.identifiers, table.cells[0].index).loc[frame.index]
+    column, groups = None, np.arange(len(frame))
+    if table.groups is not None:
+        if settings.group is not None:
+            raise InputError(f"{table.name} comes with its own groups. Remove those, or data.group.")
+        groups = _given("The groups that came with the rows make", table.groups.loc[frame.index], trial)
+    elif isinstance(settings.group, str):
+        column = table.columns[table.find_all(settings.group, "data.group")[0]]
+        groups = _given(f'Column "{column}" (data.group) has', identifiers[column], trial)
+    elif settings.group is None:
+        column, groups = _guessed(examples, identifiers, trial, notes)
     if column is not None and classes is not None:
         _note_lone_classes(column, groups, target, notes)
-    groups = _with_duplicates(groups, inputs, trial, notes)
-    return Grouping(groups, trial.held(groups), column)
+    groups = _with_duplicates(groups, frame[list(examples.columns.usable)], trial, notes)
+    return Grouping(groups, trial.held(groups), None if column is None else identifiers[column])
+
+
+def group_test_rows(
+    test: pd.DataFrame, schema: Schema, column: str | None, given: pd.Series | None, settings: DataSettings
+) -> NDArray[np.int64]:
+    """Number the groups among the rows of `data.test`. They are not split, but only whole groups are evidence."""
+    inputs, groups = test[[name for name in schema.sources if name in test]], None
+    if given is not None:
+        groups = _numbered(given.loc[test.index])
+    elif column is not None and column in test:
+        groups = _numbered(test[column])
+    elif settings.group is not False:
+        groups = runs_of_near_copies(inputs, Outcomes.of(test[[name for name in schema.targets if name in test]]))
+    trial = _Trial(np.arange(len(test)), None, hold_out=False)
+    return _with_duplicates(np.arange(len(test)) if groups is None else groups, inputs, trial, [])
 
 
 def _numbered(identifier: pd.Series) -> NDArray[np.int64]:
     """Number the groups from 0. A row whose identifier is missing is a group of its own."""
-    codes = identifier.cat.codes.to_numpy(np.int64)
+    codes = identifier.factorize()[0]
     return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
 
 
-def _given_column(identifiers: pd.DataFrame, trial: _Trial) -> str:
-    name = identifiers.columns[0]
-    groups = _numbered(identifiers[name])
+def _given(subject: str, identifier: pd.Series, trial: _Trial) -> NDArray[np.int64]:
+    groups = _numbered(identifier)
     if not trial.can_split_twice(groups):
         raise InputError(
-            f'Column "{name}" (data.group) has {counted(groups.max() + 1, "group")}: too few to set some aside and '
-            "still learn from the rest. Add rows of other groups, name a finer column, or set data.group = false."
+            f"{subject} {counted(groups.max() + 1, 'group')}: too few to set some aside and still learn from the "
+            "rest. Add rows of other groups, give finer ones, or leave the groups out."
         )
-    return name
+    return groups
 
 
-def _guessed_column(identifiers: pd.DataFrame, trial: _Trial, notes: list[str]) -> str | None:
-    """Choose the coarsest identifier that can be split. Keeping a subject whole keeps their recordings whole too."""
-    for name in sorted(identifiers.columns, key=lambda name: identifiers[name].nunique()):
-        groups = _numbered(identifiers[name])
-        count = groups.max() + 1
-        if count == len(groups):
-            continue
-        found = f'Column "{name}" looks like an identifier of {counted(count, "group")}'
+def _guessed(
+    examples: Examples, identifiers: pd.DataFrame, trial: _Trial, notes: list[str]
+) -> tuple[str | None, NDArray[np.int64]]:
+    """Take the coarsest identifier that can be split, since a whole subject has whole recordings, or else runs."""
+    numbered = {name: _numbered(identifiers[name]) for name in identifiers.columns}
+    recurring = [name for name, groups in numbered.items() if groups.max() + 1 < len(groups)]
+    for name in sorted(recurring, key=lambda name: identifiers[name].nunique()):
+        groups = numbered[name]
+        found = f'Column "{name}" looks like an identifier of {counted(groups.max() + 1, "group")}'
         if not trial.can_split(groups):
             notes.append(f"{found}, too few to split by. Scores may be too high for new groups (data.group).")
             continue
-        notes.append(f"{found}, so each stays on one side of a split. data.group = false turns this guess off.")
+        notes.append(f"{found}, so each stays on one side of a split. {_WAY_OUT}")
         if not trial.can_split_twice(groups):
-            notes.append(
-                "Too few groups are left for training to set any aside, so validation rows share their groups."
-            )
-        return name
-    return None
+            notes.append("Too few groups are left for training to set any aside, so it sets stretches of rows aside.")
+        return name, groups
+    runs = _runs(examples)
+    if runs is not None and trial.can_split(runs):
+        count = runs.max() + 1
+        notes.append(f"Neighbouring rows are near copies, so they are split in {count:,} whole stretches. {_WAY_OUT}")
+        return None, runs
+    if recurring:
+        return None, cut_where_too_few(numbered[recurring[0]], trial.classes)
+    return None, np.arange(len(trial.order))
+
+
+def _runs(examples: Examples) -> NDArray[np.int64] | None:
+    """Look for runs of near copies in the table's own order, or in that of a clock if the rows were shuffled."""
+    frame, clock = examples.frame, examples.columns.shuffled_clock
+    order = np.arange(len(frame)) if clock is None else np.argsort(clock.to_numpy(), kind="stable")
+    in_order = frame if clock is None else frame.iloc[order]
+    runs = runs_of_near_copies(in_order[list(examples.columns.usable)], Outcomes.of(in_order[examples.targets]))
+    return None if runs is None else pd.factorize(runs[np.argsort(order)])[0]
 
 
 def _note_lone_classes(column: str, groups: NDArray[np.int64], target: pd.Series, notes: list[str]) -> None:

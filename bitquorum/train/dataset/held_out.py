@@ -1,30 +1,24 @@
 """The table that `data.test` names is read as `predict` would read it, and is checked against the training rows."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from bitquorum.data import Rows
 from bitquorum.data.categories import UNSEEN, indices_in
 from bitquorum.data.matching import read_frame
-from bitquorum.data.reader import read_table
+from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema
 from bitquorum.train.dataset.duplicates import patterns
 from bitquorum.train.dataset.target import rows_with_target
 
 
-def read_test(
-    path: Path, settings: DataSettings, schema: Schema, train: pd.DataFrame, labelled: bool, notes: list[str]
-) -> pd.DataFrame:
+def read_test(table: Table, schema: Schema, train: pd.DataFrame, labelled: bool, notes: list[str]) -> pd.DataFrame:
     """Read the held-out rows, with as many of the training rows' columns as they have.
 
     Unless they are `labelled`, their targets are not read.
     """
-    table = read_table(path, settings, schema)
     # The digest covers unused columns too, so that it does not depend on `features`.
     categorical = {name: train[name].dtype == "category" for name in train.columns}
     if not labelled:
@@ -48,7 +42,8 @@ def read_test(
 
 def note_shared_groups(train: pd.Series, test: pd.Series, notes: list[str]) -> None:
     """Add a note if the held-out rows have values of the group column that training has too."""
-    shared = np.count_nonzero(indices_in(list(train.dropna().unique()), test) >= 0)
+    known = list(train.dropna().unique())
+    shared = np.count_nonzero(indices_in(known, test) >= 0 if test.dtype == "category" else test.isin(known))
     if shared:
         rows = f"{shared:,} of the {counted(len(test), 'row')} of data.test"
         notes.append(f'Training shares its "{train.name}" with {rows}, so scores may be too high for new groups.')

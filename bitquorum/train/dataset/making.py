@@ -15,10 +15,12 @@ from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings, Reading
 from bitquorum.spec.schema import NOVELTY_LABELS, Schema
-from bitquorum.train.dataset.examples import Needs, kept_examples, read_examples
+from bitquorum.train.dataset.columns import Needs
+from bitquorum.train.dataset.examples import kept_examples, read_examples
 from bitquorum.train.dataset.familiar import fit_familiar
 from bitquorum.train.dataset.fingerprint import table_digest
-from bitquorum.train.dataset.groups import group_rows
+from bitquorum.train.dataset.giveaways import note_giveaways
+from bitquorum.train.dataset.groups import group_rows, group_test_rows
 from bitquorum.train.dataset.held_out import note_shared_groups, note_shared_rows, read_test
 from bitquorum.train.dataset.inputs import describe_fills, fit_schema
 from bitquorum.train.dataset.unlabelled import FAMILIAR, with_familiar_target
@@ -58,6 +60,7 @@ def make_dataset(
     *,
     hold_out: bool = True,
     plain: bool = False,
+    keeps_columns: bool = False,
     weights: ArrayLike | None = None,
     kept: Schema | None = None,
     more_labels: Sequence[str] = (),
@@ -69,7 +72,8 @@ def make_dataset(
     Parameters
     ----------
     hold_out: If false, every row is a training row and `data.test` is not read.
-    plain: Guess no identifier, keep free text, and accept very few rows.
+    plain: The user has picked the columns. Go by no name, keep free text and harmless keys, and accept very few rows.
+    keeps_columns: Leave out no clock, key or identifier, because a model that is to be imitated takes them.
     weights: How much each row of the table counts. Rows of weight 0 are dropped first.
     kept: An earlier encoding, which is used in place of learning one.
     more_labels: Classes that the table may lack.
@@ -77,7 +81,7 @@ def make_dataset(
     unsupervised: Rows that have no label are training rows too. With no target at all, every row is called familiar.
     """
     notes = list(table.notes)
-    needs, unlabelled = Needs(plain, unsupervised), unsupervised and settings.target is False
+    needs, unlabelled = Needs(plain, keeps_columns, unsupervised), unsupervised and settings.target is False
     if unlabelled:
         table, settings = with_familiar_target(table, settings, kept)
     table, row_weights = weighted_rows(table, weights)
@@ -88,16 +92,10 @@ def make_dataset(
     frame, columns = examples.frame, examples.columns
     frame_weights = row_weights.loc[frame.index].to_numpy()
 
-    grouping = group_rows(
-        inputs=frame[list(columns.usable)],
-        identifiers=frame[list(columns.identifiers)],
-        target=frame[examples.targets[0]],
-        settings=settings,
-        seed=seed,
-        hold_out=hold_out and settings.test is None,
-        notes=notes,
-    )
-    frame = frame.drop(columns=[name for name in columns.identifiers if name != grouping.column])
+    grouping = group_rows(examples, table, settings, seed, hold_out and settings.test is None, notes)
+    group = None if grouping.column is None else str(grouping.column.name)
+    if grouping.column is not None and group not in frame:
+        frame = pd.concat([grouping.column, frame], axis=1)
     # Only a row with a label can be scored, so a group that has none is not held out.
     has_label = frame[examples.targets[0]].notna().to_numpy()
     is_held = grouping.held & np.isin(grouping.groups, grouping.groups[has_label])
@@ -106,6 +104,7 @@ def make_dataset(
     schema, unused = (kept, {}) if kept else fit_schema(table, examples, train, settings, seed, notes)
     if unlabelled:
         schema = schema.replaced(labels=NOVELTY_LABELS, unlabelled=True)
+    note_giveaways(train[[name for name in schema.sources if name in train]], train[examples.targets], notes)
     reasons = columns.left_out | unused
     order = [*table.columns, *unused]
     left_out = {name: reasons[name] for name in order if name in reasons and name not in examples.targets}
@@ -117,13 +116,15 @@ def make_dataset(
 
     files = [frame]
     if hold_out and settings.test is not None:
-        test = read_test(Path(settings.test), settings, schema, train, labelled_test and not unlabelled, notes)
-        test_rows = encode_frame(test, schema)
+        test_table = read_table(Path(settings.test), settings, schema)
+        test = read_test(test_table, schema, train, labelled_test and not unlabelled, notes)
+        test_groups = group_test_rows(test, schema, group, test_table.groups, settings)
+        test_rows = replace(encode_frame(test, schema), groups=test_groups)
         if unlabelled:
             test_rows = replace(test_rows, targets=np.full(len(test), FAMILIAR))
         files.append(test)
-        if grouping.column is not None and grouping.column in test:
-            note_shared_groups(train[grouping.column], test[grouping.column], notes)
+        if group is not None and group in test:
+            note_shared_groups(train[group], test[group], notes)
         note_shared_rows(train_rows, test_rows, notes)
 
     reading = Reading(
@@ -131,7 +132,7 @@ def make_dataset(
         held_out_rows=len(test),
         task=schema.task,
         target=schema.target,
-        group=grouping.column,
+        group=group,
         used=tuple(dict.fromkeys(entry.column for entry in schema.inputs)),
         left_out=left_out,
         filled=describe_fills(schema.inputs, files),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-_MOST_OF_A_CLASS = 0.8
+MOST_OF_A_CLASS = 0.8
 """A group that holds more than this share of a class is needed for learning."""
 
 
@@ -34,6 +34,13 @@ def set_aside(
     return np.isin(turns, _whole_groups(rows.groupby(["group", "label"]).size().reset_index(name="rows"), share))
 
 
+def stretches(groups: NDArray[np.int64], pieces: int) -> NDArray[np.int64]:
+    """Cut each group into this many stretches of neighbouring rows, and number the stretches from 0."""
+    by_group = pd.Series(groups).groupby(groups)
+    piece = by_group.cumcount() * pieces // by_group.transform("size")
+    return np.asarray(pd.factorize(by_group.ngroup() * pieces + piece)[0])
+
+
 def _single_rows(order: NDArray[np.intp], count: int, classes: NDArray[Any] | None) -> NDArray[np.intp]:
     """Pick a fair share of each class, by spreading each evenly over 0 to 1. Its last row is kept for learning."""
     if classes is None:
@@ -52,7 +59,7 @@ def _whole_groups(parts: pd.DataFrame, share: float) -> NDArray[np.intp]:
     earlier one, and so leaves their shares as they are.
     """
     totals = parts.groupby("label")["rows"].sum().sort_values(kind="stable")
-    needed = parts["group"][parts["rows"] > _MOST_OF_A_CLASS * parts["label"].map(totals)]
+    needed = parts["group"][parts["rows"] > MOST_OF_A_CLASS * parts["label"].map(totals)]
     spare = parts[~parts["group"].isin(needed)]
     undecided = spare
     picked = np.zeros(0, dtype=np.intp)

@@ -8,20 +8,12 @@ from hypothesis import strategies as st
 
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
-from bitquorum.train import plan
 from bitquorum.train.dataset.splitting import set_aside
-from bitquorum.train.split import split
-from tests.train.dataset.tables import made, noise, noted
+from tests.train.dataset.tables import made, noise, noted, three_parts
 
 RECORDINGS = np.repeat(np.arange(40), 5)
 SHUFFLED = np.random.default_rng(0).permutation(200)
 WITH_GAPS = np.sort(np.random.default_rng(0).choice(270, 200, replace=False))
-
-
-def three_parts(dataset):
-    design = plan.resolve(design_file.from_values({}), dataset.schema, len(dataset.train))
-    parts = split(design, dataset.schema, dataset.train)
-    return parts.fitting, parts.validation, dataset.test
 
 
 def first_inputs_are_apart(dataset):
@@ -60,15 +52,12 @@ def test_a_repeating_identifier_is_no_input_and_stays_on_one_side_of_both_splits
         ("valid", RECORDINGS),
         ("humid", RECORDINGS),
         ("age", RECORDINGS + 18),
-        ("year", np.arange(1820, 2020)),
         ("depth", WITH_GAPS),
         ("Id", noise(200)),
         ("patient", RECORDINGS % 2),
         ("type_id", RECORDINGS % 4),
         ("postcode", [f"E{each // 3}" for each in RECORDINGS]),
         ("device", ["phone", "tablet", "laptop", "tv"] * 50),
-        (0, np.arange(1820, 2020)),
-        (0, np.arange(200) * 5),
         (0, np.sort(np.random.default_rng(0).choice(50_000, 200, replace=False))),
     ],
 )
@@ -77,10 +66,18 @@ def test_a_real_feature_is_not_taken_for_an_identifier(name, cells):
     assert (reading.left_out, reading.group) == ({}, None)
 
 
+@pytest.mark.parametrize(
+    ("name", "cells"), [("year", np.arange(1820, 2020)), (0, np.arange(1820, 2020)), (0, np.arange(200) * 5)]
+)
+def test_a_column_that_rises_evenly_is_kept_if_the_classes_depend_on_it(name, cells):
+    reading = made({name: cells, 1: noise(200)}, np.arange(200) + 50 * noise(200, seed=1) > 100).reading
+    assert (reading.left_out, reading.group) == ({}, None)
+
+
 @pytest.mark.parametrize(("name", "cells"), [(0, WITH_GAPS), (0, WITH_GAPS[SHUFFLED]), ("sample", WITH_GAPS)])
 def test_row_numbers_with_gaps_are_left_out(name, cells):
     reading = made({name: cells, 1: noise(200)}).reading
-    assert [reason.split(" (")[0] for reason in reading.left_out.values()] == ["row numbers"]
+    assert [reason.split(",")[0] for reason in reading.left_out.values()] == ["row numbers"]
     assert reading.group is None
 
 
@@ -113,7 +110,13 @@ def test_too_few_groups_are_refused_if_given_and_noted_if_guessed():
     with pytest.raises(InputError, match=r'"recording_id" \(data\.group\) has 2 groups: too few'):
         made(columns, labels, group="recording_id")
     dataset = made(columns, labels)
-    assert (dataset.reading.group, dataset.reading.used, len(dataset.test)) == (None, ("x",), 50)
+    assert (
+        dataset.reading.group,
+        dataset.reading.used,
+    ) == (None, ("x",))
+    held = np.flatnonzero(np.isin(columns["x"], dataset.test.values[:, 0]))
+    assert 45 <= len(held) <= 55
+    assert np.count_nonzero(np.diff(held) > 1) < 4, "stretches of time are held out"
     assert noted(dataset, "too few to split by")
 
 
