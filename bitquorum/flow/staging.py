@@ -4,7 +4,6 @@ The new files are written into a subfolder, and one rename then marks that as re
 dropped. From then on it can be finished, by whichever command comes next.
 """
 
-import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -28,8 +27,8 @@ class Staging:
 
     def leftovers(self) -> list[Path]:
         """List what remains of changes that were never decided."""
-        names = os.listdir(self._path) if self._path.is_dir() else []
-        return [self._path / name for name in names if name == _PARTIAL or _LOOSE_PARTIAL.fullmatch(name)]
+        paths = self._path.glob(".*.partial")
+        return [path for path in paths if path.name == _PARTIAL or _LOOSE_PARTIAL.fullmatch(path.name)]
 
     def drop_leftovers(self) -> None:
         """Delete the `leftovers`."""
