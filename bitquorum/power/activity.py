@@ -25,6 +25,8 @@ class Activity:
     """The mean clocks from one answer to the next."""
     toggles: NDArray[np.int32]
     clocks_high: NDArray[np.int32]
+    ports: dict[str, NDArray[np.int32]]
+    """The same two counts for each bit of each port, with shape (2, bits)."""
     idle_toggles_per_clock: float
 
 
@@ -61,10 +63,11 @@ def measure(simulator: Simulator, ensemble: Ensemble, codes: NDArray[np.uint16])
         raise CheckError("the netlist's answers differ from the model's. `bitquorum cosim` says where")
     _until_still(simulator, clocks)
     busy, toggles, clocks_high = simulator.clocks, simulator.toggles, simulator.clocks_high
+    ports = simulator.port_counts()
 
     simulator.restart_counts()
     noise = random.Random(0)
     for _ in range(_IDLE_CLOCKS):
         simulator.tick(s_axis_tdata=noise.getrandbits(ensemble.row_word.bits))
     interval = float(clocks.interval(expected.ticks.sum(axis=1)).mean())
-    return Activity(busy, interval, toggles, clocks_high, int(simulator.toggles.sum()) / _IDLE_CLOCKS)
+    return Activity(busy, interval, toggles, clocks_high, ports, int(simulator.toggles.sum()) / _IDLE_CLOCKS)

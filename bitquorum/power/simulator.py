@@ -53,7 +53,7 @@ def _write(writes: _Addresses, data: Nets, enables: Nets, bits: Bits, values: Bi
 
 
 class Simulator:
-    """A module of Yosys's JSON netlist, from its power-up on. Only nets that cells drive are counted."""
+    """A module of Yosys's JSON netlist, from its power-up on. It counts the nets that cells drive, and the ports."""
 
     def __init__(self, module: Mapping[str, Any]) -> None:
         self.cells = [Cell(entry) for entry in module["cells"].values()]
@@ -62,7 +62,8 @@ class Simulator:
             for name, port in module["ports"].items()
         }
         self.nets = np.array([net for cell in self.cells for net in cell.on_ports("output")], np.intp)
-        """The nets that are counted. The arrays below have an entry for each."""
+        """The nets that cells drive. The arrays below have an entry for each."""
+        self._watched = np.concatenate([self.nets, *self._ports.values()])
         outputs = (
             self._ports[name].tolist() for name, port in module["ports"].items() if port["direction"] == "output"
         )
@@ -81,13 +82,19 @@ class Simulator:
         self._d, self._q = (np.array([each[k] for each in flip_flops], np.intp) for k in range(2))
         self._bits, self._values = np.array(netlist.bits, np.uint8), np.zeros(netlist.nets, np.uint8)
         self._values[ONE], self._values[self._q] = 1, [each.first_value for each in flip_flops]
-        self._before = self._values[self.nets]
+        self._before = self._values[self._watched]
         self.restart_counts()
 
     def restart_counts(self) -> None:
         """Forget the clocks so far."""
         self.clocks = 0
-        self.toggles, self.clocks_high = np.zeros((2, len(self.nets)), np.int32)
+        self._counts = np.zeros((2, len(self._watched)), np.int32)
+        self.toggles, self.clocks_high = self._counts[:, : len(self.nets)]
+
+    def port_counts(self) -> dict[str, NDArray[np.int32]]:
+        """Return the toggles and the clocks at 1 of each port, with shape (2, bits)."""
+        starts = len(self.nets) + np.cumsum([0, *map(len, self._ports.values())])
+        return dict(zip(self._ports, np.split(self._counts, starts, axis=1)[1:-1], strict=True))
 
     def settle(self, **inputs: int) -> bool:
         """Start a clock with new values on some ports, which change as the flip-flops do. Say whether any net did."""
@@ -96,12 +103,12 @@ class Simulator:
             packed = np.frombuffer(value.to_bytes(len(nets) // 8 + 1, "little"), np.uint8)
             self._values[nets] = np.unpackbits(packed, count=len(nets), bitorder="little")
         _settle(self._tables, self._outputs, self._bits, self._values)
-        now = self._values[self.nets]
+        now = self._values[self._watched]
         changed, self._before = now ^ self._before, now
-        self.toggles += changed
-        self.clocks_high += now
+        self._counts[0] += changed
+        self._counts[1] += now
         self.clocks += 1
-        return bool(changed.any())
+        return bool(changed[: len(self.nets)].any())
 
     def read(self, port: str) -> int:
         """Return what is on a port in this clock."""

@@ -1,6 +1,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
 import bitquorum
@@ -20,9 +21,17 @@ def test_toggles_reach_the_report_the_page_a_comparison_and_a_saif_file(cli, bui
     assert power["clock_edges_per_answer"] == flip_flops * report["latency"]["mean_interval_clocks"]
 
     saif = (build.path / "power.saif").read_text()
-    _, *nets = re.findall(r"\(T0 (\d+)\) \(T1 (\d+)\) \(TX 0\) \(TC (\d+)\)", saif)
-    assert {int(low) + int(high) for low, high, _ in nets} == {int(re.search(r"DURATION (\d+)", saif)[1])}
-    assert sum(int(toggles) for *_, toggles in nets) == pytest.approx(power["rows"] * power["toggles_per_answer"])
+    found = re.findall(r"\((\S+) \(T0 (\d+)\) \(T1 (\d+)\) \(TX 0\) \(TC (\d+)\)", saif)
+    assert {int(low) + int(high) for _, low, high, _ in found} == {int(re.search(r"DURATION (\d+)", saif)[1])}
+    toggles, ensemble = {name.replace("\\", ""): int(count) for name, *_, count in found}, build.trained.ensemble
+    words = ensemble.pack_rows(np.random.default_rng(0).permutation(build.held_out.codes)[: power["rows"]])
+    bits = np.unpackbits(np.array([list(word) for word in words], np.uint8), axis=1, bitorder="little")
+    expected = np.count_nonzero(np.diff(bits, axis=0, prepend=0), axis=0).tolist()
+    assert [toggles.pop(f"s_axis_tdata[{k}]") for k in range(ensemble.row_word.bits)] == expected
+    assert [toggles.pop(name) for name in ("rst", "s_axis_tvalid", "m_axis_tready")] == [0, 2, 0]
+    assert {f"m_axis_tdata[{k}]" for k in range(ensemble.answer_word.bits)} < toggles.keys()
+    del toggles["clk"]
+    assert sum(toggles.values()) == pytest.approx(power["rows"] * power["toggles_per_answer"])
     assert len(re.findall(r"(?<!\\)\(", saif)) == len(re.findall(r"(?<!\\)\)", saif))
 
     assert "Toggles per answer" in cli("compare", build.path, build.path)[1]
