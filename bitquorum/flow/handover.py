@@ -6,14 +6,13 @@ from numpy.typing import NDArray
 
 from bitquorum.flow.templating import render
 from bitquorum.flow.text import markdown_text, to_markdown
-from bitquorum.model.ensemble import Model
-from bitquorum.sim.stimulus import extreme_rows
+from bitquorum.sim.script import probe_word
+from bitquorum.sim.vectors import vectors
 from bitquorum.spec.buses import BUSES, RegisterMap
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.trained import Trained
 from bitquorum.spec.weights import WeightsLayout
 
-_VECTORS = 12
 _MEANINGS = {
     "class": "the winning class",
     "votes": "votes for it",
@@ -37,21 +36,25 @@ def fusesoc_core(trained: Trained) -> str:
 
 
 def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str]:
-    """Return `bench.v`, and `vectors.hex` with the model's answers to some held-out rows and the extreme ones."""
+    """Return `bench.v`, and `vectors.hex` with its rows and the model's answers."""
     ensemble = trained.ensemble
-    codes, word = np.concatenate([held_out[:_VECTORS], extreme_rows(ensemble)]), ensemble.answer_word
-    pairs = zip(ensemble.pack_rows(codes), ensemble.pack_answers(Model(ensemble).answer(codes)), strict=True)
-    vectors = "".join(f"{row[::-1].hex()}_{answer[::-1].hex()}\n" for row, answer in pairs)
+    chosen = vectors(ensemble, held_out)
+    # A vote hides a broken member, so scores that are not in the answers are compared inside the core.
+    probed = [] if ensemble.voter.sends_scores else [word[::-1].hex() for each in chosen for word in each.probed]
     bench = render(
         "bench.v",
         top=trained.design.fpga.top,
-        rows=len(codes),
+        rows=len(chosen),
         is_reloadable=ensemble.is_reloadable,
         row_bits=ensemble.row_word.bits,
-        answer_bits=word.bits,
-        latency=Clocks.of(ensemble).max_latency,
+        answer_bits=ensemble.answer_word.bits,
+        row_clocks=Clocks.of(ensemble).max_busy,
+        passes=ensemble.passes,
+        probed=probed,
+        probe_bits=probe_word(ensemble).bits,
     )
-    return {"bench.v": bench, "vectors.hex": vectors}
+    lines = (f"{each.row[::-1].hex()}_{each.answer[::-1].hex()}\n" for each in chosen)
+    return {"bench.v": bench, "vectors.hex": "".join(lines)}
 
 
 def _inputs(trained: Trained) -> str:

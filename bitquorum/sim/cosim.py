@@ -10,11 +10,10 @@ from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.runner import Simulation
-from bitquorum.sim.script import SCRIPT, TRACE, Episode, Packet, Script, Seen, Trace
+from bitquorum.sim.script import SCRIPT, TRACE, Episode, Packet, Script, Seen, Trace, probe_word
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.words import Word
 
 FAULTS = {
     "unknown": "an output is X or Z",
@@ -108,10 +107,9 @@ def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode
 
 def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Sequence[str]) -> list[str]:
     """Compare one row's scores with the first passes that the probe showed."""
-    sizes = ensemble.scores
-    if len(probed) < sizes.passes:
+    if len(probed) < ensemble.passes:
         return ["the probe showed no scores"]
-    word = Word.of(("score", sizes.bits, {"member": sizes.members, "class": sizes.outputs}))
+    word = probe_word(ensemble)
     pairs = zip(word.pack({"score": scores}), probed, strict=False)
     return [each for want, got in pairs for each in word.differences(want, int(got, 16).to_bytes(word.size, "little"))]
 

@@ -107,11 +107,12 @@ def test_the_plain_bench_passes_under_icarus_alone_and_fails_on_a_changed_or_mis
         done = subprocess.run([vvp, "-n", "bench"], cwd=build.path, capture_output=True, text=True)
         return done.returncode, next(line for line in done.stdout.splitlines() if line[:4] in ("PASS", "FAIL"))
 
-    assert run() == (0, "PASS: 16 rows")
     lines = (build.path / "vectors.hex").read_text().splitlines()
+    assert len(lines) >= 16
+    assert run() == (0, f"PASS: {len(lines)} rows")
     lines[5] = lines[5][:-1] + f"{int(lines[5][-1], 16) ^ 1:x}"
     (build.path / "vectors.hex").write_text("\n".join(lines))
-    assert run() == (1, "FAIL: 1 wrong and 0 missing of 16 rows")
+    assert run() == (1, f"FAIL: 1 wrong and 0 missing of {len(lines)} rows")
     (build.path / "vectors.hex").unlink()
     assert run()[0] == 1
 

@@ -1,18 +1,23 @@
 """`core.v` in other people's tools."""
 
 import os
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from bitquorum.flow.build import Build
 from bitquorum.flow.buses import write_bus
+from bitquorum.flow.handover import plain_bench
 from bitquorum.hdl.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.simulators import simulator
 from bitquorum.spec.buses import BUSES
 from tests.conftest import SMALL, trained_build
 from tests.designs import CASES, random_ensemble
+from tests.flow.test_released_formats import STORED
 
 
 def run(folder, *command):
@@ -31,8 +36,8 @@ def test_fusesoc_lints_and_simulates_the_core_and_fails_on_a_wrong_answer(wine_c
     cli("verilog", build.path)
     assert fusesoc(build, "--target", "lint", "bitquorum_core").returncode == 0
     simulated = fusesoc(build, "--target", "sim", "bitquorum_core")
-    assert (simulated.returncode, "PASS: 16 rows" in simulated.stdout) == (0, True)
     vectors = (build.path / "vectors.hex").read_text()
+    assert (simulated.returncode, f"PASS: {len(vectors.split())} rows" in simulated.stdout) == (0, True)
     (build.path / "vectors.hex").write_text(vectors[:-2] + f"{int(vectors[-2], 16) ^ 1:x}\n")
     assert fusesoc(build, "--target", "sim", "bitquorum_core").returncode != 0
 
@@ -64,3 +69,39 @@ def test_the_datasheet_lists_every_input(cli, tmp_path):
     cli("verilog", build.path)
     sheet = (build.path / "datasheet.md").read_text().replace("\\", "")
     assert [f"| {each.name} |" in sheet for each in build.trained.table.inputs] == [True] * 40
+
+
+TABLE = r"\d+'h\w+(?= >> \{ \\above)"
+CONSTANTS = {
+    "one-tick": TABLE,
+    "several-ticks": TABLE,
+    "reloadable": r"(?s)(?<=initial begin)\s+ram\d+\[0\] = .*?(?=end)",
+    "learned": r"(?<=ram\[\d\] = )\d+'h\w+",
+    "several-targets": r"\d+'h\w+(?= >> )",
+}
+"""These find a table, a RAM's contents or a spiking neuron in the Verilog of each stored build."""
+
+
+@pytest.mark.parametrize("has_held_out_rows", [True, False])
+@pytest.mark.parametrize("name", CONSTANTS)
+def test_the_plain_bench_fails_once_a_table_or_a_neuron_is_zeroed(name, has_held_out_rows, tmp_path):
+    build = Build.open(STORED / "format-2" / name)
+    core, codes = (build.path / "core.v").read_text(), build.held_out.codes
+    for file, text in plain_bench(build.trained, codes if has_held_out_rows else codes[:0]).items():
+        (tmp_path / file).write_text(text)
+    env = simulator("icarus").env(os.environ)
+
+    def status(verilog, *options):
+        (tmp_path / "core.v").write_text(verilog)
+        compiling = ["iverilog", "-g2005", *options, "-o", "bench", "bench.v", "core.v"]
+        subprocess.run(compiling, cwd=tmp_path, env=env, check=True)
+        return subprocess.run(["vvp", "-n", "bench"], cwd=tmp_path, env=env, capture_output=True).returncode
+
+    assert status(core) == 0
+    if "probe_scores" in core:
+        assert status(core.replace("probe_scores", "renamed"), "-DPORTS_ONLY") == 0
+    places = list(re.finditer(CONSTANTS[name], core))
+    for number in np.random.default_rng(int(has_held_out_rows)).choice(len(places), 3, replace=False):
+        place = places[number]
+        zeroed = re.sub(r"'h\w+", "'h0", place[0])
+        assert status(core[: place.start()] + zeroed + core[place.end() :]) == 1, place[0]

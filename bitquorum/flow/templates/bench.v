@@ -1,13 +1,18 @@
 // A self-checking bench for core.v, in Verilog-2005. From this folder:
 //   iverilog -g2005 -o bench bench.v core.v && vvp -n bench
 // Each line of vectors.hex is a row, an underscore, and the answer that the model gives.
+{% if probed %}
+// A vote can hide a broken member, so each member's scores are compared too, on two wires inside the core.
+// A netlist has lost those wires. To check one, define PORTS_ONLY.
+{% endif %}
 `timescale 1ns / 1ps
 module bitquorum_bench;
-  localparam ROWS = {{ rows }}, ROW_BITS = {{ row_bits }}, ANSWER_BITS = {{ answer_bits }}, LATENCY = {{ latency }};
+  localparam ROWS = {{ rows }}, ROW_BITS = {{ row_bits }}, ANSWER_BITS = {{ answer_bits }};
+  localparam ROW_CLOCKS = {{ row_clocks }};  // The most for which a row keeps the core busy.
 
   reg [ROW_BITS+ANSWER_BITS-1:0] vectors[0:ROWS-1];
   reg clk = 0, rst = 1;
-  integer sent = 0, received = 0, wrong = 0, clocks = 0;
+  integer sent = 0, received = 0, wrong = 0, wrong_scores = 0, clocks = 0;
   wire row_ready, answer_valid;
   wire [ANSWER_BITS-1:0] answer;
   wire [ANSWER_BITS-1:0] expected = vectors[received][ANSWER_BITS-1:0];
@@ -47,11 +52,12 @@ module bitquorum_bench;
         $display("row %0d: expected %h, got %h", received, expected, answer);
       end
     end
-    if (received == ROWS && wrong == 0) begin
+    if (received == ROWS && wrong == 0 && wrong_scores == 0) begin
       $display("PASS: %0d rows", ROWS);
       $finish;
-    end else if (received == ROWS || clocks > (ROWS + 1) * (LATENCY + 3)) begin
+    end else if (received == ROWS || clocks > (ROWS + 1) * (ROW_CLOCKS + 3)) begin
       $display("FAIL: %0d wrong and %0d missing of %0d rows", wrong, ROWS - received, ROWS);
+      if (wrong_scores != 0) $display("Inside the core, %0d passes had wrong scores", wrong_scores);
 `ifdef __ICARUS__
       $finish_and_return(1);
 `else
@@ -59,4 +65,28 @@ module bitquorum_bench;
 `endif
     end
   end
+{% if probed %}
+
+`ifndef PORTS_ONLY
+  localparam PASSES = {{ passes }};
+  reg [{{ probe_bits - 1 }}:0] scores[0:ROWS*PASSES-1];
+  integer probed = 0;
+
+  always @(posedge clk) begin
+    if (!rst && core.probe_valid) begin
+      probed <= probed + 1;
+      if (core.probe_scores !== scores[probed]) begin
+        wrong_scores <= wrong_scores + 1;
+        $display("row %0d: expected the scores %h, got %h", probed / PASSES, scores[probed], core.probe_scores);
+      end
+    end
+  end
+
+  initial begin
+{% for word in probed %}
+    scores[{{ loop.index0 }}] = {{ probe_bits }}'h{{ word }};
+{% endfor %}
+  end
+`endif
+{% endif %}
 endmodule

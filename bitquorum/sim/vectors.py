@@ -1,0 +1,84 @@
+"""The rows for a bench that runs without the model, with all that the core should make of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.model.ensemble import Model
+from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.sim import stimulus
+from bitquorum.sim.script import probe_word
+from bitquorum.spec.answers import Answers
+from bitquorum.spec.clocks import Clocks
+from bitquorum.spec.ensemble import Ensemble
+from bitquorum.spec.spiking import memory
+
+_USUAL_ROWS, _LEARNED_ROWS = 12, 4
+_SEARCHED_TICKS, _LEAST_SEARCHED_ROWS = 4096, 512
+"""Each tick of a row reads other entries of the tables, so longer streams need fewer rows to be searched."""
+_READING_CLOCKS = 50_000
+"""A memory is read whole if that takes no longer than this, which is a few minutes under Icarus."""
+
+
+@dataclass(frozen=True)
+class Vector:
+    """The words of one row and of its answer."""
+
+    row: bytes
+    answer: bytes
+    probed: list[bytes]
+    """The scores of each pass, as the core's probe shows them."""
+
+
+def _vectors(
+    ensemble: Ensemble, rows: list[bytes], answers: Answers, read: NDArray[np.int64] | None = None
+) -> list[Vector]:
+    """Join rows to their answers, which also hold any parts of the memory that the rows `read`."""
+    if read is None:
+        words = ensemble.pack_answers(answers)
+    else:
+        words = ensemble.answer_word.pack(answers.by_name() | {"memory": read})
+    probe = probe_word(ensemble)
+    return [
+        Vector(row, word, probe.pack({"score": scores}))
+        for row, word, scores in zip(rows, words, answers.score, strict=True)
+    ]
+
+
+def _reads(ensemble: Ensemble, contents: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Choose among `memory.requests`: all of them, or else the LFSR and the part of each neuron with the most ones."""
+    if len(contents) * Clocks.of(ensemble).max_busy <= _READING_CLOCKS:
+        return np.arange(len(contents))
+    neurons = memory.spiking_members(ensemble)[0].neurons
+    ones = np.bitwise_count(contents[:-1]).min(axis=1).reshape(neurons, -1)
+    return np.append(np.arange(neurons) * ones.shape[1] + ones.argmax(axis=1), len(contents) - 1)
+
+
+def _learning_and_reading(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[Vector]:
+    """Have spiking neurons learn the rows, and then read their memory. A neuron that never wins shows only there."""
+    answers, after = answer_and_learn(ensemble, codes)
+    requests, contents = memory.requests(after), memory.contents(after)
+    reads = _reads(after, contents)
+    blank = Model(after).answer(np.zeros((len(reads), after.inputs), np.uint16))
+    return [
+        *_vectors(ensemble, ensemble.pack_rows(codes, learn=1), answers),
+        *_vectors(after, [requests[k] for k in reads], blank, contents[reads]),
+    ]
+
+
+def vectors(ensemble: Ensemble, held_out: NDArray[np.uint16]) -> list[Vector]:
+    """Return a few held-out rows, made up with blends if they are too few, and then rows that show what those miss."""
+    model, rng = Model(ensemble), np.random.default_rng(0)
+    usual = np.concatenate([held_out, stimulus.blended_rows(ensemble, held_out, _USUAL_ROWS, rng)])[:_USUAL_ROWS]
+    searched = max(_LEAST_SEARCHED_ROWS, _SEARCHED_TICKS // ensemble.length)
+    codes = np.concatenate(
+        [
+            usual,
+            stimulus.extreme_rows(ensemble),
+            stimulus.tied_rows(model, held_out, 1, rng),
+            stimulus.telling_rows(ensemble, held_out, searched, rng),
+        ]
+    )
+    answered = _vectors(ensemble, ensemble.pack_rows(codes), model.answer(codes))
+    return answered + _learning_and_reading(ensemble, usual[:_LEARNED_ROWS]) if ensemble.learns else answered
