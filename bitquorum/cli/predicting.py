@@ -33,10 +33,12 @@ def predict(
     """Print one CSV line for each row of a table, in order."""
     from bitquorum.cli import output
     from bitquorum.data import read_rows
+    from bitquorum.data.reader import refuse_skip
     from bitquorum.flow import learning, places, predict, text
     from bitquorum.flow.build import Build
     from bitquorum.spec import design_file
     from bitquorum.spec.answers import Answers
+    from bitquorum.spec.data import FILE_FORM
 
     if port and on != "board":
         raise InputError("--port needs --on board, as in --on board --port /dev/ttyUSB0")
@@ -45,8 +47,10 @@ def predict(
     if check and on == "model":
         raise InputError("--check compares with the model, so it needs --on rtl, virtual-board or board")
     build, changes = Build.open(folder), options.changes(set_)
-    if others := set(changes) - {f"data.{key}" for key in ("header", "delimiter", "decimal", "encoding", "sheet")}:
+    if others := set(changes) - set(FILE_FORM):
         raise InputError(f"{min(others)} does not say how a file is read, so it cannot change for `predict`")
+    if changes.get("data.skip"):
+        refuse_skip(data)
     # The training file's settings are hints for this one, and a decimal mark that is given here replaces its own.
     settings, table = design_file.changed(build.design, changes).data, build.trained.table
     rows = read_rows(data, table.replaced(decimal=settings.decimal or table.decimal), settings)

@@ -12,6 +12,7 @@ from bitquorum.data.table import Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
+from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import MISSING, Schema
 
 Row = tuple[int, list[str]]  # A row is its line number and its cells.
@@ -21,16 +22,22 @@ _CHUNK_ROWS = 250
 
 
 class Grid:
-    """A grid is the rows of a text file or a sheet. Its first rows are the evidence for every decision about them."""
+    """A grid is the rows of a text file or a sheet. Its first rows are the evidence for every decision about them.
 
-    def __init__(self, name: str, unit: str, rows: Iterator[Row], width: int) -> None:
+    `skip` counts the lines that were passed over before `rows`. If it is given, even as 0, no title is looked for.
+    """
+
+    def __init__(self, name: str, unit: str, rows: Iterator[Row], width: int, skip: int | None = None) -> None:
         self.name = name
         self.unit = unit
         self.width = width
+        self.skip = skip
         self.rest = rows
         self.head = [(line, [cell.strip() for cell in row]) for line, row in islice(rows, _HEAD_ROWS)]
         if not self.head:
-            raise InputError(f"{name} is empty.")
+            raise InputError(
+                f"{name} is empty after {counted(skip, unit)} (data.skip)." if skip else f"{name} is empty."
+            )
         first, *below = (row for _, row in self.head)
         if len(first) == width - 1 and all(row[0] == str(n) and row[-1] for n, row in enumerate(below, 1)):
             first.insert(0, "")  # R writes no name for its column of row numbers.
@@ -39,9 +46,14 @@ class Grid:
         self.numeric = [mostly_numbers(column[:0:-1][:: 1 + len(column) // 30]) for column in self.columns]
         self.filled = [index for index, column in enumerate(self.columns) if any(column)] or [0]
 
-    def table(self, header: bool | None, schema: Schema | None) -> Table:
-        """Read the whole table. With a `schema`, `header` describes the training file, so it is only a hint."""
-        last = min(_TITLE_ROWS, len(self.head) - 1)
+    def after(self, skip: int) -> "Grid":
+        """Return the grid without the lines up to this number. This one is used up by that."""
+        rows = (row for row in chain(self.head, self.rest) if row[0] > skip)
+        return Grid(self.name, self.unit, rows, self.width, skip)
+
+    def table(self, settings: DataSettings, schema: Schema | None) -> Table:
+        """Read the whole table. With a `schema`, the settings describe the training file, so they are only hints."""
+        header, last = settings.header, min(_TITLE_ROWS, len(self.head) - 1) if self.skip is None else 0
         start = next((row for row in range(last) if not self._is_title(row)), last)
         if schema:
             start, header = self._find_header(start, schema, header)
@@ -50,11 +62,20 @@ class Grid:
         body = self.head[start + 1 :] if header else self.head[start:]
         if not body:
             raise InputError(f"{self.name} has a header but no rows.")
-        names = [" ".join(name.split()) if header else "" for name in self._fitted(*self.head[start])]
+        line, top = self.head[start]
+        # Some instruments name columns that they never fill. Only `skip` tells such a header from a title.
+        unfilled = [name for name in top[self.width :] if name] if header and self.skip is not None else []
+        top = self._fitted(line, top[: self.width] if unfilled else top)
+        names = [" ".join(name.split()) if header else "" for name in top]
         names[0] = names[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
+        if not schema:
+            self._refuse_other_header(start, names, settings.target)
         cells = self._gather(chain(body, self.rest))
         kept = self._kept_columns(names, cells, None if header else schema)
-        notes = [f"Skipped {counted(start, self.unit)} above the table in {self.name}."] if start else []
+        above = start + (self.skip or 0)
+        notes = [f"Skipped {counted(above, self.unit)} above the table in {self.name}."] if above else []
+        if unfilled:
+            notes.append(f"The header of {self.name} ends with {listing(unfilled)}, for which the rows have no cells.")
         if not header:
             notes.append(f"{self.name} has no header, so its columns are named by position (data.header).")
         columns = [name or f"column_{position}" for position, name in enumerate(names[kept], 1)]
@@ -63,6 +84,25 @@ class Grid:
             columns[index] += f" (column_{index + 1})" if readings(columns[index]) else ""
         named = header and not (schema and _is_numbered_header(names[kept], schema))
         return Table(self.name, tuple(columns), cells[kept], named, self.unit, notes=tuple(notes))
+
+    def _refuse_other_header(self, start: int, names: list[str], target: object) -> None:
+        """Refuse to start at row `start` if the real header seems to lie above it or further down."""
+        if isinstance(target, str) and is_word(target) and name_key(target) not in map(name_key, names):
+            for line, cells in self.head[:start]:
+                if name_key(target) in map(name_key, cells):
+                    raise InputError(
+                        f'{self.name}, {self.unit} {line} names "{target}", but does not line up with the rows: '
+                        f"it has {counted(len(cells), 'cell')} where they have {self.width}."
+                    )
+        numbers = sum(self.numeric)
+        for row in range(start + 1, min(_TITLE_ROWS, len(self.rows))):
+            words = self._words_over_numbers(row)
+            if not words:
+                break
+            # The row just under the header may hold units, which get a message of their own.
+            if row > start + 1 and words == numbers > 1 and len(set(self.rows[row])) == self.width:
+                place = f"{self.name}, {self.unit} {self.head[row][0]}"
+                raise InputError(f"{place} looks like the header, below a preamble that data.skip must pass over.")
 
     def _kept_columns(self, names: list[str], cells: tuple[pd.Series, ...], by_position: Schema | None) -> slice:
         """Drop the empty columns at either edge, unless a schema's columns need their places for missing values."""

@@ -5,16 +5,20 @@ import io
 import re
 import sys
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZipFile
 
 from bitquorum.data.formats import read_npz, read_parquet, read_workbook
 from bitquorum.data.numbers import decimal_mark, is_word, mostly_numbers, readings
+from bitquorum.data.preamble import Preamble
+from bitquorum.data.prefix import refuse_prefix
 from bitquorum.data.table import Table, name_key, sample
-from bitquorum.data.text import ADVICE, read_text
+from bitquorum.data.text import ADVICE, read_text, text_preamble
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
@@ -42,15 +46,67 @@ _SIGNATURES = {
 
 def read_table(path: Path, settings: DataSettings, schema: Schema | None = None, *, keep_empty: bool = False) -> Table:
     """Read a file, or standard input for "-". With a `schema`, the settings that describe the form are only hints."""
-    name = "standard input" if str(path) == "-" else path.name
+    name = _name(path)
     data = _read_bytes(name, path)
     kind = _binary_kind(path, data)
+    if settings.skip and not schema:
+        _refuse_skip(name, kind)
     if kind is None:
         _check_lines(name, io.BytesIO(data), limits.FILE_BYTES)
+    read = partial(_read, name, kind, data, schema=schema, keep_empty=keep_empty)
+    try:
+        return read(settings)
+    except InputError as error:
+        preamble = _preamble(name, kind, data, settings, schema)
+        likely = preamble and preamble.likely_skip()
+        if preamble and likely and _cures(error, partial(read, settings.replaced(skip=likely[0]))):
+            # `data.skip` would also apply to the training file, which may have no such lines.
+            for_test_rows = " For data.test, remove any such preamble instead." if schema else ""
+            raise InputError(f"{error} {preamble.advice(*likely, settings.target)}{for_test_rows}") from None
+        raise
+
+
+def refuse_skip(path: Path) -> None:
+    """Refuse `data.skip` for a file that has no lines. `read_table` does not where that setting is only a hint."""
+    _refuse_skip(_name(path), _binary_kind(path, _read_bytes(_name(path), path)))
+
+
+def _refuse_skip(name: str, kind: str | None) -> None:
+    if kind in ("npz", "parquet"):
+        raise InputError(f"{name} is a {kind} file, which has no lines to pass over. Remove data.skip.")
+
+
+def _name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else path.name
+
+
+def _preamble(
+    name: str, kind: str | None, data: bytes, settings: DataSettings, schema: Schema | None
+) -> Preamble | None:
+    """Look at the start of a file that could not be read, if it has lines."""
+    with suppress(InputError):
+        return None if kind else text_preamble(name, data, settings, schema)
+    return None
+
+
+def _cures(error: InputError, read_again: Callable[[], Table]) -> bool:
+    """Say whether reading a file in another way is rid of this error, so that only advice that works is given."""
+    try:
+        read_again()
+    except InputError as other:
+        return str(other) != str(error)
+    return True
+
+
+def _read(
+    name: str, kind: str | None, data: bytes, settings: DataSettings, schema: Schema | None, keep_empty: bool
+) -> Table:
+    if kind is None:
         table, usual_mark = read_text(name, data, settings, schema, keep_empty)
     else:
         table = _read_binary(name, kind, data, settings, schema, keep_empty)
         usual_mark = "."
+    refuse_prefix(table, settings, schema)
     _refuse_totals(table, schema)
     _refuse_units(table, schema, schema.missing if schema else settings.missing)
     return replace(table, decimal=_decimal(table, usual_mark, kind is not None, settings.decimal, schema))
@@ -122,7 +178,10 @@ def _read_binary(name: str, kind: str, data: bytes, settings: DataSettings, sche
         if kind == "npz":
             return read_npz(name, data)
         limits.WORKBOOK_EXPANSION.check(name, size / len(data))
-        return read_workbook(name, data, settings.sheet, not schema, keep).table(settings.header, schema)
+        grid, skip = read_workbook(name, data, settings.sheet, not schema, keep), settings.skip
+        if schema and skip is not None:
+            skip = Preamble(name, grid.unit, grid.head).skip_to_match(schema, skip)
+        return (grid if skip is None else grid.after(skip)).table(settings, schema)
     except InputError:
         raise
     except Exception:  # The libraries pass on whatever their zip, XML and memory layers raise.

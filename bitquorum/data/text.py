@@ -6,12 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
+from bitquorum.data.comments import Comments, looks_like_comment
 from bitquorum.data.formats import read_json_lines
 from bitquorum.data.grid import Grid, Row
 from bitquorum.data.numbers import readings
+from bitquorum.data.preamble import Preamble
 from bitquorum.data.table import Table, name_key
+from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
@@ -19,6 +25,7 @@ from bitquorum.spec.schema import Schema
 
 ADVICE = "Save the table as CSV, JSON Lines, Parquet, xlsx or npz."
 _NO_DELIMITER = "\x1f"
+_HEAD_BYTES, _SCORED_LINES, _PREAMBLE_LINES, _LAST_LINES = 1_000_000, 100, 1000, 20
 # These match a cell that looks like several or like a piece of one, and a line whose commas are all decimal marks.
 _UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
 _SPACED_DECIMALS = re.compile(r"(?=.*,)(?=.*\s)(?:(?:-?\d+,\d+|[^,\s]+)(?:\s+|$))++")
@@ -28,16 +35,42 @@ def read_text(
     name: str, data: bytes, settings: DataSettings, schema: Schema | None, keep_empty: bool
 ) -> tuple[Table, str]:
     """Return the table, and the decimal mark that usually goes with its form, if one does."""
-    text = _decoded(name, data, settings.encoding)
-    head = [line for line in text.readlines(1_000_000) if line.strip()][:100] or [""]
-    text.seek(0)
+    text, skip = _decoded(name, data, settings.encoding), settings.skip
+    if schema and skip is not None:
+        skip = text_preamble(name, data, settings, schema).skip_to_match(schema, skip)
+    skipped = list(islice(text, skip or 0))
+    start = text.readlines(_HEAD_BYTES)
+    lines = chain(start, text)
+    head = [line for line in start if line.strip()] or [""]
     if re.match(r'\s*\{\s*["}]', head[0]):
-        return read_json_lines(name, text), "."
-    scores = [_score(head, each) for each in _delimiters(head[0].strip().strip('"'), settings, schema)]
-    _, delimiter, width = max(scores, key=lambda score: score[0])
+        return read_json_lines(name, chain([""] * len(skipped), lines)), "."
+    scored = ([line for line in head if not looks_like_comment(line)] or head)[:_SCORED_LINES]
+    delimiter, width = _form(scored, settings, schema)
     limits.COLUMNS.check(name, width)
-    grid = Grid(name, "line", _split_rows(name, text, delimiter, width, keep_empty), width)
-    return grid.table(settings.header, schema), {",": ".", ";": ","}.get(delimiter, "")
+    comments = Comments(head[: head.index(scored[0]) + _SCORED_LINES], partial(_cells, delimiter), width)
+    rows = _Rows(name, delimiter, width, comments)
+    table = Grid(name, "line", rows.split(lines, len(skipped), keep_empty), width, skip).table(settings, schema)
+    if rows.comment_lines:
+        count, first = counted(len(rows.comment_lines), "comment line"), rows.comment_lines[0]
+        table = replace(table, notes=(*table.notes, f"Skipped {count} in {name}, starting with line {first}."))
+    return table, {",": ".", ";": ","}.get(delimiter, "")
+
+
+def text_preamble(name: str, data: bytes, settings: DataSettings, schema: Schema | None) -> Preamble:
+    """Split a file's first lines as the last of them are split, which lie beyond any preamble."""
+    text = _decoded(name, data, settings.encoding)
+    first = enumerate([*islice(text, settings.skip or 0), *text.readlines(_HEAD_BYTES)[:_PREAMBLE_LINES]], 1)
+    lines = {number: line for number, line in first if line.strip() and not looks_like_comment(line)}
+    delimiter, _ = _form(list(lines.values())[-_LAST_LINES:] or [""], settings, schema)
+    rows = ((number, _cells(delimiter, line)) for number, line in lines.items())
+    return Preamble(name, "line", [(number, cells) for number, cells in rows if any(cells)])
+
+
+def _form(lines: list[str], settings: DataSettings, schema: Schema | None) -> tuple[str, int]:
+    """Return the delimiter that suits these lines best, and the cells of a row."""
+    scores = [_score(lines, each) for each in _delimiters(lines[0].strip().strip('"'), settings, schema)]
+    _, delimiter, width = max(scores, key=lambda score: score[0])
+    return delimiter, width
 
 
 def _decoded(name: str, data: bytes, code_page: str) -> io.TextIOWrapper:
@@ -67,6 +100,14 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _NO_DELIMITER)
 
 
+def _cells(delimiter: str, line: str) -> list[str]:
+    """Split one line by itself."""
+    try:
+        return [cell.strip() for cell in next(_reader([line], delimiter), [])]
+    except csv.Error:  # The full read reports a broken line, with its number.
+        return []
+
+
 def _score(lines: list[str], delimiter: str) -> tuple[float, str, int]:
     """Return how well a delimiter splits the lines into rows of one width, then the delimiter and that width."""
     rows: list[list[str]] = []
@@ -86,23 +127,45 @@ def _score(lines: list[str], delimiter: str) -> tuple[float, str, int]:
     return score / len(lines) * (0.8 if delimiter == " " else 1), delimiter, width
 
 
-def _split_rows(name: str, lines: Iterable[str], delimiter: str, width: int, keep_empty: bool) -> Iterator[Row]:
-    """Yield each row with the line that it starts on. With `keep_empty`, a row of missing cells is yielded too."""
-    reader = _reader(lines, delimiter)
-    line = 1
-    waiting: list[Row] = []  # Empty rows count only if a filled one follows.
-    try:
-        for row in reader:
-            if reader.line_num > line and width > 1 and _swallows_rows(row, delimiter, width):
-                raise csv.Error
-            if any(map(str.strip, row)) or (row == [""] and delimiter == _NO_DELIMITER):  # A lone "" is a missing cell.
-                yield from [*waiting, (line, row)]
-                waiting.clear()
-            elif keep_empty and (len(row) > 1 or width == 1):
-                waiting.append((line, [""] * width))
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"{name}, line {line}: a quote is never closed, or a cell is far too long.") from None
+class _Rows:
+    """Splits lines into rows, and lists the numbers of those that it passes over in `comment_lines`."""
+
+    def __init__(self, name: str, delimiter: str, width: int, comments: Comments) -> None:
+        self._name, self._delimiter, self._width, self._comments = name, delimiter, width, comments
+        self.comment_lines: list[int] = []
+        self._last = 0
+        self._start: int | None = None
+        """The line on which the row that is being read starts. It is None between rows."""
+
+    def _without_comments(self, lines: Iterable[str], skipped: int) -> Iterator[str]:
+        """Comments go before the splitting, since one may hold a lone quote. A line within a quoted cell is none."""
+        for number, line in enumerate(lines, skipped + 1):
+            self._last = number
+            if self._start is None and "#" in line and self._comments.is_comment(line):
+                self.comment_lines.append(number)
+            else:
+                self._start = self._start or number
+                yield line
+
+    def split(self, lines: Iterable[str], skipped: int, keep_empty: bool) -> Iterator[Row]:
+        """Yield each row with the line that it starts on. With `keep_empty`, a row of missing cells is yielded too."""
+        delimiter, width = self._delimiter, self._width
+        waiting: list[Row] = []  # Empty rows count only if a filled one follows.
+        try:
+            for row in _reader(self._without_comments(lines, skipped), delimiter):
+                line = self._start or self._last
+                if self._last > line and width > 1 and _swallows_rows(row, delimiter, width):
+                    raise csv.Error
+                self._start = None
+                is_missing_cell = row == [""] and delimiter == _NO_DELIMITER  # That is a lone "".
+                if any(map(str.strip, row)) or is_missing_cell:
+                    yield from [*waiting, (line, row)]
+                    waiting.clear()
+                elif keep_empty and (len(row) > 1 or width == 1):
+                    waiting.append((line, [""] * width))
+        except csv.Error:
+            problem = "a quote is never closed, or a cell is far too long"
+            raise InputError(f"{self._name}, line {self._start}: {problem}.") from None
 
 
 def _swallows_rows(row: list[str], delimiter: str, width: int) -> bool:

@@ -12,6 +12,7 @@ from bitquorum.flow import train
 from bitquorum.flow.build import Build
 from bitquorum.flow.steps import WEIGHTS
 from bitquorum.spec import design_file
+from bitquorum.spec.data import FILE_FORM
 from bitquorum.spec.report import Report, Update
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
@@ -20,10 +21,7 @@ from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
 from bitquorum.train.update import refit, refuse_fixed
 
-_FREE = (
-    "seed", "train.",
-    *(f"data.{key}" for key in ["test", "group", "header", "delimiter", "decimal", "encoding", "sheet", "ignore"]),
-)  # fmt: skip
+_FREE = ("seed", "train.", "data.test", "data.group", "data.ignore", *FILE_FORM)
 """These settings shape neither the circuit nor its codes."""
 
 
@@ -32,6 +30,17 @@ def _design_for(old: Build, data: str, changes: Mapping[str, Any]) -> Design:
         raise InputError(f"`update` keeps the circuit and its codes, so {fixed[0]} cannot change. Use `bitquorum run`")
     rows = {"data.path": data, "data.builtin": None, "data.test": None, "data.codes_from": None}
     return design_file.seen_from(design_file.changed(old.design, rows | dict(changes)), Path())
+
+
+def _read(old: Build, design: Design, is_skip_given: bool) -> tuple[Design, Table]:
+    """Read the new table. The old file's `data.skip` holds for it only if that leads to the same header."""
+    if design.data.skip is not None and not is_skip_given:
+        with suppress(InputError):
+            table = load_table(design.data)
+            if table.named and set(old.trained.table.sources) <= set(table.columns):
+                return design, table
+        design = design_file.changed(design, {"data.skip": None})
+    return design, load_table(design.data)
 
 
 def _accuracy(trained: Trained, dataset: Dataset, whose: str) -> float:
@@ -53,7 +62,7 @@ def update(old: Build, data: str, changes: Mapping[str, Any], out: Path, *, over
     design = _design_for(old, data, changes)
     train.claim(out, WEIGHTS)
     with progress.task("Reading the data"):
-        table = load_table(design.data)
+        design, table = _read(old, design, "data.skip" in changes)
         dataset = make_dataset(
             table, design.data, design.seed, kept=old.trained.table, unsupervised=design.is_unsupervised
         )

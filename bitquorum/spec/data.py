@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.record import Record
@@ -15,6 +15,8 @@ Scaling = Literal["auto", "linear", "quantile"]
 USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25}
 NOVELTY_HEADROOM = 0.5
 """A novelty detector needs codes beyond the training range, or clipping would hide how far out a row is."""
+FILE_FORM = tuple(f"data.{key}" for key in ("skip", "header", "delimiter", "decimal", "encoding", "sheet"))
+"""These settings say how a file is read, so each file may have its own."""
 
 
 class DataSettings(Record):
@@ -79,6 +81,12 @@ class DataSettings(Record):
     )
     unseen: bool = Field(False, description="For `import`: whether the model was trained without these rows.")
     check: bool = Field(True, description="For `import`: whether to refuse rows that seem not to suit the model.")
+    skip: int | None = Field(
+        None,
+        ge=0,
+        le=limits.ROWS.most,
+        description="Lines, or rows of a sheet, to pass over before the header. Default: only a title and comments.",
+    )
     header: bool | None = Field(None, description="Whether the table has a header. Default: decided from the file.")
     delimiter: Literal[",", ";", "\t", "|", " "] | None = Field(
         None, description='What separates cells; " " is any run of spaces and tabs. Default: decided from the file.'
@@ -139,6 +147,12 @@ class DataSettings(Record):
         if isinstance(items, list | tuple):
             return tuple(str(item) if type(item) in (int, float) else item for item in items)
         return items
+
+    @model_validator(mode="after")
+    def _skips_lines_of_a_file(self) -> Self:
+        if self.skip and self.builtin:
+            raise ValueError("data.skip passes over lines of a file, and data.builtin reads none. Remove data.skip")
+        return self
 
 
 class Reading(BaseModel):
