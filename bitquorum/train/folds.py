@@ -1,11 +1,15 @@
 """Cross-validation in one short training run, in which two members leave out each fold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data import Rows
 from bitquorum.model.kinds import model_of
+from bitquorum.model.member import Runs
+from bitquorum.spec.member import Member
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
@@ -29,6 +33,19 @@ def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
     return np.argsort(order)[groups] % _FOLDS
 
 
+def _rates(design: ResolvedDesign, members: Sequence[Member], codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    """Return the scores per tick that these members are judged by, with shape (rows, members, outputs).
+
+    Members that learned on their own streams give their real counts. The others have yet to get their streams, which
+    are then chosen to come close to exact arithmetic.
+    """
+    model, passes, length = model_of(members), design.ensemble.passes, design.stream.length
+    if not KINDS[design.network.neuron].learns_its_streams:
+        return model.exact_rates(codes)
+    scores = model.scores(codes, Runs.of(members, passes, length))
+    return np.asarray(scores.reshape(len(codes), passes, len(members), -1).mean(axis=1) / length)
+
+
 def unseen_scores(
     design: ResolvedDesign, rows: Rows, objective: Objective, weights: NDArray[np.float64], title: str
 ) -> tuple[NDArray[np.float64], tuple[Units, ...]]:
@@ -45,5 +62,5 @@ def unseen_scores(
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
     for fold in range(_FOLDS):
         pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
-        scores[folds == fold] = model_of(pair).exact_rates(rows.codes[folds == fold])
+        scores[folds == fold] = _rates(short, pair, rows.codes[folds == fold])
     return scores, learned.units
