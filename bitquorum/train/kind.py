@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.kinds import AnyMember
@@ -36,6 +37,8 @@ class Candidates:
     noises: list[Changes]
     shapes: list[Changes]
     streams: list[Changes]
+    refinements: Sequence[Changes] = ()
+    """These are tried on the chosen shape, if there was a choice, and each is kept only if it is clearly better."""
 
 
 class Weights(Protocol):
@@ -98,8 +101,8 @@ class KindTrainer(Protocol):
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         """Yield values for the settings that depend on the kind: first the usual ones, then ever smaller networks."""
 
-    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
-        """Return what is worth trying. The search leaves out any setting that the design gives."""
+    def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
+        """Return what is worth trying on these rows. The search leaves out any setting that the design gives."""
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:
         """Return an untrained member that is about as large as a trained one, for the LUT estimate."""

@@ -97,7 +97,7 @@ def choose_network(design: Design, schema: Schema, rows: Rows, thrift: float = 1
     Their loss comes with them. It is 0 if there is nothing to choose or too few rows to tell, and no trial is run.
     A larger network must gain `thrift` times as much as usual.
     """
-    candidates = KINDS[design.network.neuron].candidates(design, schema, len(rows))
+    candidates = KINDS[design.network.neuron].candidates(design, schema, rows)
     noise, *more_noises = still_open(design, candidates.noises)
     shapes = still_open(design, candidates.shapes)
     smallest, *larger = _that_fit(design, schema, len(rows), shapes) if len(shapes) > 1 else shapes
@@ -111,15 +111,18 @@ def choose_network(design: Design, schema: Schema, rows: Rows, thrift: float = 1
         if noisier.loss > 0.99 * best.loss:
             break
         best, noise = noisier, more
-    latest = best
+    latest, (share, amount) = best, TASKS[schema.task].worthwhile
     for shape in larger:
         # The largest takes longest, and is tried only if the one before it paid.
         if shape.items() >= shapes[-1].items() and latest is not best:
             break
         latest = trial(shape | noise)
-        share, amount = TASKS[schema.task].worthwhile
         if latest.clearly_beats(best, share, thrift * amount):
             best = latest
+    for refinement in filter(None, still_open(design, candidates.refinements)):
+        refined = trial(best.changes | refinement)
+        if refined.clearly_beats(best, share, amount):
+            best = refined
     bits = with_bits_of(best.changes, schema).bits - _FEWER_BITS
     if larger and design.data.bits is None and bits >= _LEAST_BITS:
         coarser = trial(best.changes | {"data.bits": bits})

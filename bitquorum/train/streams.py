@@ -59,7 +59,7 @@ def choose_streams(design: Design, schema: Schema, learned: Learned, rows: Split
     if kind.learns_its_streams:
         return usual, plan.ensemble_of(usual, learned.weights.members(usual, np.random.default_rng(0)))
     probes = task.probes(usual, rows.fitting.codes, np.random.default_rng([design.seed, 5]))
-    for changes in still_open(design, kind.candidates(design, schema, len(rows)).streams):
+    for changes in still_open(design, kind.candidates(design, schema, rows.fitting).streams):
         try:
             resolved = plan.resolve(design_file.changed(usual, changes), schema, len(rows))
         except InputError:  # Longer streams have wider scores, which can pass the limit on an answer. The first cannot.

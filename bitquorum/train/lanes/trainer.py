@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.data import Rows
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
@@ -24,7 +25,7 @@ class LaneTrainer(KindTrainer):
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         return sizes.sizes(design, schema, rows)
 
-    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
+    def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
         return candidates(design, schema)
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> LaneMember:

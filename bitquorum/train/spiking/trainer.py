@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.spiking.learning import learn
 from bitquorum.spec import design_file
@@ -71,7 +72,7 @@ class SpikingTrainer(KindTrainer):
         }
         yield chosen | design_file.given(design) | {"network.fan_in": inputs}
 
-    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
+    def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
         return Candidates(noises=[{}], shapes=[{"data.bits": _USUAL_BITS}], streams=[{}])
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> SpikingMember:

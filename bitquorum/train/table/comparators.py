@@ -15,21 +15,29 @@ _MOST_CANDIDATES = 2048
 _FEWEST_LEVELS, _MOST_LEVELS = 3, 63
 
 
+def graded_inputs(codes: NDArray[np.uint16]) -> int:
+    """Count the inputs that take more than two codes. Any other, such as a category, needs one comparator at most."""
+    return int(((codes > codes.min(axis=0)) & (codes < codes.max(axis=0))).any(axis=0).sum())
+
+
 def _levels(codes: NDArray[np.uint16], draw_bits: int, most: int) -> list[int]:
-    """Return up to `most` levels whose streams tell some of one input's codes apart."""
-    if draw_bits:
-        levels = codes[codes > 0] >> draw_bits if codes.min() < codes.max() else codes[:0]
-    else:
-        levels = codes[codes < codes.max()]
+    """Return up to `most` levels whose streams tell some of one input's codes apart.
+
+    Each lies halfway from one code that occurs to the next. Beside either, the noise in training would carry about
+    half of that code's rows across it, and the tables would learn to distrust a stream that is never wrong.
+    """
+    different, counts = np.unique(codes, return_counts=True)
+    levels = (different[:-1] + different[1:]) // 2 >> draw_bits
     if len(np.unique(levels)) > most:
-        levels = np.sort(levels)[(2 * np.arange(most) + 1) * len(levels) // (2 * most)]
+        by_row = levels.repeat(counts[:-1])
+        levels = by_row[(2 * np.arange(most) + 1) * len(by_row) // (2 * most)]
     return [int(level) for level in np.unique(levels)]
 
 
 def useful_comparators(codes: NDArray[np.uint16], sources: tuple[Source, ...]) -> list[Comparator]:
     """Return the comparators that are worth offering for these rows."""
     draw_bits = sources[0].bits if sources else 0
-    most = int(np.clip(_MOST_CANDIDATES // codes.shape[1], _FEWEST_LEVELS, _MOST_LEVELS))
+    most = int(np.clip(_MOST_CANDIDATES // max(1, graded_inputs(codes)), _FEWEST_LEVELS, _MOST_LEVELS))
     levels = (_levels(column, draw_bits, most) for column in codes.T)
     return [Comparator(number, level) for number, own in enumerate(levels) for level in own] or [Comparator(0, 0)]
 

@@ -61,7 +61,7 @@ def train_member(
         noisy, wanted = batches.sample(_ROWS_SCORED)
         ticks = _ticks(recipe.length, rng)
         # This is the gradient of the cross-entropy on the logits.
-        rates = network.rates(noisy, ticks)
+        rates = network.rates(noisy, ticks) + _tie_breaks(wanted, classes, recipe.length)
         errors = softmax(scale * rates, axis=0)
         errors[wanted, np.arange(len(wanted))] -= 1
         rows, weights = _hard_rows(np.abs(errors).sum(axis=0), rng)
@@ -76,6 +76,14 @@ def _ticks(length: int, rng: np.random.Generator) -> Indices:
     """Pick the ticks of one step. A stretch starts at a multiple of its size, where Sobol points are spread evenly."""
     size = _LONG_STRETCH if length >= _LONG_PASS else min(length, _SHORT_STRETCH)
     return (int(rng.integers(length)) // size * size + np.arange(size)) % length
+
+
+def _tie_breaks(wanted: Indices, classes: int, length: int) -> Floats:
+    """Return what the voter's rule for ties is worth to each class against the wanted one, as (classes, rows).
+
+    Counts are whole and the first class wins a tie, so it is in effect half a count ahead of any later one.
+    """
+    return np.asarray(np.sign(wanted - np.arange(classes)[:, None]) / (2 * length), np.float32)
 
 
 def _hard_rows(errors: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:

@@ -1,6 +1,5 @@
 """Default settings for table neurons, and the sizes that are worth trying on a table of data."""
 
-from dataclasses import dataclass
 from math import log2, sqrt
 
 from bitquorum.train.table.layers import GROUP
@@ -10,18 +9,9 @@ _MOST_NOISE = 0.4
 _FEWEST_BITS, _MOST_BITS = 2, 5
 _THRESHOLDS = 360
 """About this many thresholds over all the inputs are enough for the wiring to choose from."""
-_PINS = 4
+PINS = 4
 """Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
 _MOST_GROUPS, _MOST_TABLES = 32, 2000
-
-
-@dataclass(frozen=True)
-class Size:
-    """A member with one trained layer. A second layer is less accurate for its LUTs."""
-
-    bits: int
-    tables: int
-    pins: int
 
 
 def default_steps(rows: int, classes: int) -> int:
@@ -34,16 +24,22 @@ def default_input_noise(rows: int, inputs: int) -> float:
     return round(min(_MOST_NOISE, 1.6 * sqrt(inputs / rows)), 2)
 
 
-def default_bits(inputs: int) -> int:
-    """Return the width of a code. Few inputs must each be read finely, and many would need too many comparators."""
-    return min(_MOST_BITS, max(_FEWEST_BITS, round(log2(_THRESHOLDS / inputs))))
+def default_bits(graded: int) -> int:
+    """Return the width of a code, where this many inputs take more than two values.
+
+    Few must each be read finely, and many would need too many comparators. The others take one at any width.
+    """
+    if not graded:
+        return _FEWEST_BITS
+    return min(_MOST_BITS, max(_FEWEST_BITS, round(log2(_THRESHOLDS / graded))))
 
 
-def ladder(rows: int, inputs: int, classes: int, length: int) -> list[Size]:
-    """Return the sizes to try, from the smallest up to the most that the rows can settle. Each doubles the last."""
+def ladder(rows: int, classes: int, length: int) -> list[int]:
+    """Return the numbers of tables to try, up to the most that the rows can settle. Each doubles the last.
+
+    They are for one trained layer, since a second is less accurate for its LUTs.
+    """
     # Several ticks get about as much out of half the tables.
     most_tables = min(_MOST_TABLES, rows // 3) // (1 if length == 1 else 2)
-    sizes = [Size(default_bits(inputs), classes * GROUP * groups, _PINS) for groups in range(1, _MOST_GROUPS + 1)]
-    allowed = sum(size.tables <= most_tables for size in sizes)
-    rungs = {max(1, round(allowed / share)) for share in (1, 2, 4, 8)}
-    return [sizes[groups - 1] for groups in sorted(rungs)]
+    most_groups = min(_MOST_GROUPS, most_tables // (classes * GROUP))
+    return sorted({classes * GROUP * max(1, round(most_groups / share)) for share in (1, 2, 4, 8)})

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bitquorum.data import Rows
 from bitquorum.spec import design_file
 from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
@@ -15,6 +17,7 @@ from bitquorum.spec.table.settings import TableNetwork
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.objective import Units
 from bitquorum.train.table import sizes
+from bitquorum.train.table.comparators import graded_inputs
 from bitquorum.train.table.descent import train_member
 from bitquorum.train.table.draws import member_sources
 from bitquorum.train.table.network import Network
@@ -22,6 +25,7 @@ from bitquorum.train.table.recipe import Recipe
 from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
+_LESS_NOISE = 0.25
 
 
 def _recipe(design: ResolvedDesign) -> Recipe:
@@ -37,13 +41,13 @@ def _recipe(design: ResolvedDesign) -> Recipe:
     )
 
 
-def _sources(design: ResolvedDesign, inputs: int, rng: np.random.Generator) -> tuple[Source, ...]:
+def _sources(design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> tuple[Source, ...]:
     stream = design.stream
-    return member_sources(stream.source, inputs, design.data.bits, stream.length, design.ensemble.passes, rng)
+    return member_sources(stream.source, codes, design.data.bits, stream.length, design.ensemble.passes, rng)
 
 
-def _ladder(design: Design, schema: Schema, rows: int) -> list[sizes.Size]:
-    return sizes.ladder(rows, len(schema.inputs), len(schema.labels), design.stream.length or _USUAL_LENGTH)
+def _ladder(design: Design, schema: Schema, rows: int) -> list[int]:
+    return sizes.ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)
 
 
 class TableTrainer(KindTrainer):
@@ -53,8 +57,8 @@ class TableTrainer(KindTrainer):
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         refuse_regression(design, schema)
-        for size in reversed(_ladder(design, schema, rows)):
-            hidden, pins = design.network.hidden or (size.tables,), design.network.fan_in or size.pins
+        for tables in reversed(_ladder(design, schema, rows)):
+            hidden, pins = design.network.hidden or (tables,), design.network.fan_in or sizes.PINS
             usual = {
                 "stream.length": _USUAL_LENGTH,
                 "stream.source": "lfsr",
@@ -64,14 +68,18 @@ class TableTrainer(KindTrainer):
             by_layer = np.broadcast_to(pins, len(hidden)).tolist()
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 
-    def candidates(self, design: Design, schema: Schema, rows: int) -> Candidates:
-        shapes = [{"network.hidden": (size.tables,), "data.bits": size.bits} for size in _ladder(design, schema, rows)]
-        return Candidates(noises=[{}], shapes=shapes, streams=[{}])
+    def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
+        bits = sizes.default_bits(graded_inputs(rows.codes))
+        shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in _ladder(design, schema, len(rows))]
+        # The usual noise suits smooth borders, and blurs sharp ones.
+        less = {"train.input_noise": round(sizes.default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
+        return Candidates(noises=[{}], shapes=shapes, streams=[{}], refinements=[less])
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> TableMember:
         rng, inputs = np.random.default_rng(0), len(schema.inputs)
         codes = rng.integers(1 << schema.bits, size=(64, inputs), dtype=np.uint16)
-        return Network(codes, len(schema.labels), _recipe(design), _sources(design, inputs, rng), rng).member()
+        codes[:, [each.category is not None for each in schema.inputs]] &= 1 << schema.bits - 1
+        return Network(codes, len(schema.labels), _recipe(design), _sources(design, codes, rng), rng).member()
 
     def learn(
         self, design: ResolvedDesign, lesson: Lesson, title: str, kept: Sequence[TableMember] = ()
@@ -83,7 +91,7 @@ class TableTrainer(KindTrainer):
         def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, float]:
             rng = np.random.default_rng([design.seed, 2, number])
             earlier, draws = kept[number] if kept else None, lesson.draws[number]
-            sources = earlier.sources if earlier else _sources(design, codes.shape[1], rng)
+            sources = earlier.sources if earlier else _sources(design, codes, rng)
             return train_member(codes, targets[number], classes, draws, recipe, sources, rng, advance, earlier)
 
         members, scales = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title), strict=True)

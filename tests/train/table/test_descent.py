@@ -18,7 +18,7 @@ KNOWN = np.arange(600)
 
 def trained(recipe, seed=0, codes=CODES, targets=TARGETS, classes=3, draws=KNOWN, advance=lambda: None):
     rng = np.random.default_rng(seed)
-    sources = member_sources("lfsr", codes.shape[1], recipe.bits, recipe.length, 1, rng)
+    sources = member_sources("lfsr", codes, recipe.bits, recipe.length, 1, rng)
     return train_member(codes, targets, classes, draws, recipe, sources, rng, advance)[0]
 
 
@@ -57,3 +57,21 @@ def test_constant_inputs_give_the_commonest_class_though_other_classes_have_no_r
     codes, targets = np.zeros((20, 2), np.uint16), np.array([2] * 16 + [0] * 4)
     member = trained(replace(RECIPE, length=length), codes=codes, targets=targets, classes=4, draws=np.arange(20))
     assert set(answers(member, length, codes)) == {2}
+
+
+@pytest.mark.parametrize("length", [1, 16])
+def test_a_class_that_an_input_of_two_values_rules_out_is_never_answered(length):
+    rng = np.random.default_rng(1)
+    is_on = rng.random(600) < 0.55
+    codes = np.stack([31 * is_on, rng.integers(32, size=600)], axis=1).astype(np.uint16)
+    targets = np.where(is_on, 0, rng.integers(1, 3, size=600))
+    recipe = replace(RECIPE, bits=5, length=length, input_noise=0.15)
+    for seed in range(3):
+        member = trained(recipe, seed, codes, targets)
+        np.testing.assert_array_equal(answers(member, length, codes) == 0, is_on)
+
+
+def test_a_later_class_that_is_likelier_does_not_lose_by_a_tie():
+    codes, targets = np.zeros((600, 2), np.uint16), (np.arange(600) % 3 < 2).astype(np.intp)
+    recipe = replace(RECIPE, tables=(8,))
+    assert [answers(trained(recipe, seed, codes, targets, 2), 1, codes[:1])[0] for seed in range(4)] == [1] * 4

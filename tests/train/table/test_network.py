@@ -22,7 +22,7 @@ from bitquorum.train.table.recipe import Recipe
 def test_the_rounded_network_counts_as_the_model_of_its_member_does(bits, tables, pins, length, kind):
     rng = np.random.default_rng(0)
     codes = rng.integers(1 << bits, size=(50, 40)).astype(np.uint16)
-    sources = member_sources(kind, 40, bits, length, 1, rng)
+    sources = member_sources(kind, codes, bits, length, 1, rng)
     network = Network(codes, 3, Recipe(bits, tables, pins, length, 1, 0), sources, rng)
     member = network.member()
     scores = TableMembers([member]).scores(codes, Runs.of([member], 1, length))[:, 0]

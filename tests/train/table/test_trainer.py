@@ -3,6 +3,8 @@
 import json
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 
@@ -81,6 +83,26 @@ def test_the_kind_alone_is_enough():
     model = EnsembleClassifier(members=1, settings={"network.neuron": "table", "train.steps": 300}).fit(x[::2], y[::2])
     assert model.score(x[1::2], y[1::2]) > 0.88
     assert (model.predict_proba(x).argmax(axis=1) == model.predict(x)).all()
+
+
+@pytest.mark.parametrize("encoded", [False, True], ids=["as text", "as columns of 0 and 1"])
+def test_many_categories_leave_a_number_its_bits(encoded):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"a": rng.normal(size=900), **{k: rng.integers(20, size=900).astype(str) for k in "bcde"}})
+    x[list("bcde")] = "kind " + x[list("bcde")]
+    x = pd.get_dummies(x, dtype=int) if encoded else x
+    settings = TABLES | {"stream.length": 1, "train.steps": 20}
+    trained = EnsembleClassifier(settings=settings).fit(x, x["a"] > 0.3).trained_
+    assert (len(trained.table.inputs), trained.table.bits) == (81, 5)
+
+
+def test_sharp_borders_get_less_noise_than_usual():
+    x = np.random.default_rng(0).normal(size=(900, 5))
+    y = np.digitize(x[:, 0] + (x[:, 1] > 0), [-0.2, 0.8])
+    settings = {"network.neuron": "table", "train.steps": 200}
+    model = EnsembleClassifier(members=1, length=1, settings=settings).fit(x[:300], y[:300])
+    assert model.trained_.design.train.input_noise < 0.1
+    assert model.score(x[300:], y[300:]) > 0.9
 
 
 def test_a_sweep_trains_tables_anew_for_each_length(cli, wine_csv, tmp_path):
