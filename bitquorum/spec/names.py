@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import chain, count
+from itertools import compress
 
 # Verilog-2005's keywords, and SystemVerilog's: many tools read a .v file as either.
 _KEYWORDS = """
@@ -29,6 +30,12 @@ wait wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor x
 _TAKEN = r"clk|rst|[sm]_axis_t(data|valid|ready)|probe_(valid|scores)|bitquorum_(bench|link|board)"
 
 _LEAST_LIKENESS = 0.75
+_LONGEST = 48
+_SIGNS = {"-": "minus", "+": "plus", "±": "plus minus", "<": "lt", "≤": "le", ">": "gt", "≥": "ge", "¬": "not"}
+_SIGNS |= {"\N{INCREMENT}": "delta", "\N{EN DASH}": "minus", "√": "root", "∞": "infinity"}
+_DASH = re.compile(r"(?<=[^\W_])[-\N{EN DASH}]+(?=[^\W_])|(?<= )[-\N{EN DASH}]+(?= )")
+"""A dash between two words, or between two spaces, is no minus sign."""
+_LEADING_POINT = re.compile(r"(?<![^\W_])\.(?=\d)")
 
 
 def check_module_name(name: str) -> str:
@@ -40,13 +47,55 @@ def check_module_name(name: str) -> str:
 
 
 def identifiers(names: Iterable[str]) -> list[str]:
-    """Make names of small ASCII letters, digits and underscores, all different, to stand for a user's own."""
-    taken: dict[str, None] = {}
-    for name in names:
-        without_accents = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        plain = "_".join(re.findall(r"[a-z0-9]+", without_accents.lower()))[:48].rstrip("_") or "unnamed"
-        taken[next(each for each in chain([plain], (f"{plain}_{n}" for n in count(2))) if each not in taken)] = None
-    return list(taken)
+    """Make names of small ASCII letters, digits and underscores, all different, to stand for a user's own.
+
+    None may be taken for another. So where several would be the same, it goes only to one that needed no change but
+    of case. The others have their symbols spelled out or, failing that, end in their place in the list, as `t_at_0`.
+    """
+    names = list(names)
+    made = [_identifier(name, spell_symbols=False) for name in names]
+    for place in _ambiguous(names, made):
+        made[place] = _identifier(names[place], spell_symbols=True)
+    while places := _ambiguous(names, made):
+        for place in places:
+            made[place] = f"{made[place] or 'unnamed'}_at_{place}"
+    return made
+
+
+def _ambiguous(names: list[str], made: list[str]) -> list[int]:
+    """Return the places of the identifiers that are empty, or are shared without being one name's very own."""
+    uses = Counter(made)
+    is_own = [name.lower() == each for name, each in zip(names, made, strict=True)]
+    owners = Counter(compress(made, is_own))
+    return [
+        place
+        for place, each in enumerate(made)
+        if not each or (uses[each] > 1 and not (is_own[place] and owners[each] == 1))
+    ]
+
+
+def _identifier(name: str, spell_symbols: bool) -> str:
+    """Write a name in ASCII words. Signs and the letters of other scripts carry meaning, so they are always spelled."""
+    text = unicodedata.normalize("NFKD", name.casefold()).lower().replace("\N{MINUS SIGN}", "-")
+    text = re.sub("(.)\N{COMBINING LONG SOLIDUS OVERLAY}", r" not \1", text)
+    text = "".join(each for each in text if not unicodedata.category(each).startswith("M"))
+    if not spell_symbols:
+        text = _DASH.sub("_", text)
+    text = _LEADING_POINT.sub(" point ", text)
+    spelled = "".join(_spelled(each, spell_symbols) for each in text)
+    return "_".join(re.findall(r"[a-z0-9]+", spelled))[:_LONGEST].rstrip("_")
+
+
+def _spelled(character: str, spell_symbols: bool) -> str:
+    if character in _SIGNS:
+        return f" {_SIGNS[character]} "
+    if character in "_ " or (character.isascii() and character.isalnum()):
+        return character
+    full_name = unicodedata.name(character, f"u{ord(character):x}").lower()
+    if character.isalnum():
+        letter = full_name.partition(" with ")[0].replace("ideograph-", "u").split()[-1]
+        return letter if full_name.startswith("latin") else f" {letter} "
+    return f" {full_name} " if spell_symbols else " "
 
 
 def near_misses(name: str, candidates: Iterable[str]) -> list[str]:
