@@ -57,12 +57,26 @@ static inline int64_t {{ p }}_rank_of_decimal_(int32_t digits, int decimals) {
   return (digits < 0 ? -1 : 1) * {{ p }}_rank_of_ratio_(above, below);
 }
 
-/* Returns the double of this rank in an input's fixed point, or a bound if it is too large for that. */
-static inline int64_t {{ p }}_fixed_(const {{ p }}_input_ *input, int64_t rank) {
-  int64_t size = rank < 0 ? -rank : rank, mantissa = (size & ((INT64_C(1) << 52) - 1)) | INT64_C(1) << 52;
-  int shift = (int)(size >> 52) - 1075 - input->exponent;
-  size = size == 0 || shift < -52 ? 0 : shift > 8 ? INT64_C(1) << 61 : shift < 0 ? mantissa >> -shift : mantissa << shift;
-  return rank < 0 ? -size : size;
+/* Returns how far apart the doubles of two ranks are in an input's fixed point, or 2^40 if that is less.
+ * They are subtracted first, since a value such as a timestamp can be far too large for that fixed point itself. */
+static inline int64_t {{ p }}_gap_(const {{ p }}_input_ *input, int64_t first, int64_t second) {
+  const int64_t far = INT64_C(1) << 40, one = INT64_C(1) << 52;
+  int64_t a = first < 0 ? -first : first, b = second < 0 ? -second : second;
+  int64_t large = a > b ? a : b, small = a > b ? b : a, gap;
+  int apart = (int)((large >> 52) - (small >> 52)), shift = (int)(large >> 52) - 1075 - input->exponent;
+  /* These become the mantissas, in units of the larger one's last bit. */
+  large = (large & (one - 1)) | one;
+  small = small == 0 || apart > 52 ? 0 : (small & (one - 1)) | one;
+  if (apart == 1) { /* Only here can the last bit of the smaller one be much of the difference. */
+    large *= 2;
+    shift--;
+  } else if (small) {
+    small >>= apart;
+  }
+  gap = (first < 0) == (second < 0) ? large - small : large + small;
+  if (shift >= 0) return shift > 40 || gap > far >> shift ? far : gap << shift;
+  gap = shift < -62 ? 0 : gap >> -shift;
+  return gap < far ? gap : far;
 }
 
 /* What the inputs so far have shown of a row. */
@@ -87,10 +101,8 @@ static inline void {{ p }}_take_({{ p }}_findings_ *found, int number, int64_t r
     found->has_category = 0;
   }
   if (rank < input->least || rank > input->greatest) {
-    int64_t nearest = {{ p }}_fixed_(input, rank < input->least ? input->least : input->greatest);
-    int64_t gap = {{ p }}_fixed_(input, rank) - nearest, far = INT64_C(1) << 40;
-    gap = gap < 0 ? -gap : gap;
-    found->distance += (gap < far ? gap : far) * input->per_unit >> {{ distance_bits }};
+    int64_t nearest = rank < input->least ? input->least : input->greatest;
+    found->distance += {{ p }}_gap_(input, rank, nearest) * input->per_unit >> {{ distance_bits }};
   }
   if (!row) return;
   for (step = 1u << ({{ P }}_CODE_BITS - 1); step; step /= 2) {
@@ -127,7 +139,7 @@ static inline {{ p }}_findings_ {{ p }}_take_fixed_(const int32_t *digits, const
 
 /* Fills `row` from one value for each input, and returns 1 if the row is out of range.
  *
- * Value i is digits[i] / 10^decimals[i], so 39.1 is 391 with 1 decimal. Decimals run from -6 to 18, and a null pointer
+ * Value i is digits[i] / 10^decimals[i], so 39.1 is 391 with 1 decimal. Decimals run from -9 to 18, and a null pointer
  * means whole numbers. {{ P }}_MISSING stands for a missing cell.
  */
 static inline int {{ p }}_encode_fixed(const int32_t *digits, const int8_t *decimals, uint32_t *row) {
