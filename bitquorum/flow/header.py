@@ -1,7 +1,7 @@
 """`core.h`: the constants with which firmware encodes rows and decodes answers, in integers alone."""
 
 from dataclasses import dataclass
-from math import exp, floor, frexp, log, log2, log10
+from math import floor, frexp, log, log2, log10
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ from bitquorum.spec.weights import WeightsLayout
 _DISTANCE_BITS, _LINEAR_BITS, _LOG_BITS = 20, 20, 48
 """The bits after the point: of a distance from the training rows, of a value's digits, and of their logarithm."""
 _DIGITS_PER_STEP = 6
-"""A decoded value has this many decimal places below the step from one score to the next."""
+"""A value on a linear scale has this many decimal places below the step from one score to the next."""
+_DECADE = round(log2(10) * 2**_LOG_BITS)
 _ROOTS = [round(2 ** (31 + 0.5**k)) for k in range(1, 29)]
 _NO_EXTENT = Extent(least=-np.finfo(float).max, greatest=np.finfo(float).max, unit=1)
 
@@ -34,7 +35,6 @@ class _Input:
 class _Target:
     identifier: str
     constants: tuple[int, ...]
-    unit: float
 
 
 def c_string(text: str) -> str:
@@ -73,23 +73,20 @@ def _inputs(table: Schema) -> dict[str, Any]:
 
 
 def _target(identifier: str, task: Regression, top_score: int) -> _Target:
-    most = np.iinfo(np.int64).max
     factor = task.factor or 0
     steps = task.scale, factor * task.floor, factor * task.scale
+    blind = task.blind_band or (0, 0)
     if task.log:
-        # The steps are finest at the least value, but the greatest must still fit.
-        finest = _DIGITS_PER_STEP - floor(log10(task.scale * exp(task.offset)))
-        decimals = min(finest, floor(17 - (task.offset + task.scale * top_score) / log(10)))
-        fixed = [
-            each * 2**_LOG_BITS for each in (task.offset / log(2) + decimals * log2(10), *np.divide(steps, log(2)))
-        ]
+        decimals = 0  # Each answer has its own.
+        logs = np.log(np.add([*blind, 0], task.shift).clip(np.finfo(float).smallest_subnormal))
+        fixed = [each / log(2) * 2**_LOG_BITS for each in (task.offset, *steps, *logs)]
     else:
-        widest = abs(task.offset) + steps[1] + (steps[0] + steps[2]) * top_score
-        decimals = min(_DIGITS_PER_STEP - floor(log10(task.scale)), floor(log10((most >> _LINEAR_BITS + 1) / widest)))
-        fixed = [each * 10.0**decimals * 2**_LINEAR_BITS for each in (task.offset, *steps)]
-    blind = [each * 10.0**decimals for each in task.blind_band] if task.blind_band else [most, -most]
-    flags = int(task.log), int(task.factor is not None)
-    return _Target(identifier.upper(), (*map(round, fixed + blind), decimals, *flags), 10.0**-decimals)
+        widest = max(abs(task.offset) + steps[1] + (steps[0] + steps[2]) * top_score, *map(abs, blind))
+        most_digits = np.iinfo(np.int64).max >> _LINEAR_BITS + 1
+        decimals = min(_DIGITS_PER_STEP - floor(log10(task.scale)), floor(log10(most_digits / widest)))
+        fixed = [each * 10.0**decimals * 2**_LINEAR_BITS for each in (task.offset, *steps, *blind, 0)]
+    flags = task.log, task.factor is not None, task.blind_band is not None
+    return _Target(identifier.upper(), (*map(round, fixed), decimals, *map(int, flags)))
 
 
 def _answers(trained: Trained) -> dict[str, Any]:
@@ -98,7 +95,7 @@ def _answers(trained: Trained) -> dict[str, Any]:
         return {"labels": dict(zip(map(str.upper, identifiers(task.labels)), map(c_string, task.labels), strict=True))}
     names, top_score = identifiers(trained.table.targets), trained.ensemble.scores.top
     targets = [_target(name, own, top_score) for name, own in zip(names, task.each, strict=True)]
-    return {"targets": targets, "roots": _ROOTS, "linear_bits": _LINEAR_BITS, "log_bits": _LOG_BITS}
+    return {"targets": targets, "roots": _ROOTS, "linear_bits": _LINEAR_BITS, "log_bits": _LOG_BITS, "decade": _DECADE}
 
 
 def header(trained: Trained) -> str:

@@ -33,7 +33,7 @@ class Input(Record):
     category: str | None = None
     """If set, the value is 1 where the cell holds this text, and 0 where it holds another."""
     knots: tuple[tuple[float, float], ...] = ()
-    """For codes by quantile: ascending values between `low` and `high`, each with its share of the greatest code.
+    """For uneven codes: ascending values between `low` and `high`, each with its share of the greatest code.
 
     Codes are evenly spaced from one knot to the next. Shares, unlike edges, hold for any number of bits.
     """

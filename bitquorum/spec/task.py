@@ -141,7 +141,7 @@ class Regression(_SquaredError):
     """Answers are numbers with a band around them. A row's outcome is its squared error.
 
     A score stands for `offset + scale * score`. In those units, the band reaches `factor * (floor + p90 - p10)` to
-    each side of the median. With `log`, all of that is the logarithm of the user's units.
+    each side of the median. With `log`, all of that is the logarithm of a value in the user's units plus `shift`.
     """
 
     metric: ClassVar[str] = "RMSE"
@@ -157,6 +157,8 @@ class Regression(_SquaredError):
     log: bool = False
     blind_band: tuple[float, float] | None = None
     """The range of that share of the training targets, in the user's units. An unfamiliar row's band includes it."""
+    shift: float = Field(default=0, ge=0)
+    """A log scale has this if some targets were 0. A score below that of 0 then stands for 0."""
 
     @property
     def outputs(self) -> int:
@@ -176,7 +178,7 @@ class Regression(_SquaredError):
         return self._in_users_units(self.offset + self.scale * scores)
 
     def _in_users_units(self, values: NDArray[Any]) -> Floats:
-        return np.asarray(np.exp(values) if self.log else values)
+        return np.asarray(np.maximum(np.exp(values) - self.shift, 0) if self.log else values)
 
     def columns(self, answers: Answers, unfamiliar: Marks = False) -> dict[str, NDArray[Any]]:
         answers = ValueAnswers.of(answers)
@@ -209,16 +211,20 @@ class Regression(_SquaredError):
         return {"band": band | ({"blind": self.blind_band} if self.blind_band else {})}
 
     def field_units(self, target: int) -> dict[str, float]:
-        # A script that knows only the linear formula must fail on a log scale.
+        # A script that knows only the linear formula must fail on a log scale, and one that knows both on a shift.
+        if self.shift:
+            return {"shifted_log_scale": self.scale, "shifted_log_offset": self.offset, "shift": self.shift}
         prefix = "log_" if self.log else ""
         return {f"{prefix}scale": self.scale, f"{prefix}offset": self.offset}
 
     def explanation(self) -> str:
         value = f"{self.offset:.9g} + {self.scale:.9g} x s"
+        if self.log:
+            value = f"max(0, exp({value}) - {self.shift:.9g})" if self.shift else f"exp({value})"
         if self.factor is None:
-            return f"A score s stands for {f'exp({value})' if self.log else value}. There is no calibrated band."
+            return f"A score s stands for {value}. There is no calibrated band."
         return (
-            f"A score s stands for {f'exp({value}). Before the exp' if self.log else f'{value}. In those units'}, the "
+            f"A score s stands for {value}. {'Before the exp' if self.log else 'In those units'}, the "
             f"band reaches {self.factor:.6g} x ({self.floor:.6g} + p90 - p10) to each side of the median."
         )
 

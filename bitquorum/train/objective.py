@@ -29,10 +29,14 @@ class Units:
     scale: float
     log: bool = False
     """Whether it is the logarithm of such a value."""
+    shift: float = 0
+    """This is added to the value before its logarithm is taken, so that 0 has a score too."""
 
     def scores(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return the scores that stand for these values. On a log scale, one that is not positive is far below all."""
-        return ((np.log(values.clip(1e-300)) if self.log else values) - self.offset) / self.scale
+        """Return the scores that stand for these values. One that has no logarithm is far below all."""
+        if self.log:
+            values = np.log((values + self.shift).clip(1e-300))
+        return (values - self.offset) / self.scale
 
 
 @dataclass(frozen=True)

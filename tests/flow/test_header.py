@@ -12,6 +12,7 @@ import pytest
 from bitquorum.flow.build import Build
 from bitquorum.flow.header import header
 from bitquorum.model.ensemble import Model
+from bitquorum.spec.schema import Extent
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes
 from tests.flow.firmware import STRICT, Firmware
@@ -87,7 +88,7 @@ def test_a_decimal_becomes_exactly_the_nearest_double(awkward):
     rng, rank = np.random.default_rng(0), awkward.library.bitquorum_core_rank_of_decimal_
     rank.restype = ctypes.c_int64
     for digits, decimals in zip(
-        rng.integers(1, 2 ** rng.integers(1, 32, 5000)), rng.integers(-6, 19, 5000), strict=True
+        rng.integers(1, 2 ** rng.integers(1, 32, 5000)), rng.integers(-9, 19, 5000), strict=True
     ):
         assert rank(int(digits), int(decimals)) == np.float64(f"{digits}e{-decimals}").view(np.int64)
 
@@ -114,6 +115,43 @@ def test_a_value_and_its_band_are_in_the_users_units(target, curve_csv, tmp_path
     for unfamiliar in (False, True):
         expected = pd.DataFrame(trained.task.columns(answers, unfamiliar))[["prediction", "low", "high"]].to_numpy()
         assert firmware.bands(answers, unfamiliar) == pytest.approx(expected, rel=1e-6, abs=1e-6 * expected.std())
+
+
+@pytest.fixture(scope="module")
+def curve(curve_csv, tmp_path_factory):
+    return trained_build(curve_csv, tmp_path_factory.mktemp("curve") / "build", SMALL | {"train.steps": 100}).trained
+
+
+class FixedBand(ctypes.Structure):
+    _fields_ = (*((name, ctypes.c_int64) for name in ("value", "low", "high")), ("decimals", ctypes.c_int))
+
+
+@pytest.mark.parametrize(("least", "greatest", "shift"), [(1e-22, 1e5, 0), (1e9, 1e45, 0), (3, 1e5, 40)])
+def test_a_log_scale_of_any_reach_is_decoded_to_one_part_in_a_million(least, greatest, shift, curve, tmp_path):
+    answers = Model(curve.ensemble).answer(random_codes(curve.ensemble, 100))
+    scale = np.log(greatest / least) / np.ptp(answers.median)
+    units = {"scale": scale, "offset": np.log(least) - scale * answers.median.min(), "log": True, "shift": shift}
+    task = curve.task.replaced(**units, floor=1, factor=0.1, blind_band=(0 if shift else least * 1e3, greatest / 1e3))
+    firmware = Firmware(curve.replaced(task=task), tmp_path)
+    for unfamiliar in (False, True):
+        expected = pd.DataFrame(task.columns(answers, unfamiliar))[["prediction", "low", "high"]].to_numpy()
+        assert firmware.bands(answers, unfamiliar) == pytest.approx(expected, rel=1e-6, abs=1e-7 * shift)
+        fixed = [firmware.call("value_fixed", FixedBand, each, 0, int(unfamiliar)) for each in firmware.words(answers)]
+        values = [each.value / 10.0**each.decimals for each in fixed]
+        assert values == pytest.approx(expected[:, 0], rel=1e-6, abs=1e-6 * shift)
+        assert all(0 <= each.low <= each.value <= each.high for each in fixed)
+
+
+@pytest.mark.parametrize(("start", "width"), [(1.7e18, 1e6), (-(2.0**60), 3e4), (-1e-3, 1e-3), (1e30, 1e16)])
+def test_rows_far_from_values_as_large_as_timestamps_are_flagged_as_the_host_flags_them(start, width, curve, tmp_path):
+    inputs = tuple(each.replaced(low=start, high=start + width, fill=start) for each in curve.table.inputs)
+    familiar = curve.table.familiar.replaced(extents=(Extent(least=start, greatest=start + width, unit=width),) * 2)
+    firmware = Firmware(curve.replaced(table=curve.table.replaced(inputs=inputs, familiar=familiar)), tmp_path)
+    values = start + width * np.random.default_rng(0).uniform(-0.5, 1.5, (500, 2))
+    values = np.vstack([values, [[0, start], [-start, start], [3 * start, start], [np.inf, start]]])
+    rows = firmware.encode(values)
+    assert rows == firmware.host(values)
+    assert 0.3 < np.mean([row[2] for row in rows]) < 0.8
 
 
 def test_a_released_build_gets_a_header_too(tmp_path):

@@ -52,9 +52,9 @@ def test_one_mistyped_target_does_not_ruin_the_rest():
 def test_a_real_tail_is_believed_and_one_stray_value_is_no_tail():
     tail, even = costs(2000, 0)[1], np.linspace(1, 2, 200)
     assert wants_log_scale(tail)
-    assert believable(tail, log=True).all()
+    assert believable(tail).all()
     assert not wants_log_scale(np.append(even, 2000))
-    assert believable(np.append(even, 2000), log=False).tolist() == [True] * 200 + [False]
+    assert believable(np.append(even, 2000)).tolist() == [True] * 200 + [False]
 
 
 def widening(seed):

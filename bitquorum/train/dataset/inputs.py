@@ -10,9 +10,11 @@ from bitquorum.spec.data import USUAL_HEADROOM, DataSettings
 from bitquorum.spec.schema import Input, Schema, Task
 from bitquorum.train.dataset.examples import Examples
 from bitquorum.train.dataset.gaps import columns_with_informative_gaps
+from bitquorum.train.dataset.jumps import with_codes_at_jumps
 from bitquorum.train.dataset.pooling import choose_pooling
 from bitquorum.train.dataset.scaling import fit_inputs
 from bitquorum.train.dataset.selection import unused_columns
+from bitquorum.train.targets import rare_levels
 
 _USUAL_BITS: dict[Task, int] = {"classify": 6, "regress": 8}
 _IMAGE_BITS = 4
@@ -46,6 +48,8 @@ def fit_schema(
     skewed = [entry.column for entry in inputs if not entry.is_linear]
     if skewed and settings.scaling == "auto":
         notes.append(f"Skewed columns get codes by quantile: {listing(skewed, most=6)} (data.scaling).")
+    if examples.task == "regress" and scaling == "auto":
+        inputs = _following_jumps(inputs, usable, targets, notes)
     schema = Schema(
         task=examples.task,
         bits=settings.bits or (_IMAGE_BITS if pooling and examples.labels else _USUAL_BITS[examples.task]),
@@ -59,6 +63,24 @@ def fit_schema(
         pixels=pooling.pixels if pooling else (),
     )
     return schema, unused
+
+
+def _following_jumps(
+    inputs: list[Input], columns: pd.DataFrame, targets: pd.DataFrame, notes: list[str]
+) -> list[Input]:
+    """Give the inputs more codes wherever a target jumps to a rare level."""
+    spread = inputs
+    for _, target in targets.items():
+        for is_rare in rare_levels(target.to_numpy(float)):
+            spread = [
+                with_codes_at_jumps(entry, columns[entry.column].to_numpy(float), is_rare) if entry.is_number else entry
+                for entry in spread
+            ]
+    if changed := [new.column for new, old in zip(spread, inputs, strict=True) if new != old]:
+        notes.append(
+            f"More codes go to where a target jumps to a rare level, in {listing(changed, most=6)} (data.scaling)."
+        )
+    return spread
 
 
 def describe_fills(inputs: tuple[Input, ...], files: list[pd.DataFrame]) -> dict[str, str]:

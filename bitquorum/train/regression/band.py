@@ -30,5 +30,11 @@ def conformal_band(
     misses = errors / (floor + units.scale * (answers.p90 - answers.p10))
     factor = float(np.sort(misses)[rank - 1])
     return Regression(
-        scale=units.scale, offset=units.offset, log=units.log, floor=floor, factor=factor, coverage=coverage
+        scale=units.scale,
+        offset=units.offset,
+        log=units.log,
+        shift=units.shift,
+        floor=floor,
+        factor=factor,
+        coverage=coverage,
     )

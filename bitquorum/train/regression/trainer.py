@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -24,6 +25,7 @@ from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, Units, balance
 from bitquorum.train.regression.band import conformal_band
 from bitquorum.train.regression.figures import error_facts, error_summary
+from bitquorum.train.regression.loss import gradient, residuals
 from bitquorum.train.regression.units import (
     answers_by_target,
     believed_rows,
@@ -42,7 +44,7 @@ _MOST_NOISE = 0.2
 
 
 class RegressionTrainer(TaskTrainer):
-    """Trains with squared error, and calibrates the band."""
+    """Trains with the loss that suits each target's scale, and calibrates the band."""
 
     report_part = "error"
     worthwhile = 0.04, 0.0003
@@ -72,7 +74,7 @@ class RegressionTrainer(TaskTrainer):
         top = design.network.top_count
         units = tuple(units_for(top, target) for target in by_target(targets))
         scores = np.ascontiguousarray(scores_for(units, targets).clip(0, top), np.float32)
-        return Objective(scores, np.subtract, units, start=scores.mean(axis=0))
+        return Objective(scores, partial(gradient, units), units, start=scores.mean(axis=0))
 
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         return np.asarray(rows.weights * believed_rows(rows.targets), np.float64)
@@ -85,7 +87,7 @@ class RegressionTrainer(TaskTrainer):
     def trial_errors(
         self, units: Sequence[Units], scores: NDArray[np.float64], targets: NDArray[Any]
     ) -> list[NDArray[np.float64]]:
-        errors = (scores - scores_for(units, targets)[:, None]) / score_spreads(units, targets)
+        errors = residuals(units, scores, scores_for(units, targets)[:, None]) / score_spreads(units, targets)
         return [errors * np.sqrt(balance(errors) / len(units))]
 
     def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
@@ -118,11 +120,13 @@ class RegressionTrainer(TaskTrainer):
             whole = replace(units[k], scale=units[k].scale / ensemble.length)
             band = conformal_band(whole, fitted[k], answers[k], by_target(rows.validation.targets)[k], coverage)
             blind = np.quantile(target, [(1 - coverage) / 2, (1 + coverage) / 2])
+            if whole.log:  # An imitation takes its scale from the model's answers, and the true targets may be lower.
+                blind = blind.clip(0)
             each.append(band.replaced(blind_band=tuple(blind.tolist())))
             if len(doubted := target[~believed_rows(target)]):
                 notes.append(
-                    f"Training left out {len(doubted):,} of its rows, whose {name} is far outside the rest, "
-                    f"such as {doubted[0]:g}"
+                    f"Training left out {len(doubted):,} of its rows, whose {name} is alone and far outside the "
+                    f"rest, such as {doubted[0]:g}"
                 )
         if len(each) == 1:
             return Calibrated(ensemble, each[0], tuple(notes))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bitquorum.spec.answers import Answers, ValueAnswers
 from bitquorum.train.objective import Units
-from bitquorum.train.targets import believable, wants_log_scale
+from bitquorum.train.targets import believable, log_shift, wants_log_scale
 
 _OUTPUT_HEADROOM = 0.5
 """The room on each side of the targets' range, as a share of it. A score cannot leave the range of the counts."""
@@ -29,11 +29,13 @@ def answers_by_target(answers: Answers) -> list[ValueAnswers]:
 
 def units_for(top_count: int, target: NDArray[np.float64]) -> Units:
     """Return units that leave room around the believable values of one target."""
-    log = wants_log_scale(target)
-    values = Units(0, 1, log).scores(target[believable(target, log)])
+    believed = target[believable(target)]
+    log = wants_log_scale(believed)
+    shift = log_shift(believed) if log else 0
+    values = Units(0, 1, log, shift).scores(believed)
     span = float(np.ptp(values)) or 1.0
     scale = max((1 + 2 * _OUTPUT_HEADROOM) * span / top_count, float(values.std()) / _OUTPUT_SPREAD)
-    return Units(float(values.min()) + (span - scale * top_count) / 2, scale, log)
+    return Units(float(values.min()) + (span - scale * top_count) / 2, scale, log, shift)
 
 
 def scores_for(units: Sequence[Units], targets: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -42,11 +44,11 @@ def scores_for(units: Sequence[Units], targets: NDArray[np.float64]) -> NDArray[
 
 
 def believed_rows(targets: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Mark the rows in which no target is far outside the rest."""
-    return np.asarray(np.all([believable(each, wants_log_scale(each)) for each in by_target(targets)], axis=0))
+    """Mark the rows in which no target is mistyped."""
+    return np.asarray(np.all([believable(each) for each in by_target(targets)], axis=0))
 
 
 def score_spreads(units: Sequence[Units], targets: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the standard deviation of each target's believable scores. The search's losses are measured in them."""
     pairs = zip(units, by_target(targets), strict=True)
-    return np.array([own.scores(target[believable(target, own.log)]).std() or 1.0 for own, target in pairs])
+    return np.array([own.scores(target[believable(target)]).std() or 1.0 for own, target in pairs])
