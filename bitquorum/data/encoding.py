@@ -36,6 +36,8 @@ class Rows:
     """How many of the row's cells were filled."""
     unfamiliar: NDArray[np.bool_]
     """The row is unlike the training rows, by the schema's rule."""
+    far: NDArray[np.bool_]
+    """The row is so unlike them that it is novel, by the same rule."""
     groups: NDArray[np.int64]
     """Rows with equal numbers stay on one side of every split."""
     weights: NDArray[np.float32]
@@ -139,12 +141,14 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
     for index, entry in enumerate(schema.inputs):
         codes[index], clipped = entry.encode(values[:, index].astype(np.float64), schema.bits)
         out_of_range |= clipped
-    unfamiliar = np.zeros(count, dtype=bool)
+    unfamiliar, far = np.zeros((2, count), dtype=bool)
     if schema.familiar:
-        is_far = schema.familiar.distances(values) > schema.familiar.max_distance
+        distances = schema.familiar.distances(values)
         lacks_too_much = missing > schema.familiar.max_missing
-        unfamiliar = unseen | is_far | lacks_too_much
+        unfamiliar = unseen | (distances > schema.familiar.max_distance) | lacks_too_much
         out_of_range |= lacks_too_much & (missing == schema.cells)
+        if schema.familiar.novel_distance is not None:
+            far = unseen | (distances > schema.familiar.novel_distance)
     return Rows(
         codes=np.ascontiguousarray(codes.T),
         out_of_range=out_of_range,
@@ -152,6 +156,7 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
         values=values,
         missing=missing,
         unfamiliar=unfamiliar,
+        far=far,
         groups=np.arange(count, dtype=np.int64),
         weights=np.ones(count, dtype=np.float32),
     )

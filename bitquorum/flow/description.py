@@ -67,5 +67,7 @@ def describe(trained: Trained) -> dict[str, Any]:
     if ensemble.circuit:
         description["circuit"] = ensemble.circuit
     if table.familiar:
-        description["familiar"] = table.familiar.model_dump(exclude={"extents"})
+        description["familiar"] = table.familiar.model_dump(exclude={"extents", "novel_distance"})
+    if trained.novel_distance is not None:
+        description["familiar"]["novel_distance"] = trained.novel_distance
     return description | trained.task.description()

@@ -108,6 +108,7 @@ def header(trained: Trained) -> str:
         bits=table.bits,
         columns=table.cells,
         familiar=table.familiar,
+        novel_distance=trained.novel_distance and round(trained.novel_distance * 2**_DISTANCE_BITS),
         pixels=len(table.pixels),
         blocks=[entry.pixels for entry in table.inputs],
         distance_bits=_DISTANCE_BITS,

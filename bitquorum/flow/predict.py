@@ -81,6 +81,10 @@ def predictions(
             sureness.append(answers.sureness())
             advance(len(frames[-1]))
     frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
+    if "novel" in frame:
+        frame.loc[rows.far, "novel"] = 1
+        if trained.table.unlabelled:
+            frame.loc[rows.far, "prediction"] = "novel"
     if least_sure is None:
         return frame
     frame.insert(0, "row", frame.index + 1)

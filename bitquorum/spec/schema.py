@@ -148,6 +148,11 @@ class Familiar(Record):
     """A familiar row lies at most this far outside the extents, summed over its inputs."""
     max_missing: int
     """A familiar row lacks at most this many of the columns that inputs come from."""
+    novel_distance: float | None = None
+    """A row that lies further out than this, or has an unseen category, is novel whatever a spiking core says.
+
+    The core sees only clipped codes, so to it one input that is far out looks like one that is a little unusual.
+    """
 
     def distances(self, values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
         """Return how far outside the extents each row of `values` lies."""

@@ -46,6 +46,12 @@ class Trained(Record):
         )
 
     @property
+    def novel_distance(self) -> float | None:
+        """The distance beyond which the host calls a row novel, if the build has both that flag and that rule."""
+        has_flag = any(field.name == "novel" for field in self.ensemble.answer_word.fields)
+        return self.table.familiar.novel_distance if has_flag and self.table.familiar else None
+
+    @property
     def interface(self) -> str:
         """A hash of all that firmware depends on: the codes, the meaning of an answer, and the layouts of the words."""
         table, ensemble = self.table, self.ensemble
@@ -57,13 +63,15 @@ class Trained(Record):
         parts: tuple[object, ...] = (
             inputs,
             [each.pixels for each in table.inputs],
-            table.familiar and table.familiar.model_dump(),
+            table.familiar and table.familiar.model_dump(exclude={"novel_distance"}),
             self.task.description(),
             [self.task.field_units(k) for k in range(len(table.targets))],
             words,
         )
         if gap_bits := [number for number, each in enumerate(table.inputs) if each.is_missing]:
             parts += (gap_bits,)
+        if self.novel_distance is not None:
+            parts += (self.novel_distance,)
         return digest(json.dumps(parts).encode())[: 2 * FINGERPRINT_BYTES]
 
     def with_design(self, design: Design) -> Self:

@@ -33,10 +33,32 @@ static inline int {{ p }}_review(const uint32_t *answer, int unfamiliar) {
 }
 {% if "novel" in fields %}
 
-/* Returns 1 if the row matches no neuron well. */
+/* Returns the core's own flag, which is 1 if the row's codes match no neuron well. Codes are clipped, so the core
+ * cannot tell how far out a value is. {{ p }}_is_novel can. */
 static inline int {{ p }}_novel(const uint32_t *answer) {
   return (int){{ p }}_field(answer, {{ fields.novel.lsb }}, 1);
 }
+
+static inline int {{ p }}_is_far_({{ p }}_findings_ found) {
+{% if novel_distance %}
+  return found.is_unseen || found.distance > INT64_C({{ novel_distance }});
+{% else %}
+  (void)found; /* This build has no rule for far rows. */
+  return 0;
+{% endif %}
+}
+
+/* Returns 1 if the row is novel, as `predict` does: the core says so, or its values are far from the training rows. */
+static inline int {{ p }}_is_novel_fixed(const uint32_t *answer, const int32_t *digits, const int8_t *decimals) {
+  return {{ p }}_novel(answer) || {{ p }}_is_far_({{ p }}_take_fixed_(digits, decimals, 0));
+}
+
+#ifndef {{ P }}_NO_FLOAT
+/* Returns the same for values that are doubles. */
+static inline int {{ p }}_is_novel(const uint32_t *answer, const double *values) {
+  return {{ p }}_novel(answer) || {{ p }}_is_far_({{ p }}_take_doubles_(values, 0));
+}
+#endif
 
 /* Marks an encoded row, so that the core learns it after answering it. */
 static inline void {{ p }}_learn(uint32_t *row) {

@@ -1,5 +1,7 @@
 """The training rows decide how far from them, and how empty, a row may be before it is unfamiliar."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,15 +16,21 @@ _LARGE_GROUP = 10
 _LEAST_DISTANCE = 0.1
 _FEW_GROUPS = 20
 """With this many groups the limit is doubled, because so few show little of how far a new one can lie."""
+_NOVEL = 5
+"""A row is novel at this many times the limit, which next to no ordinary row reaches. A core flags its own share."""
+_CONSTANT_UNIT = 1e-6
+"""The unit of a constant, as a share of its size. Any change but a rounding error is then far."""
 
 
 def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
     """Set limits that about 99 in 100 new rows keep to, if they are like these training rows."""
     extents = []
     distances = np.zeros(len(rows))
+    constant_unit = _CONSTANT_UNIT if _constants_hold(rows.values) else 1 / _CONSTANT_UNIT
     for entry, column in zip(schema.inputs, rows.values.T, strict=True):
         values = column.astype(np.float64)
-        extents.append(Extent(least=values.min(), greatest=values.max(), unit=ordinary_width(values)))
+        unit = ordinary_width(values) * (1 if np.ptp(values) else constant_unit)
+        extents.append(Extent(least=values.min(), greatest=values.max(), unit=unit))
         if entry.is_number:
             distances += _beyond_other_groups(values, rows.groups, extents[-1].unit)
     groups = len(np.unique(rows.groups))
@@ -35,7 +43,21 @@ def fit_familiar(schema: Schema, rows: Rows) -> Familiar:
     # An empty row tells the core nothing, unless it has a bit for the gaps of every column.
     most = columns if sum(entry.is_missing for entry in schema.inputs) == columns else columns - 1
     max_missing = min(max(columns // 2, usual_missing), most)
-    return Familiar(extents=tuple(extents), max_distance=caution * usual_distance, max_missing=max_missing)
+    limit = caution * usual_distance
+    return Familiar(extents=tuple(extents), max_distance=limit, max_missing=max_missing, novel_distance=_NOVEL * limit)
+
+
+def _constants_hold(values: NDArray[np.floating[Any]]) -> bool:
+    """Tell whether new rows will keep to the inputs that are constant, which a blank pixel or a rare event may not.
+
+    A new row is as likely to break a constant as a training row is to be the only one that differs in some input.
+    """
+    is_only_one = np.zeros(len(values), dtype=bool)
+    for column in values.T:
+        differs = column != np.median(column[:3])  # If only one row differs, two of any three hold the constant.
+        if np.count_nonzero(differs) == 1:
+            is_only_one |= differs
+    return bool(np.count_nonzero(is_only_one) <= max(1, (1 - _FAMILIAR_SHARE) * len(values)))
 
 
 def _beyond_other_groups(values: NDArray[np.float64], groups: NDArray[np.int64], unit: float) -> NDArray[np.float64]:
@@ -47,7 +69,7 @@ def _beyond_other_groups(values: NDArray[np.float64], groups: NDArray[np.int64],
     for group in {groups[values.argmin()], groups[values.argmax()]}:
         is_own = groups == group
         own, others = values[is_own], values[~is_own]
-        if len(others) and np.ptp(others) > 0:  # Otherwise the column would have been left out as constant.
+        if len(others) and np.ptp(others) > 0:  # Otherwise the input would have been a constant.
             outside = np.abs(own - own.clip(others.min(), others.max()))
             distances[is_own] = outside / min(unit, np.ptp(others))
     return distances

@@ -7,7 +7,7 @@ from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import USUAL_HEADROOM, DataSettings
-from bitquorum.spec.schema import Input, Schema, Task
+from bitquorum.spec.schema import NOVELTY_LABELS, Input, Schema, Task
 from bitquorum.train.dataset.examples import Examples
 from bitquorum.train.dataset.gaps import columns_with_informative_gaps
 from bitquorum.train.dataset.jumps import with_codes_at_jumps
@@ -34,6 +34,9 @@ def fit_schema(
         reasons = examples.columns.left_out | unused
         why = "; ".join(f'"{name}": {reason}' for name, reason in list(reasons.items())[:6])
         raise InputError(f"{table.name} has no column to learn from. Left out: {why}.")
+    if set(examples.labels) == set(NOVELTY_LABELS) and targets.iloc[:, 0].nunique() == 1:
+        # A novelty detector must watch a column that never changed, such as an alarm.
+        unused = {name: reason for name, reason in unused.items() if usable[name].isna().all()}
 
     headroom = USUAL_HEADROOM[examples.task] if settings.headroom is None else settings.headroom
     scaling = "linear" if pooling and settings.scaling == "auto" else settings.scaling
