@@ -39,7 +39,7 @@ def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
 def describe(trained: Trained) -> dict[str, Any]:
     """Return the document that goes into `core.json`."""
     ensemble, table, clocks = trained.ensemble, trained.table, Clocks.of(trained.ensemble)
-    description = {
+    description: dict[str, Any] = {
         "top": trained.design.fpga.top,
         "task": table.task,
         "input_bits": ensemble.row_word.bits,

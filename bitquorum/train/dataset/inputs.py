@@ -88,7 +88,7 @@ def _following_jumps(
 
 def describe_fills(inputs: tuple[Input, ...], files: list[pd.DataFrame]) -> dict[str, str]:
     """Say, for each column with missing cells, how many there were and what they were given."""
-    filled = {}
+    filled: dict[str, str] = {}
     for entry in inputs:
         gaps = sum(int(file[entry.column].isna().sum()) for file in files if entry.column in file)
         cells = counted(gaps, "missing cell")
