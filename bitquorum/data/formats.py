@@ -5,10 +5,12 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from bitquorum.data.grid import Grid
@@ -18,10 +20,14 @@ from bitquorum.errors import InputError
 from bitquorum.spec import limits
 
 _Sheet = dict[int, dict[int, str]]  # This is the text of each filled cell, by row and then by column.
+_NUMBERS = "integer", "floating", "mixed-integer-float", "decimal"  # These are among the kinds that pandas infers.
 
 
-def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table:
-    """Make a table from a 2-D array or a data frame, with `y` as its last column or columns."""
+def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data", groups: Any = None) -> Table:
+    """Make a table from a 2-D array or a data frame, with `y` as its last column or columns. Values keep their types.
+
+    `groups` has a value for each row, and rows with equal values stay on one side of every split.
+    """
     x = x if isinstance(x, pd.DataFrame) else np.asarray(x)
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"{name} is empty or is not made of rows and columns: its shape is {x.shape}.")
@@ -38,16 +44,58 @@ def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data") -> Table
             target += "'"
         columns.append(target)
         sources.append(values)
-    cells = tuple(_cells(name, np.asarray(source)) for source in sources)
-    return Table(name, tuple(columns), cells, named, given_targets=targets.shape[1])
+    if groups is not None and np.shape(groups) not in ((len(x),), (len(x), 1)):
+        shape = np.shape(groups)
+        raise InputError(
+            f"{name}: the groups must be one value for each of {len(x):,} rows, but their shape is {shape}."
+        )
+    originals = tuple(_series(name, source) for source in sources)
+    return Table(
+        name,
+        tuple(columns),
+        tuple(map(_cells, originals)),
+        named,
+        given_targets=targets.shape[1],
+        groups=None if groups is None else _cells(_series(name, np.ravel(groups))),
+        originals=originals,
+    )
 
 
-def _cells(name: str, values: Any) -> pd.Series:
+def _series(name: str, values: Any) -> pd.Series:
+    """Return a column in its own dtype, with its rows numbered from 1."""
     if values.dtype.kind in "cV":
         raise InputError(f"{name}: values of type {values.dtype} cannot be used. Give real numbers or text.")
+    index = pd.RangeIndex(1, len(values) + 1)
+    if isinstance(values, pd.Series):
+        return values.set_axis(index)
     values = np.strings.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values
-    cells = pd.Series(values, pd.RangeIndex(1, len(values) + 1), values.dtype.newbyteorder("="), copy=False)
-    return cells if values.dtype.kind in "iuf" else cells.astype("str").fillna("").str.strip()
+    return pd.Series(values, index, values.dtype.newbyteorder("="), copy=False)
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    """Return a typed column as plain numbers, or else as categories."""
+    if column.dtype == "category":
+        are_plain = column.cat.categories.inferred_type in ("string", "boolean", *_NUMBERS)
+        return column if are_plain else _cells(column.astype(object))
+    kind = "floating" if column.isna().all() else pd.api.types.infer_dtype(column)
+    if kind in _NUMBERS or column.dtype.kind in "iuf":
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+            return column
+        is_whole = column.dtype.kind in "iu" and not column.hasnans
+        return pd.Series(column.to_numpy() if is_whole else column.to_numpy(np.float64, na_value=np.nan), column.index)
+    if kind == "boolean":
+        return column.astype("boolean").astype(pd.CategoricalDtype([False, True]))
+    texts = column.astype("str")
+    if (
+        kind.startswith("mixed")
+        and 2 * texts[column.map(lambda cell: isinstance(cell, Real))].nunique() > texts.nunique()
+    ):
+        return _as_text(column)  # Numbers with a word such as "?" among them have no one type.
+    return texts.astype("category")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").fillna("").str.strip()
 
 
 def builtin_table(name: str) -> Table:
@@ -63,17 +111,30 @@ def builtin_table(name: str) -> Table:
 
 
 def read_npz(name: str, data: bytes) -> Table:
-    """Read the arrays `x` and, if it is there, `y`. Each image in `x` becomes one row."""
+    """Read the arrays `x` and, if they are there, `y` and `group`. Each image in `x` becomes one row."""
     with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-        arrays = {key.lower(): archive[key] for key in archive.files if key.lower() in ("x", "y")}
+        arrays = {key.lower(): archive[key] for key in archive.files if key.lower() in ("x", "y", "group", "groups")}
         if "x" not in arrays:
             raise InputError(f'{name} has no array "x", only {listing(archive)}. Save the rows as x, the target as y.')
-    table = table_from_arrays(arrays["x"].reshape(len(arrays["x"]), -1), arrays.get("y"), name=name)
-    return replace(table, row_shape=arrays["x"].shape[1:])
+    x, notes = arrays["x"], []
+    y: Any = arrays.get("y")
+    if y is not None and _is_one_hot(y):
+        notes.append(f"Each row of y marks one of its {y.shape[1]} columns, so those are the classes, numbered from 0.")
+        y = pd.Series(y.argmax(axis=1), dtype="category")
+    table = table_from_arrays(x.reshape(len(x), -1), y, name=name, groups=arrays.get("group", arrays.get("groups")))
+    return replace(table, row_shape=x.shape[1:], notes=tuple(notes))
+
+
+def _is_one_hot(y: NDArray[Any]) -> bool:
+    is_a_table = y.ndim == 2 and y.shape[1] > 1 and y.dtype.kind in "biuf"
+    return bool(is_a_table and np.isin(y, (0, 1)).all() and np.all(y.sum(axis=1) == 1))
 
 
 def read_parquet(name: str, data: bytes) -> Table:
-    """Read the columns that hold single values. Text stays in dictionaries until its full size is known."""
+    """Read the columns that hold single values. Text stays in dictionaries until its full size is known.
+
+    pandas stores a named index last, where it would pass for the target. It comes first here, as in a CSV file.
+    """
     from pyarrow import compute, parquet, types
 
     about = parquet.read_metadata(io.BytesIO(data))
@@ -85,7 +146,12 @@ def read_parquet(name: str, data: bytes) -> Table:
     texts = [chunk for column in table.columns if types.is_dictionary(column.type) for chunk in column.chunks]
     sizes = (compute.sum(compute.binary_length(text.dictionary).take(text.indices), min_count=0) for text in texts)
     limits.UNPACKED_BYTES.check(name, sum(size.as_py() for size in sizes))
-    return table_from_arrays(table.to_pandas(use_threads=False, ignore_metadata=True), name=name)
+    frame, saved = table.to_pandas(use_threads=False, ignore_metadata=True), table.schema.pandas_metadata or {}
+    for column in saved.get("columns", ()):
+        if column["pandas_type"] == "categorical" and (field := column.get("field_name")) in names:
+            frame[field] = frame[field].astype("category")
+    is_a_column = [each not in saved.get("index_columns", ()) for each in frame.columns]
+    return table_from_arrays(frame.iloc[:, np.argsort(is_a_column, kind="stable")], name=name)
 
 
 def read_json_lines(name: str, lines: Iterable[str]) -> Table:
@@ -99,7 +165,10 @@ def read_json_lines(name: str, lines: Iterable[str]) -> Table:
         except (ValueError, AttributeError):
             raise InputError(f"{name}, line {number} is not one whole JSON object, as JSON Lines requires.") from None
         limits.check_shape(name, len(records), len(keys))
-    return table_from_arrays(pd.DataFrame(records), name=name)
+    table = table_from_arrays(pd.DataFrame(records), name=name)
+    # This is a text file, in which a number may be quoted and a missing cell may say "NA".
+    cells = tuple(_as_text(each) if each.dtype == "category" else each for each in table.cells)
+    return replace(table, cells=cells, originals=())
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, insist: bool, keep_empty: bool) -> Grid:

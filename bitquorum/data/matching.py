@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.categories import read_categories
+from bitquorum.data.categories import read_categories, read_known_categories
 from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
@@ -23,16 +23,23 @@ def read_column(table: Table, index: int, categorical: bool, marks: Marks, stric
     if categorical:
         return read_categories(table.cells[index], marks)
     numbers = Numbers(table, index, marks)
+    if numbers.words.any() and numbers.cells[numbers.words].isin(["True", "False"]).all():
+        # This is how a column of truth values, which training took as 1 and 0, is written to a text file.
+        return np.where(numbers.words, numbers.cells == "True", numbers.values)
     return numbers.checked() if strict else np.where(numbers.ambiguous, np.nan, numbers.values)
 
 
 def read_frame(table: Table, schema: Schema, categorical: dict[str, bool], strict: Container[str]) -> pd.DataFrame:
     """Read those of these columns that the table has. A bad cell is refused only in the `strict` columns."""
-    columns = {
-        name: read_column(table, table.only(found), categorical[name], schema.missing, name in strict)
-        for name, found in match_columns(table, schema).items()
-        if name in strict or (name in categorical and len(found) == 1)
-    }
+    known = schema.sources | {name: list(schema.labels) for name in schema.targets}
+    columns: dict[str, Column] = {}
+    for name, found in match_columns(table, schema).items():
+        if name in strict or (name in categorical and len(found) == 1):
+            index = table.only(found)
+            if categorical[name] and known.get(name):
+                columns[name] = read_known_categories(table.cells[index], schema.missing, known[name])
+            else:
+                columns[name] = read_column(table, index, categorical[name], schema.missing, name in strict)
     return pd.DataFrame(columns, table.cells[0].index, copy=False)
 
 

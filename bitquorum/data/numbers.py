@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.table import Marks, Table, sample
@@ -35,6 +36,11 @@ def to_number(text: str) -> float | None:
     return next(iter(readings(text).values()), None)
 
 
+def markers(marks: Marks) -> list[float]:
+    """Return the numbers among the marks of a missing cell."""
+    return [number for number in map(to_number, marks or ()) if number is not None]
+
+
 def is_word(text: str) -> bool:
     """Tell whether a cell is neither a number nor the mark of a missing one."""
     return text.casefold() not in _MISSING_NUMBER and not readings(text)
@@ -51,19 +57,30 @@ def decimal_mark(cells: Iterable[dict[str, float]]) -> str | None:
     return max(".,", key=votes.count) if votes else None
 
 
+def _numbers_or_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype != "category":
+        return cells
+    if pd.api.types.is_numeric_dtype(cells.cat.categories):
+        return cells.astype(np.float64)
+    return cells.astype("str").fillna("").str.strip()
+
+
 class Numbers:
-    """A column is read as `values`, which are NaN for a missing cell and for the cells that `words` marks."""
+    """A column is read as `values`, which are NaN for a missing cell and for the cells that `words` marks.
+
+    Typed categories, truth values and text are never meant as numbers. They have values all the same, for when a
+    setting or an earlier build asks for them.
+    """
 
     def __init__(self, table: Table, column: int, marks: Marks) -> None:
         self.table = table
         self.column = column
-        self.cells = table.cells[column]
+        self.cells = _numbers_or_text(table.cells[column])
         self.words = np.zeros(len(self.cells), dtype=bool)
         self.ambiguous = np.zeros(len(self.cells), dtype=bool)
         self.values = self._parse(marks) if self.cells.dtype == "str" else self.cells.to_numpy()
-        markers = [number for number in map(to_number, marks or ()) if number is not None]
-        if markers:
-            self.values = np.where(np.isin(self.values, markers), np.nan, self.values)
+        if sentinels := markers(marks):
+            self.values = np.where(np.isin(self.values, sentinels), np.nan, self.values)
         self.present = self.values[~np.isnan(self.values)]
 
     def _parse(self, marks: Marks) -> NDArray[Any]:
@@ -99,6 +116,8 @@ class Numbers:
 
     def are_meant(self) -> bool:
         """Tell whether the column is meant to hold numbers, even if most say "unknown", and not identifiers."""
+        if self.table.cells[self.column].dtype == "category":
+            return False
         words = self.cells.array[self.words]
         codes = {word for word in words if re.search(r"[^\W\d].*\d\d", word[:50])}
         has_many_codes = len(codes) > max(2, len(self.cells) // 50)

@@ -15,7 +15,10 @@ Marks = tuple[str, ...] | None  # This is the `data.missing` setting.
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Each column is a series of numbers or of stripped text, indexed by the line or row that each cell came from.
+    """Each column is a series that is indexed by the line or row that each cell came from.
+
+    Its dtype says how it is read. `str` is the stripped text of a text file, whose meaning is still to be found.
+    Numbers and `category` are values that came with a type, from Python, Parquet or npz, and mean just what they are.
 
     `named` is false if the source had no header. `decimal` is the decimal mark: None if nothing shows it, and empty
     if the signs of it conflict.
@@ -34,6 +37,8 @@ class Table:
     """How many of the last columns came as `y`."""
     groups: pd.Series | None = None
     """Each row's group, if that came beside the columns and not as one of them. It has the cells' index."""
+    originals: tuple[pd.Series, ...] = ()
+    """If the rows came with types, these are their columns in the user's own dtypes, under the cells' index."""
 
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
         """Return an error that names a cell's place and text, and then its problem."""

@@ -59,7 +59,7 @@ def database(frame):
 READ = {
     "t.parquet": lambda frame: frame.to_parquet(),
     "indexed.parquet": lambda frame: frame.set_axis(frame.index.to_numpy() ** 2).to_parquet(),
-    "named-index.parquet": lambda frame: frame.set_index("label").to_parquet(),
+    "named-index.parquet": lambda frame: frame.set_index("temp").to_parquet(),
     "nested.parquet": lambda frame: frame.assign(tags=[["a", "b"]] * len(frame)).to_parquet(),
     "parquet.csv": lambda frame: frame.astype({"site": "category"}).to_parquet(),
     "workbook.csv": lambda frame: written(lambda file: frame.to_excel(file, index=False)),
