@@ -32,6 +32,8 @@ from bitquorum.train.dataset import Dataset, make_dataset
 from bitquorum.train.importing.calibration import Calibration
 from bitquorum.train.importing.estimator import EstimatorSource
 from bitquorum.train.importing.onnx_file import OnnxSource
+from bitquorum.train.importing.panel import Panel
+from bitquorum.train.importing.source import Source
 
 _SETTINGS = {
     "hidden": "network.hidden",
@@ -48,10 +50,27 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
+def _are_all_numbers(x: pd.DataFrame) -> bool:
+    return all(map(pd.api.types.is_numeric_dtype, x.dtypes))
+
+
+def _with_truth_values_as_numbers(table: Table, count: int) -> Table:
+    """Give each column of truth values among the first `count` one input of 0 or 1, and not two categories."""
+    cells = list(table.cells)
+    for index, original in enumerate(table.originals[:count]):
+        if pd.api.types.is_bool_dtype(original):
+            cells[index] = original.astype(np.float32)
+    return replace(table, cells=tuple(cells))
+
+
 class EnsembleEstimator(BaseEstimator):
     """What the classifier and the regressor share: their parameters, fitting and predicting."""
 
     _task: ClassVar[Task]
+    # With metadata routing, the groups that a cross-validator gets reach `fit` too.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    _panel: Panel | None = None
+    """The model that `from_model` imitated, with which `save` compares the ensemble."""
 
     def __init__(
         self,
@@ -72,6 +91,10 @@ class EnsembleEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the imitated model, which may be large or impossible to pickle."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_panel"}
 
     def _given(self) -> dict[str, Any]:
         named = {key: getattr(self, name) for name, key in _SETTINGS.items() if getattr(self, name) is not None}
@@ -104,33 +127,37 @@ class EnsembleEstimator(BaseEstimator):
         return schema
 
     def _checked(self, x: Any, least_rows: int = 1) -> Any:
-        if isinstance(x, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, x.dtypes)):
+        """Return the rows in their own types, as a data frame or an array, once scikit-learn's checks have passed."""
+        if isinstance(x, pd.DataFrame) and not _are_all_numbers(x):
             return x
+        cells = np.zeros(0) if isinstance(x, pd.DataFrame) else np.asarray(x)
+        if cells.ndim == 2 and cells.dtype.kind in "OU" and any(isinstance(cell, str) for cell in cells.flat):
+            return x if isinstance(x, np.ndarray) else np.array(x, object)
         numbers = check_array(
             x, ensure_all_finite="allow-nan", ensure_min_samples=least_rows, estimator=self, input_name="X"
         )
-        numbers = numbers.astype(np.uint8) if numbers.dtype == np.bool_ else numbers
-        return pd.DataFrame(numbers, columns=x.columns) if isinstance(x, pd.DataFrame) else numbers
+        return x if isinstance(x, pd.DataFrame) else numbers
 
-    def _table(self, x: Any, y: Any, targets: NDArray[Any] | None) -> Table:
-        """Put the rows and their `targets` together, under any names that `y` has."""
-        checked = self._checked(x, least_rows=2)
+    def _table(self, x: Any, y: Any, targets: NDArray[Any] | None, groups: Any) -> Table:
+        """Put the rows, their `targets` and their `groups` together, under any names that `y` has."""
+        checked, named = self._checked(x, least_rows=2), None
         validate_data(self, checked, skip_check_array=True)
-        if targets is None:
-            return table_from_arrays(checked)
-        check_consistent_length(checked, targets)
-        return table_from_arrays(
-            checked,
-            pd.DataFrame(
-                targets, columns=getattr(y, "columns", None) if targets.ndim == 2 else [getattr(y, "name", None)]
-            ),
-        )
+        if targets is not None:
+            check_consistent_length(checked, targets)
+            names = getattr(y, "columns", None) if targets.ndim == 2 else [getattr(y, "name", None)]
+            named = pd.DataFrame(targets, columns=names)
+        table = table_from_arrays(checked, named, groups=groups)
+        if isinstance(checked, pd.DataFrame) and not _are_all_numbers(checked):
+            return table
+        return _with_truth_values_as_numbers(table, checked.shape[1])
 
-    def _dataset(self, x: Any, y: Any, design: Design, kept: Schema | None, weights: Any = None) -> Dataset:
+    def _dataset(
+        self, x: Any, y: Any, design: Design, kept: Schema | None, groups: Any, weights: Any = None
+    ) -> Dataset:
         """Return the rows as a data set, with any codes and labels that are `kept` from an earlier build."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        table = self._table(x, y, self._targets(y, kept))
+        table = self._table(x, y, self._targets(y, kept), groups)
         if kept and kept.named:
             table = replace(table, columns=(*table.columns[: -table.given_targets], *kept.targets))
         dataset = make_dataset(table, design.data, design.seed, hold_out=False, plain=True, weights=weights, kept=kept)
@@ -138,32 +165,43 @@ class EnsembleEstimator(BaseEstimator):
 
     def _adopt(self, trained: Trained, report: Report, build: Build | None = None) -> Self:
         self.trained_, self.report_, self.folder_ = trained, report, build.path if build else None
+        self._panel = None
         self._kept = (
             build.held_out if build else HeldOut(np.zeros((0, trained.ensemble.inputs), np.uint16), np.zeros(0))
         )
         return self
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on all of the rows, but for the share that `train.validation` sets aside.
 
-        A row is drawn into the batches in proportion to its `sample_weight`. A weight of 0 leaves it out.
+        A row is drawn into the batches in proportion to its `sample_weight`. A weight of 0 leaves it out. Rows with
+        equal `groups`, such as those of one recording, stay on one side of every split.
         """
         design, kept = with_kept_settings(design_file.from_values(self._given()))
-        return self._adopt(*train.fitted(type(self).__name__, design, self._dataset(X, y, design, kept, sample_weight)))
+        dataset = self._dataset(X, y, design, kept, groups, sample_weight)
+        return self._adopt(*train.fitted(type(self).__name__, design, dataset))
 
     @classmethod
-    def from_model(cls, network: Any, X: Any, y: Any = None, *, output: int | None = None, **parameters: Any) -> Self:
+    def from_model(
+        cls, network: Any, X: Any, y: Any = None, *, groups: Any = None, output: int | None = None, **parameters: Any
+    ) -> Self:
         """Imitate a fitted scikit-learn estimator, or an ONNX file, on its rows `X`. Their labels `y` are optional."""
         self = cls(**parameters)
-        source = OnnxSource(Path(network)) if isinstance(network, str | PathLike) else EstimatorSource(network)
-        labels = None if y is None else self._as_given(y)
-        design, table = design_file.from_values(self._given()), self._table(X, y, labels)
+        design = design_file.from_values(self._given())
+        table = self._table(X, y, None if y is None else self._as_given(y), groups)
+        if isinstance(network, str | PathLike):
+            source: Source = OnnxSource(Path(network))
+        else:
+            headings = dict(zip(table.columns, X.columns, strict=False)) if isinstance(X, pd.DataFrame) else None
+            source = EstimatorSource(network, headings)
         if y is None:
             design = design_file.changed(design, {"data.target": False})
         design, faculty = importing.taught(design, [source], table, output, hold_out=False)
-        schema = self._taught(faculty.dataset.schema, getattr(network, "classes_", None) if y is None else y)
+        schema = self._taught(faculty.dataset.schema, faculty.panel.example_label() if y is None else y)
         faculty = replace(faculty, dataset=replace(faculty.dataset, schema=schema))
-        return self._adopt(*importing.imitation(cls.__name__, design, Calibration(design, faculty), ""))
+        self._adopt(*importing.imitation(cls.__name__, design, Calibration(design, faculty), ""))
+        self._panel = faculty.panel
+        return self
 
     from_mlp = from_model
 
@@ -182,7 +220,7 @@ class EnsembleEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(columns, object)
         return self._adopt(build.trained, build.report, build)
 
-    def _rows(self, x: Any) -> Rows:
+    def _new_table(self, x: Any) -> Table:
         """Columns are matched by name where both sides have names, and otherwise by position."""
         check_is_fitted(self)
         checked = self._checked(x)
@@ -191,7 +229,10 @@ class EnsembleEstimator(BaseEstimator):
             checked = (
                 checked.set_axis(range(checked.shape[1]), axis=1) if isinstance(checked, pd.DataFrame) else checked
             )
-        return encode_table(table_from_arrays(checked), self.trained_.table)
+        return table_from_arrays(checked)
+
+    def _rows(self, x: Any) -> Rows:
+        return encode_table(self._new_table(x), self.trained_.table)
 
     def _each(self, x: Any, read: Callable[[Answers], NDArray[Any]]) -> NDArray[Any]:
         codes = self._rows(x).codes

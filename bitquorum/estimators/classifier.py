@@ -24,8 +24,13 @@ from bitquorum.train.update import refit, refuse_fixed
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 
 
+def _labels(y: Any) -> NDArray[Any]:
+    """Return the labels as one column. scikit-learn alone would turn pandas's nullable types into floats."""
+    return np.asarray(column_or_1d(np.asarray(y) if isinstance(y, pd.Series | pd.DataFrame) else y, warn=True))
+
+
 def _kind(labels: NDArray[Any]) -> str:
-    return _KINDS.get(np.array(labels.tolist()).dtype.kind, "text")
+    return _KINDS.get(np.array(labels[~pd.isna(labels)].tolist()).dtype.kind, "text")
 
 
 def _typed(schema: Schema) -> NDArray[Any]:
@@ -60,7 +65,7 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
     _task = "classify"
 
     def _targets(self, y: Any, kept: Schema | None = None) -> NDArray[Any]:
-        y = column_or_1d(y, warn=True)
+        y = _labels(y)
         check_classification_targets(y)
         if kept:
             self.classes_ = _typed(kept)
@@ -75,16 +80,17 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
         return schema.model_copy(update={"labels": tuple(map(str, self.classes_)), "label_kind": _kind(self.classes_)})
 
     def _as_given(self, y: Any) -> NDArray[Any]:
-        return np.asarray(column_or_1d(y, warn=True).astype(str))
+        labels = _labels(y)
+        return pd.Series(labels.astype(str)).mask(pd.isna(labels)).to_numpy(object)
 
     def _taught(self, schema: Schema, labels: Any) -> Schema:
         if labels is not None:
-            schema = schema.replaced(label_kind=_kind(np.ravel(labels)))
+            schema = schema.replaced(label_kind=_kind(_labels(labels)))
         self.classes_ = _typed(schema)
         return schema
 
     def _held_out_targets(self, y: Any) -> NDArray[Any]:
-        return np.asarray(pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y))))
+        return np.asarray(pd.Index(self.classes_).get_indexer(pd.Index(_labels(y))))
 
     @classmethod
     def from_build(cls, build: Build) -> Self:
@@ -92,13 +98,13 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
         self.classes_ = _typed(build.trained.table)
         return self
 
-    def updated(self, X: Any, y: Any) -> Self:
+    def updated(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Return a new estimator for these rows that keeps this one's reloadable circuit. `save` writes its weights."""
         check_is_fitted(self)
         refuse_fixed(self.trained_)
         new, old = clone(self), self.trained_
         design = design_file.changed(old.design, {"data.target": None})
-        dataset = new._dataset(X, y, design, old.table)
+        dataset = new._dataset(X, y, design, old.table, groups)
         fitted = refit(old, design, dataset.train)
         return cast(Self, new._adopt(fitted.trained, training_report(type(self).__name__, fitted, dataset, "")))
 

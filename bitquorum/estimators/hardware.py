@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from bitquorum.data import Rows
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.estimators.base import EnsembleEstimator
-from bitquorum.flow import train
+from bitquorum.flow import importing, train
 from bitquorum.flow.build import Build
 from bitquorum.flow.buses import cosim_bus, write_bus
 from bitquorum.flow.cosim import cosim
@@ -26,7 +27,7 @@ from bitquorum.hdl.component import CoreComponent
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
 from bitquorum.spec.buses import Bus
-from bitquorum.spec.report import Cosim, Power, Report, failure, present
+from bitquorum.spec.report import Conversion, Cosim, Power, Report, failure, present
 from bitquorum.train import evaluate
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ class HardwareEstimator(EnsembleEstimator):
     def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None, *, overwrite: bool = False) -> Path:
         """Write a build folder. Given rows that `fit` never saw, it keeps them and reports their accuracy.
 
-        A build that came from a data file is replaced only with `overwrite`.
+        An imitation is compared with its model on them. A build that came from a data file is replaced only with
+        `overwrite`.
         """
         check_is_fitted(self)
         if (X_test is None) != (y_test is None):
@@ -84,6 +86,7 @@ class HardwareEstimator(EnsembleEstimator):
             rows = replace(self._rows(X_test), targets=self._held_out_targets(y_test))
             kept = HeldOut.sample(rows.codes, rows.targets)
             report = report.replaced(**evaluate.held_out(self.trained_, rows))
+            report = report.replaced(conversion=self._comparison(report, X_test, rows))
             if reason := failure(report.quality):
                 warnings.warn(reason, NoBetterThanConstantWarning, stacklevel=2)
             if data := report.data:
@@ -94,6 +97,19 @@ class HardwareEstimator(EnsembleEstimator):
         build = Build.create(out, self.trained_, kept, report)
         self.report_, self.folder_, self._kept = build.report, out, kept
         return out
+
+    def _comparison(self, report: Report, x: Any, rows: Rows) -> Conversion | None:
+        """Compare an imitation with its model on the new held-out `rows`, which were made from `x`."""
+        earlier = report.conversion
+        if earlier is None or (self._panel is None and earlier.rows != "held-out"):
+            return earlier
+        if self._panel is None:  # The model is not at hand, and the earlier figures are of other held-out rows.
+            return Conversion(stages=(), outputs=earlier.outputs)
+        frame = self._panel.rows_of(self._new_table(x), self.trained_.table)
+        compared = importing.on_held_out_rows(
+            self.trained_, report, self._panel.able_to_answer(frame, frame), frame, rows
+        )
+        return compared.replaced(outputs=earlier.outputs)
 
     def _step(self, step: Callable[[Build], object]) -> Report:
         check_is_fitted(self)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bitquorum import progress
 from bitquorum.data import Rows
@@ -17,15 +18,18 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
-from bitquorum.spec.report import Conversion, Report, Stage
+from bitquorum.spec.report import Accuracy, Conversion, Error, Report, Stage
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
+from bitquorum.train import evaluate
 from bitquorum.train.dataset import load_table
 from bitquorum.train.fit import fit
 from bitquorum.train.importing.calibration import Calibration
 from bitquorum.train.importing.faculty import Faculty, gather
 from bitquorum.train.importing.imitation import imitate
+from bitquorum.train.importing.panel import Panel
 from bitquorum.train.importing.source import Source
+from bitquorum.train.split import split
 
 _DROPOUT_PASSES = 8
 _FIRST_WIDTH, _LATER_WIDTH = 48, 24
@@ -63,19 +67,32 @@ def _source_score(trained: Trained, answers: Any, rows: Rows) -> float:
     return float(np.sqrt(np.mean(np.square((answers - rows.targets) / getattr(trained.task, "spreads", 1)))))
 
 
-def conversion(trained: Trained, report: Report, faculty: Faculty, frame: Any, rows: Rows) -> Conversion:
-    """Compare the ensemble with its teachers on held-out rows, whose columns are in `frame`."""
-    compared = Conversion(stages=(), labelled=faculty.labelled, outputs=faculty.outputs)
-    if report.quality is None:
-        return compared
-    theirs, ours = faculty.answers(frame)[1], Model(trained.ensemble).answer(rows.recoded(trained.table).codes)
+def _compared(trained: Trained, theirs: Any, rows: Rows, quality: Accuracy | Error | None = None) -> Conversion:
+    """Compare the ensemble with `theirs`, the teachers' answers to these rows. Its own `quality` may be known."""
+    quality = quality or evaluate.Evaluation(trained, rows, "Comparing with the model").summary()
+    ours = Model(trained.ensemble).answer(rows.recoded(trained.table).codes)
     scores = {
         "source": _source_score(trained, theirs, rows),
-        "quantised and pruned": report.quality.ideal,
-        "bit-exact": report.quality.value,
+        "quantised and pruned": quality.ideal,
+        "bit-exact": quality.value,
     }
     stages = tuple(Stage(name=name, score=score) for name, score in scores.items())
-    return compared.replaced(stages=stages, agreement=trained.task.measure(ours, theirs))
+    return Conversion(stages=stages, agreement=trained.task.measure(ours, theirs))
+
+
+def on_held_out_rows(trained: Trained, report: Report, panel: Panel, frame: pd.DataFrame, rows: Rows) -> Conversion:
+    """Compare the ensemble with its teachers on the rows that `report` scores, whose own columns are in `frame`."""
+    return _compared(trained, panel.answers(frame, trained.table)[1], rows, report.quality)
+
+
+def _on_training_rows(trained: Trained, faculty: Faculty) -> Conversion:
+    """Compare the ensemble with its teachers on all of its rows, and on the validation rows among them."""
+    rows, theirs = faculty.dataset.train, faculty.answers(faculty.dataset.frames[0])[1]
+    aside = split(trained.design, faculty.dataset.schema, rows).aside
+    validation = _compared(trained, theirs[aside], rows.take(aside))
+    return _compared(trained, theirs, rows).replaced(
+        rows="training", validation=validation.replaced(rows="validation", labelled=faculty.labelled)
+    )
 
 
 def imitation(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
@@ -83,14 +100,17 @@ def imitation(name: str, design: Design, calibration: Calibration, inputs: str) 
     faculty, dataset = calibration.faculty, calibration.faculty.dataset
     fitted = fit(design, dataset.schema, dataset.train, partial(imitate, faculty), calibration.rows)
     trained = calibration.finished(fitted.trained)
-    notes = calibration.notes(trained)
-    if trained.design.network.dropout and any(each.source.dropout for each in faculty.teachers):
+    notes = [*faculty.panel.notes(), *calibration.notes(trained)]
+    if trained.design.network.dropout and any(each.source.dropout for each in faculty.panel.teachers):
         passes = trained.design.ensemble.passes
         notes.append(f"Every hidden layer has dropout, in {passes} passes. network.dropout = 0 turns it off")
     fitted = replace(fitted, trained=trained, notes=(*fitted.notes, *notes))
     report = calibration.with_fair_figures(trained, train.training_report(name, fitted, dataset, inputs))
-    compared = conversion(trained, report, faculty, dataset.frames[1], dataset.test)
-    return trained, report.replaced(conversion=compared)
+    if len(dataset.test):
+        compared = on_held_out_rows(trained, report, faculty.panel, dataset.frames[1], dataset.test)
+    else:
+        compared = _on_training_rows(trained, faculty)
+    return trained, report.replaced(conversion=compared.replaced(labelled=faculty.labelled, outputs=faculty.outputs))
 
 
 def import_models(

@@ -73,16 +73,24 @@ def _by_class(accuracy: Accuracy) -> Iterator[Line]:
         yield title, ", ".join(f"{label}: {'-' if each is None else f'{each:.1%}'}" for label, each in shares.items())
 
 
-def _imitation(conversion: Conversion, trained: Trained) -> Iterator[Line]:
-    task = trained.task
-    scores = "; ".join(f"{stage.name} {stage.score:{task.style}}" for stage in conversion.stages)
-    if conversion.labelled:
-        yield "Import", f"an imitation of the source model. Its {task.metric} and ours: {scores}"
-    else:
-        yield "Import", f"an imitation of the source model. With no labels, every {task.metric} here is against it"
+def _comparison(conversion: Conversion, trained: Trained) -> Iterator[Line]:
+    task, rows = trained.task, f"{conversion.rows} rows"
+    if conversion.labelled and conversion.stages:
+        scores = "; ".join(f"{stage.name} {stage.score:{task.style}}" for stage in conversion.stages)
+        yield "", f"its {task.metric} and ours on {rows}: {scores}"
     if conversion.agreement is not None:
         measure = "agree on {:.2%} of" if trained.table.labels else f"have {{:.4g}} of {task.metric} between them on"
-        yield "", f"the two {measure.format(conversion.agreement)} held-out rows"
+        yield "", f"the two {measure.format(conversion.agreement)} {rows}"
+
+
+def _imitation(conversion: Conversion, trained: Trained) -> Iterator[Line]:
+    against = "" if conversion.labelled else f". With no labels, every {trained.task.metric} here is against it"
+    yield "Import", f"an imitation of the source model{against}"
+    if conversion.validation:
+        yield from _comparison(conversion.validation, trained)
+    yield from _comparison(conversion, trained)
+    if conversion.rows != "held-out":
+        yield "", "the model may have been trained on all of those rows, so new rows may show a greater difference"
     if conversion.outputs:
         yield "Outputs", ", ".join(f"{output} is {meaning}" for output, meaning in conversion.outputs.items())
 

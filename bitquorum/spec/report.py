@@ -1,7 +1,7 @@
 """`report.json`. Each step fills in its parts, with a hash of the inputs that they hold for."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -163,7 +163,7 @@ class Stage(Record):
 
     name: str
     score: float
-    """The accuracy or the RMSE on held-out rows."""
+    """The accuracy or the RMSE on the rows that are compared."""
 
 
 class Conversion(Record):
@@ -171,7 +171,11 @@ class Conversion(Record):
 
     stages: tuple[Stage, ...]
     agreement: float | None = None
-    """The share of held-out rows on which the two give the same class, or the RMSE between them."""
+    """The share of the rows on which the two give the same class, or the RMSE between them."""
+    rows: Literal["held-out", "training", "validation"] = "held-out"
+    """The rows that are compared. With none held out, they are all of those that the import was given."""
+    validation: "Conversion | None" = None
+    """With no held-out rows, this has the figures of just those training rows that set no weight of the ensemble."""
     labelled: bool = True
     """If this is false the rows had no labels, and every figure is measured against the model's own answers."""
     outputs: dict[str, str] = Field(default_factory=dict)

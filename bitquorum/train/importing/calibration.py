@@ -17,6 +17,7 @@ from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
+from bitquorum.train.dataset.splitting import set_aside
 from bitquorum.train.fit import fit
 from bitquorum.train.importing.faculty import Faculty
 from bitquorum.train.importing.imitation import imitate
@@ -47,7 +48,7 @@ def _twin(faculty: Faculty, trained: Trained) -> Trained | None:
 
     Those rows then show the errors that new rows would. Only a scikit-learn estimator can be trained again.
     """
-    teacher, dataset = faculty.teachers[0], faculty.dataset
+    teacher, dataset = faculty.panel.teachers[0], faculty.dataset
     if not isinstance(teacher, ValueTeacher) or teacher.output is not None or teacher.log:
         return None
     rows = split(trained.design, dataset.schema, dataset.train)
@@ -56,7 +57,7 @@ def _twin(faculty: Faculty, trained: Trained) -> Trained | None:
         source = teacher.source.refitted(teacher.feed(dataset.frames[0].iloc[rows.fitted]), as_it_saw)
     if source is None:
         return None
-    copy = replace(faculty, teachers=[replace(teacher, source=source)])
+    copy = replace(faculty, panel=replace(faculty.panel, teachers=[replace(teacher, source=source)]))
     return fit(trained.design, trained.table, dataset.train.recoded(trained.table), partial(imitate, copy)).trained
 
 
@@ -72,7 +73,7 @@ def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regr
 
 
 class Calibration:
-    """Takes half of `data.test` if there is one. Otherwise a band comes from a twin, or there is none.
+    """Takes half of any `data.test`, in whole groups. Otherwise a band comes from a twin, or there is none.
 
     Its `faculty` has the rows that can still count as held out.
     """
@@ -82,7 +83,8 @@ class Calibration:
         self._is_taken = np.zeros(len(test), np.bool_)
         if design.data.test and not design.data.unseen and len(test) >= _LEAST_TEST_ROWS:
             order = np.random.default_rng([design.seed, 10]).permutation(len(test))
-            self._is_taken[order[: min(len(test) // 2, MOST_VALIDATION_ROWS)]] = True
+            share = min(len(test) // 2, MOST_VALIDATION_ROWS) / len(test)
+            self._is_taken = set_aside(order, share, test.groups, None)
         self._taken, self._is_fair = test.take(self._is_taken), design.data.unseen or bool(self._is_taken.any())
         # A band and a flag change no answer. These settings do, so the rows that set them cannot be held-out rows too.
         if self._taken and (
@@ -116,6 +118,8 @@ class Calibration:
             notes.append(f"The {what} is calibrated on {len(self._taken):,} rows of data.test, and judged on the rest")
         elif not isinstance(trained.task, Classification) and trained.task.each[0].factor is None:
             notes.append(f"There is no band, since the model may have been trained on these rows. {_UNSEEN}")
+        if self._design.data.test and not self._is_fair:
+            notes.append(f"data.test calibrates only if it has {_LEAST_TEST_ROWS} rows or more, in several groups")
         if not (self._design.data.test or self._design.data.unseen) and len(self.faculty.dataset.test):
             notes.append("If the model was trained on the held-out rows, its own figure here is too good")
         return notes

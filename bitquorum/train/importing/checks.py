@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema
-from bitquorum.train.importing.feed import Factor, Feed, affine
+from bitquorum.train.importing.feed import Factor, Feed, affine, as_floats
 from bitquorum.train.importing.teacher import ClassTeacher, Floats, ValueTeacher, numbers_in
 from bitquorum.train.kind import Changes
 
@@ -58,14 +58,15 @@ def _by_scaling(
 ) -> Iterator[tuple[Changes, Floats]]:
     """Yield the model's numbers with the given scaling, and then with each usual one that it can take."""
     yield {}, teacher.raw_for(rows)
-    for scale, offset in _usual_scalings(teacher.feed.filled(rows)[teacher.feed.numbers].to_numpy(np.float64)):
+    if not all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in columns.dtypes):
+        return  # A model that takes more than plain numbers prepares its own inputs.
+    values = as_floats(rows[teacher.feed.numbers])
+    for scale, offset in _usual_scalings(values[~np.isnan(values)]):
         wanted = {"scale": scale} | ({} if isinstance(scale, str) else {"offset": offset})
         changes = {f"data.{key}": value for key, value in wanted.items() if value != getattr(settings, key)}
+        feed = replace(Feed.of(columns, scale, offset), fills=teacher.feed.fills)
         try:
-            if (
-                changes
-                and np.isfinite(raw := replace(teacher, feed=Feed.of(columns, scale, offset)).raw_for(rows)).all()
-            ):
+            if changes and np.isfinite(raw := replace(teacher, feed=feed).raw_for(rows)).all():
                 yield changes, raw
         except InputError:  # A model that takes a number for a category refuses any other.
             continue

@@ -1,6 +1,7 @@
 """A fitted scikit-learn estimator as a model to imitate."""
 
 import warnings
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,19 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from bitquorum.errors import InputError
-from bitquorum.train.importing.source import Outputs, Source
+from bitquorum.train.importing.source import Outputs, Source, several_labels
 
 
 class EstimatorSource(Source):
-    """Any estimator or pipeline that has `predict`."""
+    """Any estimator or pipeline that has `predict`.
 
-    digest, takes_text = "", True
+    If the user's rows were a data frame, `headings` has its own heading for each of the table's columns.
+    """
 
-    def __init__(self, estimator: Any) -> None:
-        self._estimator, self.name = estimator, type(estimator).__name__
+    digest, takes_any_type = "", True
+
+    def __init__(self, estimator: Any, headings: Mapping[str, Hashable] | None = None) -> None:
+        self._estimator, self._headings, self.name = estimator, headings, type(estimator).__name__
         if not hasattr(estimator, "predict"):
             raise InputError(f"{self.name} has no `predict`. Give a fitted estimator, or the path of an ONNX file")
         try:
@@ -32,21 +36,29 @@ class EstimatorSource(Source):
         self.columns = None if names is None else tuple(names)
         self.width = getattr(estimator, "n_features_in_", None)
         if any(np.ndim(each) for each in classes):
-            raise InputError(f"{self.name} predicts several labels for each row, and a core gives one")
+            raise several_labels(self.name)
         self.labels = tuple(map(str, classes))
 
     def _as_fitted(self, rows: pd.DataFrame) -> Any:
-        return rows.set_axis(list(self.columns), axis=1) if self.columns else rows.to_numpy()
+        if self.columns:
+            return rows.set_axis(list(self.columns), axis=1)
+        if self._headings is None:
+            return rows.to_numpy()
+        frame = rows.rename(columns=self._headings)
+        # An estimator that counted its columns and kept no names was fitted on an array.
+        return frame.to_numpy() if self.width and frame.columns.inferred_type == "string" else frame
 
     def run(self, rows: pd.DataFrame) -> Outputs:
         try:
             answers = np.asarray(self._estimator.predict(self._as_fitted(rows)))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{self.name} cannot take these rows: {error}") from None
-        if not self.labels:
+        except Exception as error:  # A pipeline may hold any library's code, or the user's own.
+            raise InputError(f"{self.name} cannot take these rows: {error}") from error
+        # A clusterer or an outlier detector lists no classes, but its answers are labels all the same.
+        is_one_label = answers.dtype.kind != "f" and answers.size == len(rows)
+        if not self.labels and not is_one_label:
             return Outputs((answers.astype(np.float64).reshape(len(rows), -1),))
         if answers.size != len(rows):
-            raise InputError(f"{self.name} predicts several labels for each row, and a core gives one")
+            raise several_labels(self.name)
         return Outputs((), answers.ravel())
 
     def refitted(self, rows: pd.DataFrame, targets: NDArray[Any]) -> "EstimatorSource | None":
@@ -59,6 +71,6 @@ class EstimatorSource(Source):
         try:
             with warnings.catch_warnings(action="ignore"):
                 fresh = clone(self._estimator).set_params(**dict.fromkeys(unseeded, 0))
-                return EstimatorSource(fresh.fit(self._as_fitted(rows), targets))
+                return EstimatorSource(fresh.fit(self._as_fitted(rows), targets), self._headings)
         except (ValueError, TypeError):
             return None

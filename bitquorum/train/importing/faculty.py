@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.formats import table_from_arrays
-from bitquorum.data.matching import read_column
+from bitquorum.data.matching import match_columns, read_column
 from bitquorum.data.numbers import Numbers
+from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
+from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.train.dataset import Dataset, make_dataset
@@ -21,11 +24,19 @@ from bitquorum.train.dataset.columns import find_targets
 from bitquorum.train.dataset.target import decide_task
 from bitquorum.train.importing import teacher as teaching
 from bitquorum.train.importing.checks import check_rows
-from bitquorum.train.importing.feed import Feed, affine, input_columns, with_targets
+from bitquorum.train.importing.feed import (
+    Feed,
+    affine,
+    input_names,
+    own_rows,
+    with_exact_text,
+    with_needed_fills,
+    with_targets,
+)
+from bitquorum.train.importing.panel import Answers, Panel
 from bitquorum.train.importing.source import Outputs, Source
-from bitquorum.train.importing.teacher import ClassTeacher, Floats, ValueTeacher
+from bitquorum.train.importing.teacher import ClassTeacher, Floats, Teacher, ValueTeacher
 
-Teacher = ClassTeacher | ValueTeacher
 _SAMPLE_ROWS = 2000
 
 
@@ -33,43 +44,48 @@ _SAMPLE_ROWS = 2000
 class Faculty:
     """The teachers, and the rows that they are asked about."""
 
-    teachers: list[Teacher]
+    panel: Panel
     dataset: Dataset
+    """Its `frames` hold the models' columns as the user has them."""
     labelled: bool
     """If this is false, the data set's targets are the teachers' own answers."""
     outputs: dict[str, str]
     """What each output of the first model became."""
 
-    def answers(self, frame: pd.DataFrame) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]:
-        """Return each teacher's answers as the targets of rows, those of all together, and which rows have them."""
-        schema = self.dataset.schema
-        each = np.array([_numbers(teacher, frame, schema.labels) for teacher in self.teachers])
-        is_answered, together = np.isfinite(each).all(axis=(0, 2)), each.mean(axis=0)
-        if schema.labels:
-            return each.argmax(axis=2), together.argmax(axis=1), is_answered
-        return (each, together, is_answered) if schema.outputs > 1 else (each[..., 0], together[:, 0], is_answered)
-
-
-def _numbers(teacher: Teacher, frame: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
-    return (
-        teacher.shares(frame, labels) if isinstance(teacher, ClassTeacher) else teacher.in_units(teacher.raw_for(frame))
-    )
+    def answers(self, frame: pd.DataFrame) -> Answers:
+        """Return the panel's answers to rows such as those of the data set's `frames`."""
+        return self.panel.answers(frame, self.dataset.schema)
 
 
 def _task(table: Table, targets: list[int], settings: DataSettings, source: Source, outputs: Outputs) -> Task:
     if settings.task:
         return settings.task
-    if settings.classes or outputs.picked is not None or any(map(teaching.are_probabilities, outputs.heads)):
+    if settings.classes or source.labels or any(map(teaching.are_probabilities, outputs.heads)):
         return "classify"
-    return decide_task(Numbers(table, targets[0], settings.missing))[0] if len(targets) == 1 else "regress"
+    by_target = decide_task(Numbers(table, targets[0], settings.missing))[0] if len(targets) == 1 else "regress"
+    if outputs.picked is None or (outputs.heads and targets):
+        return by_target
+    # Whole numbers are labels, unless they are too many, or the targets show them to be a quantity.
+    values = [Numbers(table, index, settings.missing).present for index in targets]
+    is_a_quantity = any(np.any(each % 1) or len(np.unique(each)) > limits.CLASSES for each in values)
+    return "regress" if is_a_quantity or len(np.unique(outputs.picked)) > limits.CLASSES else "classify"
 
 
-def _class_teacher(
+def _picking_teacher(
+    source: Source, feed: Feed, picked: NDArray[Any], labels: list[str], settings: DataSettings
+) -> ClassTeacher:
+    picks, own = teaching.own_classes(source, picked, settings.classes, labels)
+    if len(picks) < 2:
+        raise InputError(f'{source.name} answers "{picks[0]}" for every row. Add rows that it answers otherwise')
+    names = teaching.class_names(source, len(picks), own, settings.classes, labels)
+    return ClassTeacher(source, feed, names, 0, picks, picked[:1] if tuple(names) == own else None)
+
+
+def _scoring_teacher(
     source: Source, feed: Feed, outputs: Outputs, labels: list[str], settings: DataSettings
 ) -> ClassTeacher:
-    expected = len(settings.classes or source.labels or labels) or None
-    raw = teaching.class_scores(source, outputs, expected if outputs.heads or settings.classes else None)
-    names = teaching.class_names(source, max(2, raw.shape[1]), settings.classes, labels)
+    raw = teaching.class_scores(source, outputs, len(settings.classes or source.labels or labels) or None)
+    names = teaching.class_names(source, max(2, raw.shape[1]), source.labels, settings.classes, labels)
     is_a_share = raw.min() >= 0 and raw.max() <= 1
     usual = 0.5 if is_a_share else 0
     return ClassTeacher(source, feed, names, usual if settings.threshold is None else settings.threshold)
@@ -100,8 +116,10 @@ def _teacher(
     source: Source, table: Table, settings: DataSettings, columns: pd.DataFrame, output: int | None
 ) -> Teacher:
     """Run the model on a few rows, and see what its outputs can mean."""
-    feed = Feed.of(columns, settings.scale, settings.offset)
-    outputs = source.run(feed(columns[:: len(columns) // _SAMPLE_ROWS + 1]))
+    feed = with_needed_fills(Feed.of(columns, settings.scale, settings.offset), source, columns, columns)
+    outputs = source.run(feed(columns.iloc[:: len(columns) // _SAMPLE_ROWS + 1]))
+    if outputs.picked is not None and not source.labels and len(columns) >= _SAMPLE_ROWS:
+        outputs = source.run(feed(columns))  # Only its answers show its classes, and one of them may be rare.
     if not all(np.isfinite(head).all() for head in outputs.heads):
         raise InputError(f"{source.name} gives numbers that are not finite for these rows. Check data.scale")
     targets = [] if settings.target is False else find_targets(table, settings)
@@ -109,7 +127,9 @@ def _teacher(
         if output is not None:
             raise InputError('--output picks one output of a regressor. For that, set data.task = "regress"')
         known = pd.Categorical(read_column(table, targets[0], True, settings.missing) if targets else [])
-        return _class_teacher(source, feed, outputs, list(known.categories), settings)
+        if outputs.picked is not None and teaching.picks_a_label(source, outputs.picked, outputs.heads):
+            return _picking_teacher(source, feed, outputs.picked, list(known.categories), settings)
+        return _scoring_teacher(source, feed, outputs, list(known.categories), settings)
     count = teaching.picked_values(source, outputs, output).shape[1]
     if targets and len(targets) != count:
         raise InputError(
@@ -139,6 +159,8 @@ def _meanings(teacher: Teacher, schema: Schema, is_lone: bool) -> dict[str, str]
     if isinstance(teacher, ValueTeacher):
         return {f"output {k}": name for k, name in enumerate(schema.targets, teacher.output or 0)}
     names = [schema.labels[number] for number in teaching.numbers_in(schema.labels, teacher.names)]
+    if teacher.picks and not teacher.source.labels:
+        return {f"label {pick}": name for pick, name in zip(teacher.picks, names, strict=True)}
     if is_lone:
         return {f"an output up to {teacher.threshold:g}": names[0], "one above it": names[1]}
     return {f"output {k}": name for k, name in enumerate(names)}
@@ -159,7 +181,7 @@ def _refuse_other_purpose(teacher: ClassTeacher, raw: Floats, targets: NDArray[A
 def _checked(teacher: Teacher, dataset: Dataset, settings: DataSettings, columns: pd.DataFrame) -> tuple[Teacher, bool]:
     """Settle an open threshold, and check the training rows. Also say whether the model has a lone output."""
     sample = slice(None, None, len(dataset.train) // _SAMPLE_ROWS + 1)
-    rows, targets = dataset.frames[0][sample], dataset.train.targets[sample]
+    rows, targets = dataset.frames[0].iloc[sample], dataset.train.targets[sample]
     raw, is_labelled = teacher.raw_for(rows), settings.target is not False
     if is_labelled and isinstance(teacher, ClassTeacher) and raw.shape[1] == 1 and settings.threshold is None:
         teacher = _with_better_threshold(teacher, raw, targets, dataset.schema)
@@ -175,21 +197,28 @@ def gather(
 ) -> Faculty:
     """Match each model to the table, and make its data set. `options` are for `make_dataset`."""
     settings = with_targets(table, settings, sources[0])
-    columns = [input_columns(table, settings, source) for source in sources]
+    sources = [source.for_rows(table.row_shape) for source in sources]
+    names = [input_names(table, settings, source) for source in sources]
+    places = {name: table.columns.index(name) for own in names for name in own}
+    texts = frozenset(own[k] for source, own in zip(sources, names, strict=True) for k in source.text_columns(len(own)))
+    table = with_exact_text(table, [places[name] for name in texts])
+    rows = own_rows(table, places, settings.missing)
+    columns = [rows[own] for own in names]
     teachers = [_teacher(source, table, settings, own, output) for source, own in zip(sources, columns, strict=True)]
     first, is_labelled = teachers[0], settings.target is not False
     if any(type(each) is not type(first) for each in teachers):
         raise InputError("some of these models classify, and others regress. Import one kind at a time")
 
     targets = [table.columns[index] for index in find_targets(table, settings)] if is_labelled else []
-    taken = {*targets, settings.group, *(name for own in columns for name in own)}
+    taken = {*targets, settings.group, *places}
     reading = settings.replaced(
         target=settings.target if is_labelled else None,
         task="classify" if isinstance(first, ClassTeacher) else "regress",
         ignore=tuple(name for name in table.columns if name not in taken),
     )
+    table = table if is_labelled else _with_answers(table, first, columns[0])
     dataset = make_dataset(
-        table if is_labelled else _with_answers(table, first, columns[0]),
+        table,
         reading,
         seed,
         plain=True,
@@ -197,11 +226,20 @@ def gather(
         labelled_test=is_labelled,
         **options,
     )
-    checked = [_checked(each, dataset, settings, own) for each, own in zip(teachers, columns, strict=True)]
-    faculty = Faculty(
-        [each for each, _ in checked], dataset, is_labelled, _meanings(checked[0][0], dataset.schema, checked[0][1])
-    )
+    schema, (train, test) = dataset.schema, dataset.frames
+    in_schema = {table.columns[found[0]]: name for name, found in match_columns(table, schema).items()}
+    panel = Panel(teachers, {name: in_schema.get(name, name) for name in places}, texts)
+    if settings.test is not None and len(test):
+        held_out = panel.rows_of(read_table(Path(settings.test), settings, schema), schema).loc[test.index]
+        panel = panel.able_to_answer(held_out, rows)
+    else:
+        held_out = rows.loc[test.index]
+    dataset = replace(dataset, frames=(rows.loc[train.index], held_out))
+
+    checked = [_checked(each, dataset, settings, own) for each, own in zip(panel.teachers, columns, strict=True)]
+    panel = replace(panel, teachers=[each for each, _ in checked])
+    faculty = Faculty(panel, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
     if is_labelled or not len(dataset.test):
         return faculty
-    test = replace(dataset.test, targets=faculty.answers(dataset.frames[1])[1])
-    return replace(faculty, dataset=replace(dataset, test=test))
+    answered = replace(dataset.test, targets=faculty.answers(held_out)[1])
+    return replace(faculty, dataset=replace(dataset, test=answered))

@@ -1,21 +1,25 @@
-"""Which of a table's columns a model takes, and how they are scaled on their way in."""
+"""Which of a table's columns a model takes, and how the user's own values reach it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.table import Table, name_key
+from bitquorum.data.numbers import Numbers
+from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset.columns import find_targets, read_columns
+from bitquorum.train.dataset.columns import find_targets
 from bitquorum.train.importing.source import Source
 
 Factor = float | tuple[float, ...] | str
+_TRIED_ROWS = 2000
 
 
 def _by_name(source: Source, names: list[str], table: Table) -> list[str] | None:
@@ -31,43 +35,88 @@ def _by_name(source: Source, names: list[str], table: Table) -> list[str] | None
     return None if absent else [column for column in found if column]
 
 
+def _not_set_aside(table: Table, settings: DataSettings) -> list[str]:
+    skipped = {index for name in settings.ignore for index in table.find_all(name, "data.ignore")}
+    if isinstance(settings.group, str):
+        skipped.update(table.find_all(settings.group, "data.group"))
+    return [name for index, name in enumerate(table.columns) if index not in skipped]
+
+
 def with_targets(table: Table, settings: DataSettings, source: Source) -> DataSettings:
     """Settle an open `data.target`. Targets are the columns that the model does not take, and there may be none."""
     if settings.target is not None or table.given_targets:
         return settings
-    aside = [*settings.ignore, *([settings.group] if isinstance(settings.group, str) else [])]
-    skipped = {table.columns[index] for name in aside for index in table.find_all(name, "data.ignore")}
-    names = [name for name in table.columns if name not in skipped]
+    names = _not_set_aside(table, settings)
     taken = _by_name(source, names, table)
     if len(names) < (source.width or 0) and not taken:
-        return settings  # The columns are too few in any case, which `input_columns` says.
-    others = [name for name in names if name not in taken] if taken else names[source.width or -1 :]
+        return settings  # The columns are too few in any case, which `input_names` says.
+    width = source.width or (len(names) if table.row_shape else -1)  # An npz file has a target only as `y`.
+    others = [name for name in names if name not in taken] if taken else names[width:]
     return settings.replaced(target=others[-1] if others else False)
 
 
-def input_columns(table: Table, settings: DataSettings, source: Source) -> pd.DataFrame:
-    """Read the columns that the model takes, in its order."""
-    targets = [] if settings.target is False else find_targets(table, settings)
-    usable = read_columns(table, targets, settings, plain=True).usable
-    names = _by_name(source, list(usable), table) or list(usable)
-    words = [name for name in names if isinstance(usable[name], pd.Categorical)]
-    if words and not source.takes_text:
-        raise InputError(
-            f'column "{words[0]}" holds text, and {source.name} takes numbers. '
-            "Encode it as its training did, or name it in data.ignore"
-        )
+def input_names(table: Table, settings: DataSettings, source: Source) -> list[str]:
+    """Find the columns that the model takes, in its order."""
+    targets = [] if settings.target is False else [table.columns[index] for index in find_targets(table, settings)]
+    usable = [name for name in _not_set_aside(table, settings) if name not in targets]
+    names = _by_name(source, usable, table) or usable
+    texts = source.text_columns(len(names))
+    for place, name in enumerate(() if source.takes_any_type else names):
+        numbers = Numbers(table, table.only(table.find_all(name, "the header")), settings.missing)
+        if place not in texts and numbers.words.any() and not numbers.are_meant():
+            raise InputError(
+                f'column "{name}" holds text, and {source.name} takes numbers. '
+                "Encode it as its training did, or name it in data.ignore"
+            )
     if source.width not in (None, len(names)):
+        advice = source.width_advice() if len(names) < (source.width or 0) else ""
         raise InputError(
             f"{source.name} takes {counted(source.width or 0, 'input')}, and the data has {len(names)} columns besides "
-            "the target. They are matched in order. Name any others in data.ignore, or as a further --target"
+            "the target. "
+            + (advice or "They are matched in order. Name any others in data.ignore, or as a further --target")
         )
-    return pd.DataFrame({name: usable[name] for name in names}, table.cells[0].index, copy=False)
+    return names
+
+
+def with_exact_text(table: Table, columns: Collection[int]) -> Table:
+    """Make categories of columns that a model takes as text. To it "01" is not "1", so the core tells them apart."""
+    cells = list(table.cells)
+    for index in columns:
+        own = cells[index]
+        cells[index] = (own.mask(own == "") if own.dtype == "str" else own).astype("category")
+    originals = (cells[index] if index in columns else own for index, own in enumerate(table.originals))
+    return replace(table, cells=tuple(cells), originals=tuple(originals))
+
+
+def own_rows(table: Table, columns: dict[str, int], marks: Marks) -> pd.DataFrame:
+    """Return columns as the user has them. Only the numbers of a text file need any reading."""
+
+    def own(index: int) -> Any:
+        if table.originals:
+            return table.originals[index]
+        if table.cells[index].dtype == "category":
+            return table.cells[index]
+        return Numbers(table, index, marks).checked("Correct it, or add it to data.missing.")
+
+    return pd.DataFrame({name: own(index) for name, index in columns.items()}, table.cells[0].index, copy=False)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Tell whether a column in the user's own dtype holds numbers or truth values."""
+    return pd.api.types.is_numeric_dtype(column.infer_objects())
+
+
+def as_floats(columns: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
+    """Return numbers of any dtype as floats, with NaN for each missing cell."""
+    return np.asarray(columns.astype(np.float64), np.float64)
 
 
 def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return a scale and an offset for each column of `values`. A word takes both from those values."""
     if isinstance(scale, str):
-        low, width = (values.mean(0), values.std(0)) if scale == "standard" else (values.min(0), np.ptp(values, 0))
+        each = pd.DataFrame(values)  # Its statistics pass over missing cells.
+        spread = (each.mean(), each.std(ddof=0)) if scale == "standard" else (each.min(), each.max() - each.min())
+        low, width = np.nan_to_num(spread)
         factors = 1 / np.where(width > 0, width, 1)
         return factors, -low * factors
     for given, name in ((scale, setting), (offset, setting.replace("scale", "offset"))):
@@ -78,39 +127,51 @@ def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) ->
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """Turns the table's columns into what the model saw in its training."""
+    """Hands a model its columns as the user has them, but for any scaling that the settings ask for."""
 
-    fills: dict[str, Any]
-    """The model's columns in its order, each with the value that a missing cell takes."""
+    columns: list[str]
+    """The model's columns in its order."""
     numbers: list[str]
     scale: NDArray[np.float64]
     offset: NDArray[np.float64]
+    fills: dict[str, Any] = field(default_factory=dict)
+    """The value for a missing cell, in those columns where the model cannot take one."""
 
     @classmethod
     def of(cls, columns: pd.DataFrame, scale: Factor, offset: Factor) -> Self:
-        """Fill as the host does, and scale the numbers among the model's `columns`."""
-        numbers = [name for name in columns.columns if columns[name].dtype != "category"]
-        fills = {
-            name: columns[name].median() if name in numbers else next(iter(columns[name].mode()), "")
-            for name in columns.columns
-        }
-        fills |= {name: 0 for name in numbers if np.isnan(fills[name])}
-        values = (
-            columns[numbers].fillna(fills).to_numpy(np.float64)
-            if isinstance(scale, str)
-            else np.zeros((0, len(numbers)))
-        )
-        return cls(fills, numbers, *affine(scale, offset, values, "data.scale"))
+        """Scale the numbers among the model's `columns`."""
+        numbers = [name for name in columns.columns if holds_numbers(columns[name])]
+        values = as_floats(columns[numbers]) if isinstance(scale, str) else np.zeros((0, len(numbers)))
+        return cls(list(columns.columns), numbers, *affine(scale, offset, values, "data.scale"))
 
-    def filled(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return the model's columns with no missing cell. A column that the frame lacks is all missing."""
-        own = frame.reindex(columns=list(self.fills))
-        texts = {name: own[name].astype(object) for name in self.fills if name not in self.numbers}
-        return own.assign(**texts).fillna(self.fills)
+    def filling(self, names: Collection[str], rows: pd.DataFrame) -> Self:
+        """Also fill these columns, each with the middle one of its numbers in `rows`, or else its commonest cell."""
+        fills = {}
+        for name in names:
+            present = rows[name].dropna()
+            usual = present.sort_values().iloc[len(present) // 2 :] if name in self.numbers else present.mode()
+            fills[name] = next(iter(usual), 0 if name in self.numbers else np.nan)
+        return replace(self, fills=fills | self.fills)
 
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        own = self.filled(frame)
-        scaled = pd.DataFrame(
-            own[self.numbers].to_numpy(np.float64) * self.scale + self.offset, own.index, self.numbers
-        )
-        return pd.concat([scaled, own.drop(columns=self.numbers)], axis=1)[list(self.fills)]
+        own = frame[self.columns]
+        for name, fill in self.fills.items():
+            is_new = own[name].dtype == "category" and pd.notna(fill) and fill not in own[name].cat.categories
+            own[name] = (own[name].cat.add_categories([fill]) if is_new else own[name]).fillna(fill)
+        if np.all(self.scale == 1) and not np.any(self.offset):
+            return own
+        scaled = pd.DataFrame(as_floats(own[self.numbers]) * self.scale + self.offset, own.index, self.numbers)
+        return pd.concat([scaled, own.drop(columns=self.numbers)], axis=1)[self.columns]
+
+
+def with_needed_fills(feed: Feed, source: Source, rows: pd.DataFrame, training: pd.DataFrame) -> Feed:
+    """Fill the gaps of `rows` from the `training` rows, but only if the model has no answer for a row with gaps."""
+    gaps = rows[feed.columns].isna().drop(columns=list(feed.fills))
+    if not gaps.any(axis=None):
+        return feed
+    first_of_each = np.unique(gaps.to_numpy().argmax(axis=0))
+    tried = np.union1d(first_of_each, np.flatnonzero(gaps.any(axis=1))[:_TRIED_ROWS])
+    with suppress(InputError):
+        if all(np.isfinite(head).all() for head in source.run(feed(rows.iloc[tried])).heads):
+            return feed
+    return feed.filling(list(gaps.columns[gaps.any()]), training)

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from bitquorum import progress
-from bitquorum.data.encoding import encode_frame
+from bitquorum.data.encoding import encode_table
+from bitquorum.data.formats import table_from_arrays
+from bitquorum.data.numbers import markers
 from bitquorum.spec import design_file
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
@@ -28,18 +29,16 @@ _THRIFT = 3
 def imitate(faculty: Faculty, design: Design, schema: Schema, rows: Split) -> Learned:
     """Learn the teachers' answers to the fitting rows, and to rows made near them. Members take turns at them."""
     frame = faculty.dataset.frames[0].iloc[rows.fitted]
-    columns = pd.concat([each.feed.filled(frame) for each in faculty.teachers], axis=1)
     with progress.task("Asking the model"):
-        near, parents = near_rows(
-            columns.loc[:, ~columns.columns.duplicated()], np.random.default_rng([design.seed, 9])
-        )
+        near, parents = near_rows(frame, np.random.default_rng([design.seed, 9]), markers(schema.missing))
         each, together, is_answered = (
             np.concatenate(parts, axis=axis)
             for *parts, axis in zip(faculty.answers(frame), faculty.answers(near), (1, 0, 0), strict=True)
         )
     # A row and those made from it are one group, so that no trial is judged on a near copy of what it learned.
     weights = rows.fitting.weights[parents] * min(1, _WORTH / len(parents))
-    made = replace(encode_frame(near, schema), groups=rows.fitting.groups[parents], weights=weights)
+    encoded = encode_table(table_from_arrays(near.rename(columns=faculty.panel.names)), schema)
+    made = replace(encoded, groups=rows.fitting.groups[parents], weights=weights)
     taught = replace(rows.fitting.followed_by(made), targets=together).take(is_answered)
     steps = {"train.steps": plan.resolve(design, schema, max(_LEAST_ROWS, len(rows))).train.steps}
     turns = each[:, is_answered] if len(each) > 1 else None

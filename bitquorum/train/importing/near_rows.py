@@ -1,11 +1,13 @@
 """Rows made near the user's, so that a model can be asked what it does between them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from bitquorum.train.importing.feed import as_floats, holds_numbers
 
 _PER_ROW, _LEAST, _MOST, _MOST_CELLS = 30, 20_000, 120_000, 50_000_000
 _NEIGHBOURS, _MOST_CANDIDATES = 12, 20_000
@@ -16,7 +18,7 @@ _FEW_VALUES, _SWAPPED_SHARE = 64, 0.1
 
 def _moved(column: NDArray[np.float64], parents: NDArray[np.intp], steps: NDArray[np.float64]) -> NDArray[np.float64]:
     """Move values within their column's range. A model may take a number for a category, so few values stay few."""
-    seen = np.unique(column)
+    seen = np.unique(column[~np.isnan(column)])
     moved = (column[parents] + steps).clip(seen[0], seen[-1])
     if len(seen) <= _FEW_VALUES:
         return np.asarray(seen[np.searchsorted((seen[1:] + seen[:-1]) / 2, moved)])
@@ -34,23 +36,36 @@ def _neighbours(points: NDArray[np.float64], parents: NDArray[np.intp], rng: np.
     return np.asarray(candidates[nearest[which, rng.integers(1, nearest.shape[1], size=len(parents))]])
 
 
-def near_rows(rows: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, NDArray[np.intp]]:
-    """Return new rows, and the number of the row that each came from. `rows` has no missing cell."""
+def near_rows(
+    rows: pd.DataFrame, rng: np.random.Generator, markers: Sequence[float] = ()
+) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+    """Return new rows in the same dtypes, and the number of the row that each came from.
+
+    A new row keeps the gaps of its parent, and any of the `markers`, which are numbers that stand for a gap.
+    """
     count = min(int(np.clip(_PER_ROW * len(rows), _LEAST, _MOST)), _MOST_CELLS // rows.shape[1])
     parents = np.resize(rng.permutation(len(rows)), count)
     # A step along the line to a neighbour keeps a row plausible, and is short where the user's rows lie close.
-    numbers = rows.select_dtypes("number").to_numpy(np.float64)
-    points = numbers / (numbers.std(axis=0) + 1e-300) if numbers.size else np.zeros((len(rows), 1))
+    numbers = pd.DataFrame(
+        {name: as_floats(column) for name, column in rows.items() if holds_numbers(column) and column.count()}
+    )
+    numbers = numbers.mask(numbers.isin(markers))
+    standard = (numbers - numbers.mean()) / (numbers.std(ddof=0) + 1e-300)
+    points = standard.fillna(0).to_numpy() if numbers.size else np.zeros((len(rows), 1))
     near, any_row = _neighbours(points, parents, rng), rng.integers(len(rows), size=count)
-    gaps = np.sqrt(np.square(points[near] - points[parents]).mean(axis=1))
-    along, alone = rng.uniform(-_AWAY, _TOWARDS, count), _ALONE * gaps * rng.random(count)
+    distances = np.sqrt(np.square(points[near] - points[parents]).mean(axis=1))
+    along, alone = rng.uniform(-_AWAY, _TOWARDS, count), _ALONE * distances * rng.random(count)
     made: dict[Hashable, Any] = {}
     for name, column in rows.items():
-        if pd.api.types.is_numeric_dtype(column):
-            values = column.to_numpy(np.float64)
-            steps = along * (values[near] - values[parents]) + alone * values.std() * rng.standard_normal(count)
-            made[name] = _moved(values, parents, steps)
+        is_gap = numbers.get(name, column).isna().to_numpy()[parents]
+        if name in numbers and not is_gap.all():
+            values = numbers[name].to_numpy()
+            towards = np.nan_to_num(values[near] - values[parents])
+            steps = along * towards + alone * np.nanstd(values) * rng.standard_normal(count)
+            made[name] = column.iloc[parents].reset_index(drop=True)
+            moved = pd.Series(_moved(values, parents[~is_gap], steps[~is_gap]))
+            made[name][~is_gap] = moved.astype(column.infer_objects().dtype).astype(column.dtype).array
         else:
-            picked = np.where(rng.random(count) < _SWAPPED_SHARE, any_row, parents)
-            made[name] = pd.Categorical(column.to_numpy()[picked])
+            is_swapped = (rng.random(count) < _SWAPPED_SHARE) & ~is_gap
+            made[name] = column.iloc[np.where(is_swapped, any_row, parents)].reset_index(drop=True)
     return pd.DataFrame(made, copy=False), parents

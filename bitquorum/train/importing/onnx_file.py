@@ -1,55 +1,31 @@
 """An ONNX file as a model to imitate. ONNX Runtime runs it."""
 
 import sys
-from dataclasses import dataclass
+from copy import copy
 from importlib.resources import files
-from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum import process
+from bitquorum.data.wording import counted
 from bitquorum.errors import InputError, ToolError, ToolTimeoutError
 from bitquorum.spec.digest import digest
 from bitquorum.train.importing import onnx_graph
-from bitquorum.train.importing.source import Outputs, Source
+from bitquorum.train.importing.onnx_input import OPEN, OnnxInput
+from bitquorum.train.importing.source import Outputs, Source, several_labels
 
 START_SECONDS, SECONDS_PER_ROW = 20, 0.005
 """A model may take this long to load, and this long for each row."""
-_BATCH = 256
+_BATCH = 251
+"""This is a prime that no layer is likely to have as a size, so that an output's axis of this size is the rows'."""
 
 
-@dataclass(frozen=True)
-class _Input:
-    name: str
-    kind: np.dtype[Any]
-    batch: int | None
-    """The rows that it must be given at once, if that is fixed."""
-    shape: tuple[int, ...]
-    """The shape of one row, in which -1 stands for a size that is open."""
-
-    @classmethod
-    def of(cls, declared: onnx.ValueInfoProto) -> "_Input":
-        tensor = declared.type.tensor_type
-        sizes = [each.dim_value if each.dim_value > 0 else -1 for each in tensor.shape.dim] or [-1, -1]
-        kind = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
-        if len(sizes) == 1 and sizes[0] > 1:  # There is no axis for the batch.
-            return cls(declared.name, kind, 1, tuple(sizes))
-        return cls(declared.name, kind, sizes[0] if sizes[0] > 0 else None, tuple(sizes[1:]))
-
-    def filled(self, columns: pd.DataFrame) -> NDArray[Any]:
-        shape = self.shape
-        if (open_sizes := shape.count(-1)) > 1:  # Only an image has several, and it is taken to be square.
-            side = round((columns.shape[1] / abs(prod(shape))) ** (1 / open_sizes))
-            shape = tuple(side if size < 0 else size for size in shape)
-        if self.kind.kind == "O":
-            return columns.to_numpy(str).reshape(len(columns), *shape)
-        values = columns.to_numpy(np.float64).reshape(len(columns), *shape)
-        return (values.round() if self.kind.kind in "iub" else values).astype(self.kind)
+def _written(shape: tuple[int, ...] | None) -> str:
+    return " x ".join("any" if size == OPEN else str(size) for size in shape or ())
 
 
 class OnnxSource(Source):
@@ -58,34 +34,63 @@ class OnnxSource(Source):
     def __init__(self, path: Path) -> None:
         model, self.name = onnx_graph.load(path), path.name
         self.labels, self.dropout = onnx_graph.labels(model.graph), onnx_graph.dropout(model.graph)
-        # Otherwise an output of whole numbers is a value that the model has computed, and not a label.
-        self._picks = bool(self.labels) or any(node.op_type == "ArgMax" for node in model.graph.node)
+        self._rankings = onnx_graph.rankings(model.graph)
         onnx_graph.without_maps(model.graph)
         self._model = model.SerializeToString(deterministic=True)
         self.digest = digest(self._model, self.labels)
         if not model.graph.input or not all(each.type.tensor_type.elem_type for each in model.graph.input):
             raise InputError(f"{self.name} must take tensors of numbers or of text")
-        self._inputs = [_Input.of(each) for each in model.graph.input]
-        self._widths = [None if -1 in each.shape else prod(each.shape) for each in self._inputs]
-        self.width = None if None in self._widths else sum(filter(None, self._widths))
+        self._inputs = [OnnxInput.of(each, model.graph) for each in model.graph.input]
+        widths = [each.width for each in self._inputs]
+        self.width = None if None in widths else sum(filter(None, widths))
         self.columns = tuple(each.name for each in self._inputs) if self.width == len(self._inputs) > 1 else None
-        self.takes_text = any(each.kind.kind == "O" for each in self._inputs)
+
+    def _places(self, count: int) -> list[range]:
+        """Return the columns that each input takes, in a row of `count`."""
+        places, start = [], 0
+        for each in self._inputs:
+            places.append(range(count)[start : start + each.width if each.width else None])
+            start += len(places[-1])
+        return places
+
+    def text_columns(self, count: int) -> set[int]:
+        pairs = zip(self._inputs, self._places(count), strict=True)
+        return {place for each, places in pairs if each.kind.kind == "O" for place in places}
+
+    def for_rows(self, shape: tuple[int, ...]) -> Source:
+        if len(self._inputs) > 1 or len(shape) < 2:
+            return self
+        declared, shaped = self._inputs[0], copy(self)
+        both = f"{self.name} takes rows of {_written(declared.shape)}, and the data has rows of {_written(shape)}"
+        if (settled := declared.for_rows(shape)) is None:
+            raise InputError(f"{both}. Save x with its rows first, and its other axes as the model takes them")
+        shaped._inputs, shaped.width = [settled], settled.width or self.width
+        shaped.notes = () if settled.order is None else (f"{both}, so they are transposed for it",)
+        return shaped
+
+    def width_advice(self) -> str:
+        if len(self._inputs) == 1:
+            return ""
+        each = ", ".join(f'"{each.name}" takes {counted(each.width or 0, "value")}' for each in self._inputs[:12])
+        return (
+            f"Of its inputs, {each}. If one is a state that it carries from row to row, export the model with that "
+            "state fixed, since a core answers each row on its own"
+        )
 
     def _arrays(self, rows: pd.DataFrame) -> list[NDArray[Any]]:
-        arrays, start = [], 0
-        for each, width in zip(self._inputs, self._widths, strict=True):
-            columns = rows.iloc[:, start : start + width if width else None]
+        arrays = []
+        for each, places in zip(self._inputs, self._places(rows.shape[1]), strict=True):
             try:
-                arrays.append(each.filled(columns))
+                arrays.append(each.filled(rows.iloc[:, places.start : places.stop]))
             except ValueError as error:
                 raise InputError(f'the rows do not suit the input "{each.name}" of {self.name}: {error}') from None
-            start += columns.shape[1]
         return arrays
 
     def run(self, rows: pd.DataFrame) -> Outputs:
         batch, seconds = self._inputs[0].batch, START_SECONDS + SECONDS_PER_ROW * len(rows)
         runner = files("bitquorum.train.importing") / "onnx_runner.py"
-        command = [sys.executable, "-P", str(runner), str(batch or _BATCH), "fixed" if batch else "open"]
+        axes = ["none" if each.axis is None else str(each.axis) for each in self._inputs]
+        command = [sys.executable, "-P", str(runner), str(batch or _BATCH), *axes]
         with process.scratch() as name:
             folder = Path(name)
             (folder / "model.onnx").write_bytes(self._model)
@@ -100,8 +105,19 @@ class OnnxSource(Source):
             except ToolError as error:
                 raise InputError(str(error)) from None
             with np.load(folder / "outputs.npz") as arrays:
-                outputs = list(arrays.values())
-        is_label = [self._picks and each.dtype.kind in "iU" and each.shape[1] == 1 for each in outputs]
-        heads = (each for each, label in zip(outputs, is_label, strict=True) if not label and each.dtype.kind != "U")
-        picked = outputs[is_label.index(True)][:, 0] if any(is_label) else None
-        return Outputs(tuple(each.astype(np.float64) for each in heads), picked)
+                return self._sorted({int(number): values for number, values in arrays.items()})
+
+    def _sorted(self, outputs: dict[int, NDArray[Any]]) -> Outputs:
+        """Tell a label from scores. Integers of 8 or 16 bits are scores that were quantised."""
+        heads, labels = [], []
+        for number, values in outputs.items():
+            may_be_labels = values.dtype.kind in "bU" or (values.dtype.kind == "i" and values.itemsize >= 4)
+            if may_be_labels and (values.shape[1] == 1 or number in self._rankings):
+                labels.append(values[:, 0])
+            elif may_be_labels and (self.labels or (len(outputs) > 1 and np.isin(values, (0, 1)).all())):
+                raise several_labels(self.name)
+            elif values.dtype.kind != "U":
+                heads.append(values.astype(np.float64))
+        if not heads and not labels:
+            raise several_labels(self.name)
+        return Outputs(tuple(heads), labels[0] if labels else None)

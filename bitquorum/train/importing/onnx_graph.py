@@ -14,6 +14,13 @@ MOST_BYTES = 500_000_000
 _OLDEST_OPSET, _USUAL_OPSET, _NEWEST_IR = 7, 13, 10
 _DOMAINS = "", "ai.onnx", "ai.onnx.ml", "com.microsoft"
 _LABEL_ATTRIBUTES = "classlabels_strings", "classlabels_int64s", "classlabels_ints"
+_CONVERTERS = {
+    "onnxmltools, if it is from XGBoost or LightGBM": (".json", ".ubj", ".txt"),
+    "skl2onnx, if it is from scikit-learn": (".joblib", ".pkl", ".pickle"),
+    'Keras\'s model.export(path, format="onnx")': (".keras", ".h5"),
+    "tf2onnx": (".tflite", ".pb"),
+    "torch.onnx.export": (".pt", ".pth"),
+}
 
 
 def _parts(message: Message) -> Iterator[Any]:
@@ -26,17 +33,42 @@ def _parts(message: Message) -> Iterator[Any]:
                 yield from _parts(inner)
 
 
+def _weights_file(path: Path, location: str) -> Path:
+    """Find a file of weights in the model's folder.
+
+    In a model hub's cache, the model and its weights are links into one other folder. So a link may lead to the folder
+    in which the model itself really lies, and to no other.
+    """
+    file, climbs = path.parent / location, Path(location).is_absolute() or ".." in Path(location).parts
+    folders = path.parent.resolve(), path.resolve().parent
+    if climbs or not file.is_file() or not any(map(file.resolve().is_relative_to, folders)):
+        raise InputError(f"{path.name} has weights in {location!r}, which is not a file in its folder. Copy it there")
+    return file
+
+
+def _not_onnx(path: Path) -> InputError:
+    tool = next((tool for tool, suffixes in _CONVERTERS.items() if path.suffix.lower() in suffixes), None)
+    return InputError(
+        f"{path} is not an ONNX file{'' if tool else ', or is damaged'}. Convert the model with "
+        f"{tool or 'the ONNX exporter of its library'}. If it has scikit-learn's interface, you can also load it in "
+        "Python and give it to EnsembleClassifier.from_model or EnsembleRegressor.from_model"
+    )
+
+
 def _take_in_weights(path: Path, tensors: list[onnx.TensorProto]) -> None:
     """Read the weights that lie in other files, so that the runtime is left with no file to open."""
     outside, size = [each for each in tensors if each.data_location == onnx.TensorProto.EXTERNAL], path.stat().st_size
     for tensor in outside:
         place = {entry.key: entry.value for entry in tensor.external_data}
-        file = path.parent / place.get("location", "")
-        if not file.resolve().is_relative_to(path.parent.resolve()) or not file.is_file():
-            raise InputError(f"{path.name} has weights in {place.get('location')!r}, which is not a file in its folder")
-        size += int(place.get("length", file.stat().st_size))
+        file, offset = _weights_file(path, place.get("location", "")), int(place.get("offset", 0))
+        length = int(place.get("length", file.stat().st_size - offset))
+        if not 0 <= offset <= offset + length <= file.stat().st_size:
+            raise InputError(f"{place['location']} is too short for the weights of {path.name}. Copy it again")
+        size += length
         _refuse_oversize(path, size)
-        onnx.external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
+        with file.open("rb") as stream:
+            stream.seek(offset)
+            tensor.raw_data = stream.read(length)
         tensor.data_location = onnx.TensorProto.DEFAULT
         del tensor.external_data[:]
 
@@ -68,14 +100,16 @@ def load(path: Path) -> onnx.ModelProto:
         model = onnx.load(path, format="protobuf", load_external_data=False)
         parts = list(_parts(model))
         _take_in_weights(path, [each for each in parts if isinstance(each, onnx.TensorProto)])
-        if not model.graph.node:
-            raise InputError(f"{path} is not an ONNX file, or its graph is empty")
+        if not model.graph.node or not model.graph.output:
+            raise _not_onnx(path)
         _undo_flips(model.graph)
         if any(each.domain in _DOMAINS[:2] and each.version < _OLDEST_OPSET for each in model.opset_import):
             model = version_converter.convert_version(model, _USUAL_OPSET)
     except InputError:
         raise
-    except (DecodeError, ValueError, RuntimeError, onnx.checker.ValidationError) as error:
+    except DecodeError:
+        raise _not_onnx(path) from None
+    except (ValueError, RuntimeError, onnx.checker.ValidationError) as error:
         raise InputError(f"{path} is not an ONNX file, or is damaged: {error}") from None
     known = {*_DOMAINS, *(each.domain for each in model.functions)}
     for node in parts:
@@ -113,6 +147,15 @@ def labels(graph: onnx.GraphProto) -> tuple[str, ...]:
         if named is not None:
             return tuple(each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in named)
     return ()
+
+
+def rankings(graph: onnx.GraphProto) -> set[int]:
+    """Return the numbers of the outputs that list the best few classes, with the best first."""
+    ranked = {node.output[1] for node in graph.node if node.op_type == "TopK"}
+    for node in graph.node:
+        if node.op_type in ("Cast", "Identity", "Reshape", "Squeeze", "Gather") and ranked.intersection(node.input):
+            ranked.update(node.output)
+    return {number for number, output in enumerate(graph.output) if output.name in ranked}
 
 
 def dropout(graph: onnx.GraphProto) -> float:

@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from bitquorum.data.categories import indices_in, read_categories
+from bitquorum.data.categories import as_categories, indices_in
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
+from bitquorum.spec import limits
 from bitquorum.train.importing.feed import Feed
 from bitquorum.train.importing.source import Outputs, Source
 
@@ -21,7 +22,7 @@ _CHUNK_CELLS = 16_000_000
 
 def numbers_in(known: list[str] | tuple[str, ...], names: Any) -> NDArray[np.int64]:
     """Return each name's place among `known`, in whatever way a file spells it, or `UNSEEN`."""
-    return indices_in(known, pd.Series(read_categories(pd.Series(names), ())))
+    return indices_in(known, as_categories(names))
 
 
 def are_probabilities(scores: Floats) -> bool:
@@ -33,16 +34,42 @@ def are_probabilities(scores: Floats) -> bool:
     )
 
 
+def picks_a_label(source: Source, picked: NDArray[Any], heads: tuple[Floats, ...]) -> bool:
+    """Tell whether the label that a model picks says more than its scores do."""
+    if source.labels:
+        return True
+    scores = [head for head in heads if head.shape[1] > 1]
+    # Scores are the better guide if it only marks the highest, since they also show classes that no row has.
+    is_highest = any(np.array_equal(head.argmax(axis=1), picked) for head in scores)
+    count = len(np.unique(picked))
+    return not is_highest and count <= limits.CLASSES and (count > 1 or not scores)
+
+
+def own_classes(
+    source: Source, picked: NDArray[Any], given: tuple[str, ...] | None, labels: list[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return what a model picks for each of its classes, and its names for them, for a table with these `labels`.
+
+    It has no names if what it picks are the places of classes among those that are `given`, or among the `labels`.
+    """
+    if source.labels:
+        return source.labels, source.labels
+    own = tuple(map(str, np.unique(picked)))
+    places = numbers_in(labels, own)
+    if not given and labels and np.all(places >= 0):  # The table may have classes that it picks for none of these rows.
+        own += tuple(label for number, label in enumerate(labels) if number not in places)
+        return own, own
+    numbered = ("False", "True") if picked.dtype == np.bool_ else tuple(map(str, range(len(given or labels))))
+    return (numbered, ()) if (given or labels) and set(own) <= set(numbered) else (own, own)
+
+
 def class_scores(source: Source, outputs: Outputs, classes: int | None) -> Floats:
     """Return a score for each of the model's classes, or its lone output. `classes` is how many are expected.
 
-    Of several outputs, this takes the first that has as many scores as that. A label that the model picks itself
-    counts for more than any scores that it also gives.
+    Of several outputs, this takes the first that has as many scores as that.
     """
-    if outputs.picked is not None and (source.labels or not outputs.heads):
-        if source.labels:
-            return np.asarray(outputs.picked.astype(str)[:, None] == np.array(source.labels), np.float64)
-        return np.asarray(outputs.picked[:, None] == np.arange(classes or outputs.picked.max() + 1), np.float64)
+    if not outputs.heads:  # It picks among too many numbers for them to be labels.
+        return picked_values(source, outputs, None)
     fitting = [head for head in outputs.heads if max(2, head.shape[1]) == classes]
     if len(outputs.heads) > 1 and not fitting:
         fitting = [head for head in outputs.heads if are_probabilities(head)]
@@ -54,10 +81,12 @@ def class_scores(source: Source, outputs: Outputs, classes: int | None) -> Float
     return (fitting or outputs.heads)[0]
 
 
-def class_names(source: Source, count: int, given: tuple[str, ...] | None, labels: list[str]) -> list[str]:
-    """Name the class of each of a model's `count` scores, for a table with these `labels`."""
+def class_names(
+    source: Source, count: int, own: tuple[str, ...], given: tuple[str, ...] | None, labels: list[str]
+) -> list[str]:
+    """Name the class of each of a model's `count` scores, for a table with these `labels`. It may have its `own`."""
     numbered = [str(number) for number in range(count)]
-    names = list(given or source.labels or (numbered if set(labels) <= set(numbered) else labels))
+    names = list(given or own or (numbered if set(labels) <= set(numbered) else labels))
     if len(names) != count or len(set(names)) != count:
         has = f"data.classes has {len(set(names))}" if given else f"the data has {len(labels)} ({listing(labels)})"
         raise InputError(
@@ -75,9 +104,9 @@ def class_names(source: Source, count: int, given: tuple[str, ...] | None, label
 
 def picked_values(source: Source, outputs: Outputs, output: int | None) -> Floats:
     """Return a regressor's outputs side by side, or the one that `output` picks."""
-    if source.labels or not outputs.heads:
+    if source.labels or not (outputs.heads or np.asarray(outputs.picked).dtype.kind in "biu"):
         raise InputError(f'{source.name} picks a label, so it classifies. Set data.task = "classify"')
-    values = np.hstack(outputs.heads)
+    values = np.hstack(outputs.heads) if outputs.heads else np.asarray(outputs.picked, np.float64)[:, None]
     if output is not None and output >= values.shape[1]:
         raise InputError(f"{source.name} has {counted(values.shape[1], 'output')}. They are numbered from 0")
     return values if output is None else values[:, [output]]
@@ -94,8 +123,8 @@ class _Teacher(ABC):
 
     def raw_for(self, frame: pd.DataFrame) -> Floats:
         """Return the model's own numbers for rows of the table, with shape (rows, outputs)."""
-        step = max(1, _CHUNK_CELLS // len(self.feed.fills))
-        chunks = (self.feed(frame[start : start + step]) for start in range(0, len(frame), step))
+        step = max(1, _CHUNK_CELLS // len(self.feed.columns))
+        chunks = (self.feed(frame.iloc[start : start + step]) for start in range(0, len(frame), step))
         return np.vstack([self._raw(self.source.run(chunk)) for chunk in chunks])
 
 
@@ -107,9 +136,17 @@ class ClassTeacher(_Teacher):
     """The label of each of the model's scores."""
     threshold: float
     """A lone output means the second of them if it is above this."""
+    picks: tuple[str, ...] = ()
+    """If the model picks a label itself, this is what it picks for each of `names`."""
+    example: NDArray[Any] | None = None
+    """A label in the model's own type, if `names` are its own."""
 
     def _raw(self, outputs: Outputs) -> Floats:
-        return class_scores(self.source, outputs, len(self.names))
+        if not self.picks:
+            return class_scores(self.source, outputs, len(self.names))
+        is_picked = np.asarray(outputs.picked).astype(str)[:, None] == np.array(self.picks)
+        # A label that it gave none of the user's rows is no class of the core, so it counts as no answer.
+        return np.where(is_picked.any(axis=1, keepdims=True), is_picked, np.nan)
 
     def scores(self, raw: Floats) -> Floats:
         """Return a score for each of `names`."""
@@ -119,7 +156,9 @@ class ClassTeacher(_Teacher):
         """Return each row's probability of each of the table's `labels`."""
         scores = self.scores(self.raw_for(frame))
         shares, places = np.zeros((len(frame), len(labels))), numbers_in(labels, self.names)
-        shares[:, places] = scores if scores.min() >= 0 and are_probabilities(scores) else softmax(scores, axis=1)
+        answered = scores[np.isfinite(scores).all(axis=1)]
+        are_shares = answered.size and answered.min() >= 0 and are_probabilities(answered)
+        shares[:, places] = scores if are_shares else softmax(scores, axis=1)
         return shares
 
 
@@ -140,3 +179,6 @@ class ValueTeacher(_Teacher):
         """Return the targets that the model's own numbers stand for."""
         with np.errstate(over="ignore"):
             return np.asarray(np.exp(raw) if self.log else raw * self.scale + self.offset)
+
+
+Teacher = ClassTeacher | ValueTeacher

@@ -21,7 +21,7 @@ NAMES = np.array(["walk", "idle", "run"])
 
 
 class Function(Source):
-    name, digest, columns, width, takes_text = "model", "", None, 3, False
+    name, digest, columns, width = "model", "", None, 3
 
     def __init__(self, function, labels=()):
         self._function, self.labels = function, labels
@@ -117,6 +117,14 @@ def test_with_no_labels_outputs_are_numbers_unless_they_are_probabilities_or_are
     )
     named = gathered(LOGITS, Z, None, **{"data.classes": list(NAMES)})
     assert (named.labelled, named.outputs["output 0"], error(named)) == (False, "walk", 0)
+
+
+def test_near_rows_keep_their_parents_gaps_and_the_numbers_that_stand_for_gaps():
+    rows = pd.DataFrame({"x": np.where(Z[:, 0] > 1, np.nan, Z[:, 0]), "y": np.where(Z[:, 1] > 1, -9999, Z[:, 1])})
+    near, parents = near_rows(rows, np.random.default_rng(0), [-9999])
+    assert np.array_equal(near.x.isna(), Z[parents, 0] > 1)
+    assert np.array_equal(near.y < -9, near.y == -9999)
+    assert np.array_equal(near.y == -9999, Z[parents, 1] > 1)
 
 
 def test_near_rows_keep_each_columns_range_and_kind_and_stay_near():

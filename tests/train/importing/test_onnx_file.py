@@ -91,6 +91,28 @@ def test_weights_are_read_from_the_models_own_folder_and_from_nowhere_else(tmp_p
             OnnxSource(with_weights_in(location, folder))
 
 
+def test_weights_are_read_through_the_links_of_a_model_hubs_cache(tmp_path):
+    (blobs := tmp_path / "blobs").mkdir()
+    (snapshot := tmp_path / "snapshots" / "main").mkdir(parents=True)
+    with_weights_in("weights.bin", snapshot)
+    for name, blob in (("m.onnx", "1f"), ("weights.bin", "2e")):
+        (snapshot / name).rename(blobs / blob)
+        (snapshot / name).symlink_to(f"../../blobs/{blob}")
+    (head,) = OnnxSource(snapshot / "m.onnx").run(ROWS).heads
+    assert head == pytest.approx(ROWS.to_numpy() @ WEIGHTS, abs=1e-4)
+    with pytest.raises(InputError, match="not a file in its folder"):
+        OnnxSource(with_weights_in("../../blobs/2e", snapshot))
+
+
+@pytest.mark.parametrize(
+    ("name", "tool"), [("m.json", "onnxmltools"), ("m.joblib", "skl2onnx"), ("m.pt", "torch.onnx")]
+)
+def test_a_model_in_another_format_gets_advice_on_converting_it(name, tool, tmp_path):
+    (tmp_path / name).write_text('{"learner": {}}')
+    with pytest.raises(InputError, match=f"not an ONNX file. Convert the model with {tool}.*from_model"):
+        OnnxSource(tmp_path / name)
+
+
 def test_an_operator_that_needs_a_library_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"my\.own\.Magic, which needs code of its own"):
         OnnxSource(save(tmp_path / "m.onnx", [("Magic", [], {"domain": "my.own"})]))
