@@ -65,7 +65,7 @@ def test_a_later_file_loses_no_row_whatever_its_own_preamble(above, write, load)
 
 def test_a_later_file_of_rows_alone_is_refused_until_it_gets_its_own_skip(write, load):
     schema = load(write([*PREAMBLE, HEADER, *ROWS]), skip=5).schema
-    with pytest.raises(InputError, match=r"line 5 looks like a row of data.*may be 0"):
+    with pytest.raises(InputError, match=r"line 1 looks like a row of data.*may be 0"):
         read_table(write(ROWS), DataSettings(skip=5), schema)
     assert cells(read_table(write(ROWS), DataSettings(skip=0), schema)) == ROWS
 
