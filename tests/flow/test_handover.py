@@ -16,7 +16,7 @@ from bitquorum.hdl.verilog import convert
 from bitquorum.sim.simulators import simulator
 from bitquorum.spec.buses import BUSES
 from tests.conftest import SMALL, trained_build
-from tests.designs import CASES, random_ensemble
+from tests.designs import CASES, random_ensemble, spiking_ensemble
 from tests.flow.test_released_formats import STORED
 
 
@@ -105,3 +105,20 @@ def test_the_plain_bench_fails_once_a_table_or_a_neuron_is_zeroed(name, has_held
         place = places[number]
         zeroed = re.sub(r"'h\w+", "'h0", place[0])
         assert status(core[: place.start()] + zeroed + core[place.end() :]) == 1, place[0]
+
+
+@pytest.mark.parametrize(
+    "ensemble",
+    [
+        random_ensemble(passes=2, lead=4, sends_scores=False),
+        spiking_ensemble(inputs=2, neurons=24, members=1, length=2),
+    ],
+    ids=["hidden scores of passes that stop early", "rows that take longer than their answers"],
+)
+def test_the_plain_bench_passes_a_sound_core(ensemble, tmp_path):
+    trained = Build.open(STORED / "format-2" / "one-tick").trained.replaced(ensemble=ensemble)
+    files = plain_bench(trained, np.zeros((0, ensemble.inputs), np.uint16))
+    for name, text in (files | {"core.v": convert(AxiStreamCore(ensemble), trained.design.fpga.top)}).items():
+        (tmp_path / name).write_text(text)
+    assert run(tmp_path, "iverilog", "-g2005", "-o", "bench", "bench.v", "core.v").returncode == 0
+    assert "PASS" in run(tmp_path, "vvp", "-n", "bench").stdout
