@@ -150,8 +150,9 @@ def read_parquet(name: str, data: bytes) -> Table:
     for column in saved.get("columns", ()):
         if column["pandas_type"] == "categorical" and (field := column.get("field_name")) in names:
             frame[field] = frame[field].astype("category")
-    is_a_column = [each not in saved.get("index_columns", ()) for each in frame.columns]
-    return table_from_arrays(frame.iloc[:, np.argsort(is_a_column, kind="stable")], name=name)
+    index = [each for each in frame.columns if each in saved.get("index_columns", ())]
+    read = table_from_arrays(frame.iloc[:, np.argsort(~frame.columns.isin(index), kind="stable")], name=name)
+    return replace(read, index_columns=read.columns[: len(index)])
 
 
 def read_json_lines(name: str, lines: Iterable[str]) -> Table:

@@ -39,6 +39,8 @@ class Table:
     """Each row's group, if that came beside the columns and not as one of them. It has the cells' index."""
     originals: tuple[pd.Series, ...] = ()
     """If the rows came with types, these are their columns in the user's own dtypes, under the cells' index."""
+    index_columns: tuple[str, ...] = ()
+    """The columns of a Parquet file that were the index of a data frame."""
 
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
         """Return an error that names a cell's place and text, and then its problem."""

@@ -35,18 +35,20 @@ def _by_name(source: Source, names: list[str], table: Table) -> list[str] | None
     return None if absent else [column for column in found if column]
 
 
-def _not_set_aside(table: Table, settings: DataSettings) -> list[str]:
+def _not_set_aside(table: Table, settings: DataSettings, source: Source) -> list[str]:
+    """Return the columns that may be the model's or a target. A frame's index is neither, unless the model names it."""
     skipped = {index for name in settings.ignore for index in table.find_all(name, "data.ignore")}
     if isinstance(settings.group, str):
         skipped.update(table.find_all(settings.group, "data.group"))
-    return [name for index, name in enumerate(table.columns) if index not in skipped]
+    unnamed = set(table.index_columns) - set(source.columns or ())
+    return [name for index, name in enumerate(table.columns) if index not in skipped and name not in unnamed]
 
 
 def with_targets(table: Table, settings: DataSettings, source: Source) -> DataSettings:
     """Settle an open `data.target`. Targets are the columns that the model does not take, and there may be none."""
     if settings.target is not None or table.given_targets:
         return settings
-    names = _not_set_aside(table, settings)
+    names = _not_set_aside(table, settings, source)
     taken = _by_name(source, names, table)
     if len(names) < (source.width or 0) and not taken:
         return settings  # The columns are too few in any case, which `input_names` says.
@@ -58,7 +60,7 @@ def with_targets(table: Table, settings: DataSettings, source: Source) -> DataSe
 def input_names(table: Table, settings: DataSettings, source: Source) -> list[str]:
     """Find the columns that the model takes, in its order."""
     targets = [] if settings.target is False else [table.columns[index] for index in find_targets(table, settings)]
-    usable = [name for name in _not_set_aside(table, settings) if name not in targets]
+    usable = [name for name in _not_set_aside(table, settings, source) if name not in targets]
     names = _by_name(source, usable, table) or usable
     texts = source.text_columns(len(names))
     for place, name in enumerate(() if source.takes_any_type else names):

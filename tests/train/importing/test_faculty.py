@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.data import table_from_arrays
+from bitquorum.data.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
 from bitquorum.train.importing.faculty import gather
@@ -117,6 +118,15 @@ def test_with_no_labels_outputs_are_numbers_unless_they_are_probabilities_or_are
     )
     named = gathered(LOGITS, Z, None, **{"data.classes": list(NAMES)})
     assert (named.labelled, named.outputs["output 0"], error(named)) == (False, "walk", 0)
+
+
+def test_a_parquet_files_index_is_neither_fed_nor_the_target_and_a_column_with_no_input_is_still_fed(tmp_path):
+    rows = pd.DataFrame(Z, pd.Index(np.arange(800) % 7, name="batch"), list("abc")).assign(b=2.5)
+    rows.to_parquet(path := tmp_path / "t.parquet")
+    data = design_file.from_values({"data.test": str(path)}).data
+    faculty = gather([Function(lambda x: x.sum(axis=1))], read_table(path, data), data, 0, None)
+    assert (faculty.labelled, faculty.dataset.reading.used) == (False, ("a", "c"))
+    assert faculty.dataset.test.targets == pytest.approx(rows.sum(axis=1).to_numpy())
 
 
 def test_near_rows_keep_their_parents_gaps_and_the_numbers_that_stand_for_gaps():
