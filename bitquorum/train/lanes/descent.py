@@ -153,6 +153,8 @@ def descend(
     noise = _Noise(len(draws) * BATCH * max(max(layer.weights.shape[1:]) for layer in layers), rng)
     jitter = (schedule.input_noise * codes[:20_000].std(axis=0) / 2**bits).astype(np.float32)
     trainers = [_LayerTrainer(layer) for layer in layers]
+    # However few the steps are, one rewiring must come after the fan-in has reached its end.
+    rewire_until = max(_SETTLE_AT * schedule.steps, _PRUNE_UNTIL * schedule.steps + _REWIRE_EVERY)
     # One thread is faster on matrices this small, and gives the same sums on every run.
     with threadpool_limits(1):
         for step in range(schedule.steps):
@@ -167,7 +169,7 @@ def descend(
             rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
             for layer, trainer, visit, gradient in zip(layers, trainers, visits, gradients, strict=True):
                 trainer.step(*gradient, rate, step)
-                if step % _REWIRE_EVERY == 0 and done < _SETTLE_AT and not schedule.settled:
+                if step % _REWIRE_EVERY == 0 and step < rewire_until and not schedule.settled:
                     trainer.rewire(visit.read, done)
                 layer.shrink()
             advance()
