@@ -23,6 +23,8 @@ LANES = 64
 """Of one neuron."""
 LENGTH = 16_384
 ANSWER_BITS = 32_768
+TRAINING_BYTES = 2_000_000_000
+"""The memory that the networks may take in training, apart from the rows."""
 HELD_OUT_ROWS = 10_000
 """Held-out rows that a build folder keeps. Accuracy is measured on all of them, kept or not."""
 

@@ -97,6 +97,8 @@ class KindTrainer(Protocol):
 
     learns_its_streams: bool
     """Whether members train on their own sources' bits. Then they must keep them, and no others are tried."""
+    most_shrinkage: float
+    """How many times smaller than its `sketch` a design may turn out. One that is too large by more cannot fit."""
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         """Yield values for the settings that depend on the kind: first the usual ones, then ever smaller networks."""
@@ -106,6 +108,9 @@ class KindTrainer(Protocol):
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:
         """Return an untrained member that is about as large as a trained one, for the LUT estimate."""
+
+    def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
+        """Estimate, without building anything, the least memory in which `learn` can work."""
 
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> Weights:
         """Train all the members, under a progress bar with this title."""

@@ -1,5 +1,6 @@
 """Fills in the settings that a design leaves open, and refuses designs that cannot work."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from bitquorum.errors import InputError
@@ -19,8 +20,9 @@ from bitquorum.train.tasks import TASKS
 
 _COMFORTABLE = 0.6
 """An open width is narrowed until the design takes no more than this share of the chip."""
-_HOPELESS = 3
-"""Training may zero many of the weights, so only a design this many times too large is certain not to fit."""
+_NUMBER_BYTES, _DRAW_COPIES = 8, 2
+_MORE_SOURCES = 3
+"""A member has at most this many more sources than hidden layers."""
 
 
 def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensemble:
@@ -32,11 +34,32 @@ def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensem
     return Ensemble(members=members, passes=passes, length=length, voter=voter)
 
 
-def expected_luts(design: ResolvedDesign, schema: Schema) -> int:
-    """Estimate the LUTs of a design before it is trained, as so many cores of one member each."""
-    alone = design.replaced(ensemble=design.ensemble.replaced(members=1))
-    one = ensemble_of(alone, (KINDS[design.network.neuron].sketch(design, schema),))
-    return design.ensemble.members * estimate(one).luts
+def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
+    """Estimate the LUTs and block RAMs of a design before it is trained, as so many cores of one member each."""
+    members, alone = design.ensemble.members, design.replaced(ensemble=design.ensemble.replaced(members=1))
+    sketch = KINDS[design.network.neuron].sketch(design, schema)
+    return members * estimate(ensemble_of(alone, (sketch,))).luts, members * sketch.block_rams
+
+
+def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:
+    """Refuse a design that would exhaust the memory in training, or in the model that calibrates it."""
+    # The model holds every draw of every pass, and an early stop is calibrated on every tick's scores.
+    per_tick = _DRAW_COPIES * (len(design.network.hidden) + _MORE_SOURCES) + schema.outputs * bool(
+        design.stream.early_stop
+    )
+    ticks = design.ensemble.members * design.ensemble.passes * design.stream.length
+    needs = {
+        "ensemble.members, network.hidden or data.features": KINDS[design.network.neuron].training_bytes(
+            design, schema
+        ),
+        "ensemble.members, ensemble.passes or stream.length": _NUMBER_BYTES * per_tick * ticks,
+    }
+    for settings, needed in needs.items():
+        if needed > limits.TRAINING_BYTES:
+            raise InputError(
+                f"training this design needs roughly {needed / 1e9:,.1f} GB of memory (an estimate), and the limit is "
+                f"{limits.TRAINING_BYTES / 1e9:g} GB. Lower {settings}"
+            )
 
 
 def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
@@ -49,9 +72,9 @@ def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
         )
 
 
-def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign, int]:
-    """Give every open setting its usual value, with a width that suits the chip. The LUT estimate comes with it."""
-    usual = TASKS[schema.task].defaults(design, schema, rows) | {
+def _usual_sizes(design: Design, schema: Schema, rows: int) -> Iterator[ResolvedDesign]:
+    """Yield the design with every open setting at its usual value, and then with ever narrower open widths."""
+    defaults = TASKS[schema.task].defaults(design, schema, rows) | {
         "data.target": schema.target,
         "data.headroom": NOVELTY_HEADROOM if schema.unlabelled else USUAL_HEADROOM[schema.task],
     }
@@ -61,27 +84,43 @@ def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign
         "network.dropout": drawable_rate(design.network.dropout),
     }
     for sizes in KINDS[design.network.neuron].sizes(design, schema, rows):
-        resolved = ResolvedDesign.from_design(
-            design_file.from_values(usual | design_file.given(design) | sizes | settled)
+        yield ResolvedDesign.from_design(
+            design_file.from_values(defaults | design_file.given(design) | sizes | settled)
         )
-        luts = expected_luts(resolved, schema)
-        if luts <= _COMFORTABLE * LARGEST.luts:
+
+
+def usual(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
+    """Give every open setting its usual value, however large that makes the design."""
+    return next(_usual_sizes(design, schema, rows))
+
+
+def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign, int, int]:
+    """Give every open setting its usual value, with a width that suits the chip. Its `expected_size` follows it."""
+    for resolved in _usual_sizes(design, schema, rows):
+        _refuse_too_much_memory(resolved, schema)  # Even a sketch of such a design would take long.
+        luts, rams = expected_size(resolved, schema)
+        if luts <= _COMFORTABLE * LARGEST.luts or design.network.hidden is not None:
             break
-    return resolved, luts
+    return resolved, luts, rams
 
 
 def usual_luts(design: Design, schema: Schema, rows: int) -> int:
-    """Estimate the LUTs of a design with the usual values for its open settings, however large it is."""
+    """Estimate the LUTs of a design with the usual values for its open settings, whether or not it fits."""
     return _narrowed(design, schema, rows)[1]
 
 
 def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
     """Give every open setting its usual value, for a table of this schema and this many training rows."""
-    resolved, luts = _narrowed(design, schema, rows)
-    if luts > _HOPELESS * LARGEST.luts:
+    resolved, luts, rams = _narrowed(design, schema, rows)
+    if luts > KINDS[design.network.neuron].most_shrinkage * LARGEST.luts:
         raise InputError(
             f"this design needs roughly {luts:,} LUTs (an estimate), and the {LARGEST.name} has {LARGEST.luts:,}. "
-            "Lower ensemble.members, network.hidden or network.fan_in"
+            "Lower ensemble.members, network.hidden, network.fan_in or data.features"
+        )
+    if rams > LARGEST.block_rams:
+        raise InputError(
+            f"this design needs {rams:,} block RAMs, and the {LARGEST.name} has {LARGEST.block_rams}. "
+            "Lower ensemble.members, data.features or data.bits"
         )
     _refuse_long_answers(resolved, schema)
     return resolved

@@ -9,14 +9,18 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from bitquorum import progress
+from bitquorum.spec.limits import MEMBERS
 
 Result = TypeVar("Result")
 
 
 def side_by_side(
-    train: Callable[[int, Callable[[], None]], Result], members: int, steps: int, title: str
+    train: Callable[[int, Callable[[], None]], Result], members: int, steps: int, title: str, at_once: int = MEMBERS
 ) -> list[Result]:
-    """Call `train` for each member, with its number and a function that it must call after each of its `steps`."""
+    """Call `train` for each member, with its number and a function that it must call after each of its `steps`.
+
+    No more than `at_once` members are in training at a time, which bounds the memory that they take.
+    """
     is_over = Event()
     # Each member's matrices are too small to share out, and one thread gives the same sums on every machine.
     with progress.task(title, members * steps) as advance, threadpool_limits(1):
@@ -26,7 +30,7 @@ def side_by_side(
                 raise CancelledError
             advance()
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(max(1, min(at_once, os.cpu_count() or 1))) as pool:
             try:
                 return list(pool.map(lambda number: train(number, after_step), range(members)))
             finally:

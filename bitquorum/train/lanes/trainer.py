@@ -1,6 +1,7 @@
 """Lane neurons as a kind that training can use."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,11 +17,15 @@ from bitquorum.train.lanes.candidates import candidates
 from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.weights import LaneWeights
 
+_BYTES_PER_WEIGHT = 32
+"""Every weight that a neuron could keep has a value, a gradient, two moments, masks and a rank for pruning."""
+
 
 class LaneTrainer(KindTrainer):
     """Trains networks in floating point that keep to the limits of the lanes."""
 
     learns_its_streams = False
+    most_shrinkage = 3  # Training may zero many of the weights.
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         return sizes.sizes(design, schema, rows)
@@ -30,6 +35,12 @@ class LaneTrainer(KindTrainer):
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> LaneMember:
         return sizes.sketch(design, schema)
+
+    def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
+        widths = [len(schema.inputs), *design.network.hidden, schema.outputs]
+        read = accumulate(widths) if design.network.wiring == "random" else widths
+        weights = sum(neurons * streams for neurons, streams in zip(widths[1:], read, strict=False))
+        return _BYTES_PER_WEIGHT * design.ensemble.members * weights
 
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> LaneWeights:
         rng = np.random.default_rng([design.seed, 2])

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from bitquorum.model.spiking.learning import neuron_matches
 from bitquorum.spec.spiking.member import SpikingMember
 
-_MOST_ROWS, _BATCH_ROWS = 100_000, 1000
+_MOST_ROWS = 100_000
+NAMING_ROWS = 1000
+"""This many rows are matched at once."""
 
 
 def named(member: SpikingMember, codes: NDArray[np.uint16], labels: NDArray[np.intp]) -> SpikingMember:
@@ -15,7 +17,7 @@ def named(member: SpikingMember, codes: NDArray[np.uint16], labels: NDArray[np.i
     The row that it matches best settles a tie. That also names a neuron that wins none, as many do if labels are few.
     """
     codes, labels = codes[:_MOST_ROWS], labels[:_MOST_ROWS]
-    batches = np.array_split(codes, len(codes) // _BATCH_ROWS + 1)
+    batches = np.array_split(codes, len(codes) // NAMING_ROWS + 1)
     matches = np.concatenate([neuron_matches(member, batch) for batch in batches])
     wins = np.zeros((member.neurons, member.outputs))
     np.add.at(wins, (matches.argmax(axis=1), labels), 1)

@@ -18,13 +18,13 @@ from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.objective import Units
 from bitquorum.train.sources import even_sources
-from bitquorum.train.spiking.naming import named
+from bitquorum.train.spiking.naming import NAMING_ROWS, named
 
 _USUAL_BITS, _USUAL_NEURONS, _NEURONS_PER_CLASS, _ROWS_PER_NEURON = 4, 96, 6, 8
 _GROUPS = 4
 """The inputs take this many sources in turn."""
 _LFSR_BITS = 31
-_STEP_ROWS = 64
+_STEP_ROWS, _BATCH_ROWS = 64, 1 << 16
 _CROSSINGS = 10
 """By default a neuron wins this many rows for each value that a weight can have."""
 _RISE = 0.01
@@ -55,6 +55,7 @@ class SpikingTrainer(KindTrainer):
     """Lets each member organise itself on its own order of the rows, and then names its neurons by the labels."""
 
     learns_its_streams = True
+    most_shrinkage = 1.25
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         refuse_regression(design, schema)
@@ -78,6 +79,12 @@ class SpikingTrainer(KindTrainer):
     def sketch(self, design: ResolvedDesign, schema: Schema) -> SpikingMember:
         return _untrained(design, len(schema.inputs), len(schema.labels), np.random.default_rng(0))
 
+    def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
+        # Weights are kept as Python's integers. A member matches the spikes of its neurons with those of some rows.
+        inputs, neurons = len(schema.inputs), design.network.hidden[0]
+        spikes = design.stream.length * inputs * (neurons + NAMING_ROWS)
+        return 16 * design.ensemble.members * neurons * inputs + 6 * spikes
+
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> FinishedWeights:
         inputs, classes = lesson.codes.shape[1], lesson.objective.outputs
         seeds = ([design.seed, 2, number] for number in range(len(lesson.draws)))
@@ -92,7 +99,9 @@ class SpikingTrainer(KindTrainer):
             for number, (member, draws, shares) in enumerate(zip(members, lesson.draws, by_member, strict=True)):
                 rng, count = np.random.default_rng([design.seed, 8, number]), _STEP_ROWS * design.train.steps
                 order = np.concatenate([rng.permutation(draws) for _ in range(count // len(draws) + 1)])[:count]
-                _, organised = learn(SpikingMember.of(member), codes[order])
+                organised = SpikingMember.of(member)
+                for start in range(0, count, _BATCH_ROWS):
+                    _, organised = learn(organised, codes[order[start : start + _BATCH_ROWS]])
                 # A row with no label wants the same of every output.
                 labelled = np.flatnonzero(np.ptp(shares, axis=1) > 0)
                 trained.append(named(organised, codes[labelled], shares[labelled].argmax(axis=1)))

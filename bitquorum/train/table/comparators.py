@@ -42,6 +42,11 @@ def useful_comparators(codes: NDArray[np.uint16], sources: tuple[Source, ...]) -
     return [Comparator(number, level) for number, own in enumerate(levels) for level in own] or [Comparator(0, 0)]
 
 
+def most_comparators(inputs: int, bits: int) -> int:
+    """Return a bound on the number of `useful_comparators`, whatever the rows are."""
+    return min(inputs * min(_MOST_LEVELS, (1 << bits) - 1), max(_MOST_CANDIDATES + inputs, _FEWEST_LEVELS * inputs))
+
+
 class Candidates:
     """The comparators on offer. A member keeps those that some pin reads in the end."""
 

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from bitquorum.spec.source import Source
 from bitquorum.spec.table.member import TableMember
 from bitquorum.train.table.batches import Batches
+from bitquorum.train.table.comparators import most_comparators
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.network import Network
 from bitquorum.train.table.recipe import Recipe
@@ -70,6 +71,15 @@ def train_member(
         scale = min(most_scale, max(least_scale, scale * exp(-_SCALE_RATE * np.sign(on_scale))))
         advance()
     return network.member(), scale
+
+
+def member_bytes(recipe: Recipe, inputs: int) -> int:
+    """Estimate the memory that `train_member` takes, all of which is in numbers of four bytes."""
+    streams = most_comparators(inputs, recipe.bits), *recipe.tables
+    # Each pin has a score for every stream of the layer before, and one layer at a time needs that twice.
+    scores = [tables * pins * read for tables, pins, read in zip(recipe.tables, recipe.pins, streams, strict=False)]
+    samples = _ROWS_SCORED * min(recipe.length, _LONG_STRETCH)
+    return 4 * (sum(scores) + max(scores) + 2 * samples * sum(streams))
 
 
 def _ticks(length: int, rng: np.random.Generator) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.data import Rows
-from bitquorum.spec import design_file
+from bitquorum.spec import design_file, limits
 from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
@@ -18,7 +18,7 @@ from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrain
 from bitquorum.train.objective import Units
 from bitquorum.train.table import sizes
 from bitquorum.train.table.comparators import graded_inputs
-from bitquorum.train.table.descent import train_member
+from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.draws import member_sources
 from bitquorum.train.table.network import Network
 from bitquorum.train.table.recipe import Recipe
@@ -54,6 +54,7 @@ class TableTrainer(KindTrainer):
     """Trains the bits and the wiring of lookup tables, each member by itself."""
 
     learns_its_streams = True
+    most_shrinkage = 1.5  # Training drops comparators and pins, but few tables.
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         refuse_regression(design, schema)
@@ -81,6 +82,9 @@ class TableTrainer(KindTrainer):
         codes[:, [each.category is not None for each in schema.inputs]] &= 1 << schema.bits - 1
         return Network(codes, len(schema.labels), _recipe(design), _sources(design, codes, rng), rng).member()
 
+    def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
+        return member_bytes(_recipe(design), len(schema.inputs))
+
     def learn(
         self, design: ResolvedDesign, lesson: Lesson, title: str, kept: Sequence[TableMember] = ()
     ) -> FinishedWeights:
@@ -94,7 +98,8 @@ class TableTrainer(KindTrainer):
             sources = earlier.sources if earlier else _sources(design, codes, rng)
             return train_member(codes, targets[number], classes, draws, recipe, sources, rng, advance, earlier)
 
-        members, scales = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title), strict=True)
+        at_once = limits.TRAINING_BYTES // member_bytes(recipe, codes.shape[1])
+        members, scales = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title, at_once), strict=True)
         return FinishedWeights(tuple(members), (Units(0, float(np.mean(scales))),))
 
     def relearn(self, design: ResolvedDesign, lesson: Lesson, members: Sequence[AnyMember]) -> FinishedWeights:
