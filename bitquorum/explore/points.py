@@ -2,13 +2,16 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.errors import BitquorumError, CheckError
@@ -19,6 +22,7 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.power import power
 from bitquorum.spec import design_file
+from bitquorum.spec.applicability import IMPORT, refuse_ineffective
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
 from bitquorum.train.dataset import Dataset, load_dataset
@@ -93,20 +97,37 @@ def _take_files(build: Build, files: dict[str, bytes]) -> None:
 
 
 def train_points(
-    design: Design, variations: Iterable[Mapping[str, Any]], out: Path, workers: Workers, *, overwrite: bool
+    design: Design,
+    variations: Iterable[Mapping[str, Any]],
+    out: Path,
+    workers: Workers,
+    *,
+    overwrite: bool,
+    fixed: Collection[str] = (),
+    rows: NDArray[np.intp] | None = None,
 ) -> list[Point]:
-    """Train a build in `out` for each set of changes. Those that differ only after learning share their weights."""
+    """Train a build in `out` for each set of changes. Those that differ only after learning share their weights.
+
+    Parameters
+    ----------
+    fixed: A point goes without the design's settings that have no effect on it, but fails if one of these has none.
+    rows: The numbers of the training rows to use, if not all.
+    """
+    refuse_ineffective(design, [IMPORT])
     points = [Point(settings, out / _folder_name(settings)) for settings in variations]
     datasets: dict[str, Dataset] = {}
     groups: dict[str, tuple[Dataset, list[tuple[Point, Design]]]] = {}
     for point in points:
         try:
-            own = design_file.seen_from(design_file.changed(design, point.settings), Path())
+            own = design_file.seen_from(design_file.adapted(design, point.settings, fixed=fixed), Path())
+            refuse_ineffective(own, [IMPORT])
             own, kept_codes = with_kept_settings(own)
             train.claim(point.folder)
             key = digest(own.data, own.seed, own.is_unsupervised)
             if key not in datasets:
                 datasets[key] = load_dataset(own.data, own.seed, kept=kept_codes, unsupervised=own.is_unsupervised)
+                if rows is not None:
+                    datasets[key] = replace(datasets[key], train=datasets[key].train.take(rows))
             dataset = datasets[key]
             point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
             if point.build is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -124,6 +125,15 @@ class Sweep:
         return shown.rename(columns=lambda name: name if "." in name else name.replace("_", " "))
 
 
+def _unused(design: Design, variations: Sequence[Mapping[str, Any]]) -> set[str]:
+    """Name the design's settings that have no effect on any of its variations."""
+    unused = set(design_file.given(design))
+    for changes in variations:
+        with suppress(InputError):  # Such a point fails, with this as its reason.
+            unused &= set(design_file.outdated(design, changes))
+    return unused
+
+
 def sweep(
     design: Design,
     axes: Mapping[str, list[Any]],
@@ -140,8 +150,8 @@ def sweep(
     """
     if design.data.target is False:
         raise InputError("a sweep ranks its points by accuracy or error, and so needs a target")
-    variations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
-    points = train_points(design, variations, out, workers, overwrite=overwrite)
+    variations = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    points = train_points(design, variations, out, workers, overwrite=overwrite, fixed=_unused(design, variations))
     for point in points:
         if point.build:
             point.failure = failure(point.build.report.quality)

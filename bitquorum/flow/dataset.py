@@ -6,6 +6,7 @@ from bitquorum import progress
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
+from bitquorum.spec.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
@@ -29,13 +30,15 @@ def _earlier(design: Design) -> Trained | None:
 def with_kept_settings(design: Design) -> tuple[Design, Schema | None]:
     """Give the open settings that firmware depends on their earlier values. The earlier codes come with the design."""
     earlier = _earlier(design)
+    given, before = design_file.given(design), design_file.values(earlier.design) if earlier else {}
+    as_before = {key: None for key in ineffective(design, [NEW_CODES]) if given[key] == before.get(key)}
+    refuse_ineffective(design_file.changed(design, as_before), unmet_by_rows(design))
     if earlier is None:
         return design, None
-    given, before = design_file.given(design), design_file.values(earlier.design)
     for key in _CODES:
         if given.get(key, before[key]) != before[key]:
             raise InputError(f"{key} is {before[key]} in the build of data.codes_from. Remove one of the two settings")
-    kept = [*_CODES]
+    kept = [*_CODES, "data.headroom"]
     if given.get("network.neuron", before["network.neuron"]) == before["network.neuron"]:
         kept += _ANSWER
         if given.get("network.hidden", before["network.hidden"]) == before["network.hidden"]:
@@ -45,6 +48,7 @@ def with_kept_settings(design: Design) -> tuple[Design, Schema | None]:
 
 def read_dataset(design: Design) -> tuple[Design, Dataset]:
     """Read the design's rows as `make_dataset` does. The design comes back with any settings that it keeps."""
+    refuse_ineffective(design, [IMPORT])
     design, kept = with_kept_settings(design)
     with progress.task("Reading the data"):
         return design, load_dataset(design.data, design.seed, kept=kept, unsupervised=design.is_unsupervised)

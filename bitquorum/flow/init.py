@@ -5,6 +5,7 @@ from pathlib import Path
 from bitquorum.errors import InputError
 from bitquorum.flow.dataset import read_dataset
 from bitquorum.spec import design_file
+from bitquorum.spec.applicability import IMPORT, ineffective
 from bitquorum.spec.settings import Design
 from bitquorum.train import plan
 
@@ -13,9 +14,12 @@ def write_design(design: Design, path: Path) -> Path:
     """Write `design` with its target and task filled in from the data. An existing file is never replaced."""
     if path.exists():
         raise InputError(f"{path} exists. Move it, or choose another place with --out")
-    design, dataset = read_dataset(design)
+    # The file may be meant for `import`, so it keeps the settings that training has no use for.
+    for_import = {key: design_file.given(design)[key] for key in ineffective(design, [IMPORT])}
+    design, dataset = read_dataset(design_file.changed(design, dict.fromkeys(for_import)))
     plan.resolve(design, dataset.schema, len(dataset.train))
-    known = design_file.changed(design, {"data.target": dataset.schema.target, "data.task": dataset.schema.task})
+    found = {"data.target": dataset.schema.target, "data.task": dataset.schema.task}
+    known = design_file.changed(design, for_import | found)
     heading = "A bitquorum design. A setting that is commented out has the value shown, or is chosen from the data."
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:

@@ -1,8 +1,10 @@
 """Reading and writing designs as TOML."""
 
 import os
+import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from bitquorum.errors import InputError
+from bitquorum.spec.applicability import IMPORT, NEUTRAL, Condition, ineffective, refuse_ineffective, unmet_by_rows
 from bitquorum.spec.names import near_misses
 from bitquorum.spec.settings import Design
 
@@ -23,6 +26,9 @@ _TABLES = {"ensemble.recall", "train.class_weights"}
 STANDARD_INPUT = "-"
 _TEXT = {*FILES, "data.target", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""
+_HEADINGS = "# The design as it was built.", "# A bitquorum design."
+_RULE = "# A setting that would have no effect is refused."
+_EXCEPTIONS = " These are kept only for `import`: "
 
 
 def examples() -> list[str]:
@@ -102,8 +108,7 @@ def _with_tables(flat: Mapping[str, Any]) -> dict[str, Any]:
     return gathered
 
 
-def from_values(flat: Mapping[str, Any]) -> Design:
-    """Make a design from settings by dotted name."""
+def _validated(flat: Mapping[str, Any]) -> Design:
     tables: dict[str, Any] = {}
     flat = _with_tables(flat)
     for key, value in flat.items():
@@ -123,12 +128,52 @@ def from_values(flat: Mapping[str, Any]) -> Design:
         raise InputError(f"{key} cannot be {flat[key]!r}: {reason}. {setting(key).description}") from None
 
 
+def from_values(flat: Mapping[str, Any]) -> Design:
+    """Make a design from settings by dotted name. One that would have no effect on it is refused."""
+    design = _validated(flat)
+    refuse_ineffective(design)
+    return design
+
+
+def _replaced(design: Design, changes: Mapping[str, Any]) -> dict[str, Any]:
+    # A stored design may hold settings that never had an effect on it.
+    flat = given(design) | {key: NEUTRAL.get(key) for key in ineffective(design)} | dict(changes)
+    return {key: value for key, value in flat.items() if value is not None}
+
+
 def changed(design: Design, changes: Mapping[str, Any]) -> Design:
     """Return the design with some settings replaced. A value of None leaves a setting open."""
-    return from_values({key: value for key, value in (given(design) | dict(changes)).items() if value is not None})
+    return from_values(_replaced(design, changes))
 
 
-def _read(path: Path) -> dict[str, Any]:
+def outdated(design: Design, changes: Mapping[str, Any], unmet: Collection[Condition] = ()) -> list[str]:
+    """Name the settings of a design that have no effect after these changes, apart from the changes themselves."""
+    return [key for key in ineffective(_validated(_replaced(design, changes)), unmet) if key not in changes]
+
+
+def adapted(
+    design: Design, changes: Mapping[str, Any], unmet: Collection[Condition] = (), fixed: Collection[str] = ()
+) -> Design:
+    """Return a variation of a design, without its `outdated` settings. If one of those is `fixed`, it is refused."""
+    dropped = {key: NEUTRAL.get(key) for key in outdated(design, changes, unmet) if key not in fixed}
+    return changed(design, dropped | dict(changes))
+
+
+def _without_leftovers(flat: dict[str, Any], text: str, unmet: Collection[Condition]) -> dict[str, Any]:
+    """Take out the settings of no effect that bitquorum itself wrote into a file, so that the file still trains.
+
+    The heading lists them. An earlier release's has no such list, and any of its settings may be one.
+    """
+    listed = re.search(rf"^{re.escape(_RULE)}(.*)", text, re.MULTILINE)
+    ours = re.findall(r"\w+\.\w+", listed[1]) if listed else flat if text.startswith(_HEADINGS) else ()
+    with suppress(InputError):  # The command line may yet mend an invalid file.
+        design = _validated(flat)
+        leftovers = ineffective(design, [*unmet, *unmet_by_rows(design)]).keys() & ours
+        return {key: value for key, value in flat.items() if key not in leftovers}
+    return flat
+
+
+def _read(path: Path, unmet: Collection[Condition]) -> dict[str, Any]:
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     try:
         flat = _flatten(tomllib.loads(text or ""))
@@ -137,11 +182,14 @@ def _read(path: Path) -> dict[str, Any]:
     for key in FILES:
         if isinstance(flat.get(key), str) and flat[key] != STANDARD_INPUT:
             flat[key] = str(path.parent / Path(flat[key]).expanduser())
-    return flat
+    return _without_leftovers(flat, text or "", unmet)
 
 
-def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
-    """Return a design's name and the design, from an example's name, a TOML file or a data file."""
+def load(source: str, changes: Mapping[str, Any], unmet: Collection[Condition] = (IMPORT,)) -> tuple[str, Design]:
+    """Return a design's name and the design, from an example's name, a TOML file or a data file.
+
+    `unmet` says what the command lacks, and so which settings are passed over in a file that bitquorum wrote.
+    """
     path = Path(source)
     if source in examples():
         flat = _flatten(tomllib.loads((_EXAMPLES / f"{source}.toml").read_text(encoding="utf-8")))
@@ -150,7 +198,7 @@ def load(source: str, changes: Mapping[str, Any]) -> tuple[str, Design]:
     elif not path.is_file():
         raise InputError(f'"{source}" is not a file, nor one of the examples ({", ".join(examples())})')
     else:
-        flat = _read(path) if path.suffix.lower() == ".toml" else {"data.path": source}
+        flat = _read(path, unmet) if path.suffix.lower() == ".toml" else {"data.path": source}
     if "data.path" in changes:
         flat.pop("data.builtin", None)
     design = from_values(flat | dict(changes))
@@ -164,7 +212,7 @@ def load_for_import(source: str, changes: Mapping[str, Any]) -> Design:
     """Return a design for imported networks. An example lends its data alone."""
     if source in examples():
         return from_values({"data.builtin": load(source, {})[1].data.builtin} | dict(changes))
-    return load(source, changes)[1]
+    return load(source, changes, unmet=())[1]
 
 
 def _moved(design: Design, move: Callable[[str], object]) -> Design:
@@ -192,7 +240,10 @@ def _toml_value(value: Any) -> str:
 
 def to_toml(design: Design, heading: str) -> str:
     """Write every setting under its description. One that was not given is commented out, with any default."""
-    chosen, known, lines, section = given(design), values(design), [f"# {heading}"], ""
+    design = changed(design, {})
+    for_import = ", ".join(ineffective(design, [IMPORT]))
+    lines = [f"# {heading}", _RULE + (_EXCEPTIONS + for_import if for_import else "")]
+    chosen, known, section = given(design), values(design), ""
     for key, field in settings():
         table, _, name = key.rpartition(".")
         if table != section:

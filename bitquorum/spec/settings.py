@@ -59,16 +59,6 @@ class NetworkSettings(Record):
     reloadable: bool = Field(False, description="For tables: keep their bits in RAM, so that `load` can replace them.")
 
     @model_validator(mode="after")
-    def _has_no_setting_of_another_kind(self) -> Self:
-        for_lanes = {"lanes": self.lanes, "phases": self.phases, "state_bits": self.state_bits, "dropout": self.dropout}
-        for name, is_set in (for_lanes | {"wiring": self.wiring != "layers"}).items():
-            if is_set and self.neuron != "lanes":
-                raise ValueError(f'network.{name} is for lane neurons. Remove it, or set network.neuron = "lanes"')
-        if self.reloadable and self.neuron != "table":
-            raise ValueError('network.reloadable is for table neurons. Remove it, or set network.neuron = "table"')
-        return self
-
-    @model_validator(mode="after")
     def _suits_spiking_neurons(self) -> Self:
         is_one_layer = self.hidden is None or (len(self.hidden) == 1 and 2 <= self.hidden[0] <= limits.NEURONS)
         if self.neuron == "spiking" and not is_one_layer:
@@ -120,7 +110,9 @@ class EnsembleSettings(Record):
         0.0, ge=0, le=1, description="Share of the training rows each member draws. 0 gives each all of them."
     )
     replace: bool = Field(True, description="Whether a member may draw a row more than once.")
-    review_below: float = Field(0.7, ge=0, le=1, description="Flag an answer whose agreement is below this.")
+    review_below: float = Field(
+        0.7, ge=0, le=1, description="For classes: flag an answer whose agreement is below this."
+    )
     review_share: float | None = Field(
         None,
         ge=0,
@@ -148,7 +140,7 @@ class StreamSettings(Record):
 
     length: int | None = Field(None, ge=1, le=limits.LENGTH, description="Ticks per pass.")
     source: Literal["lfsr", "sobol"] | None = Field(None, description='"lfsr", or "sobol" for less noise.')
-    seeds: int = Field(16, ge=1, le=256, description="Sets of source seeds that each member tries.")
+    seeds: int = Field(16, ge=1, le=256, description="For lanes: sets of source seeds that each member tries.")
     early_stop: float = Field(
         0.0, ge=0, le=0.5, description="Expected share of answers that differ from the full-length one. 0 is off."
     )
@@ -170,7 +162,7 @@ class TrainSettings(Record):
         None,
         ge=0.25,
         le=4,
-        description="How far apart training pushes the classes' scores.",
+        description="For lanes: how far apart training pushes the classes' scores.",
     )
     class_weights: Literal["balanced"] | dict[str, Annotated[float, Field(gt=0, le=1e6)]] | None = Field(
         None,
@@ -214,21 +206,8 @@ class Design(Record):
 
     @model_validator(mode="after")
     def _suits_the_kind(self) -> Self:
-        if self.network.neuron != "spiking":
-            if self.train.steps is not None and self.train.steps < limits.LEAST_STEPS:
-                raise ValueError(f"train.steps cannot be {self.train.steps}: it should be {limits.LEAST_STEPS} or more")
-            return self
-        of_no_use = {
-            "stream.length = 1": self.stream.length == 1,
-            "stream.early_stop": self.stream.early_stop,
-            "ensemble.passes": self.ensemble.passes > 1,
-            "ensemble.recall": self.ensemble.recall,
-            "train.class_weights": self.train.class_weights,
-            "train.input_noise": self.train.input_noise,
-        }
-        for setting, is_set in of_no_use.items():
-            if is_set:
-                raise ValueError(f"{setting} does not work with spiking neurons. Remove it, or change network.neuron")
+        if not self.is_unsupervised and self.train.steps is not None and self.train.steps < limits.LEAST_STEPS:
+            raise ValueError(f"train.steps cannot be {self.train.steps}: it should be {limits.LEAST_STEPS} or more")
         return self
 
     @model_validator(mode="after")
@@ -239,6 +218,8 @@ class Design(Record):
                 f"stream.length cannot be {length}: lane neurons need {limits.LEAST_LANE_LENGTH} ticks or more. "
                 'Shorter streams need network.neuron = "table"'
             )
-        if length == 1 and (self.ensemble.passes > 1 or self.stream.early_stop):
-            raise ValueError("with stream.length = 1 nothing varies, so passes and early stop have no use")
+        if length == 1 and self.is_unsupervised:
+            raise ValueError(
+                "stream.length = 1 does not work with spiking neurons. Remove it, or change network.neuron"
+            )
         return self

@@ -56,7 +56,7 @@ def length(design: Design, dataset: Dataset) -> Length:
     for way, members, passes in ways:
         changes = {"ensemble.members": members, "ensemble.passes": passes, "stream.length": ticks // (members * passes)}
         # A lone member has no use for a bootstrap draw, which would only hide rows from it.
-        each = design_file.changed(base, changes | ({"ensemble.bootstrap": 0} if members == 1 else {}))
+        each = design_file.adapted(base, changes | ({"ensemble.bootstrap": 0} if members == 1 else {}))
         trained = fit(each, dataset.schema, dataset.train, weights).trained
         ensemble, task = trained.ensemble, trained.task
         outcomes = task.outcomes(Model(ensemble).answer(dataset.test.codes), targets)

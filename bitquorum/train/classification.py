@@ -12,6 +12,7 @@ from scipy.special import log_softmax, softmax
 from bitquorum.data import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec.answers import Answers, ClassAnswers
+from bitquorum.spec.applicability import LANES, NEUTRAL
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.report import Accuracy
 from bitquorum.spec.resolved import ResolvedDesign
@@ -83,6 +84,7 @@ class ClassificationTrainer(TaskTrainer):
                 class_number(label, schema.labels, "train.class_weights")
         # Scores may lie closer together where the search is free to make the streams precise enough.
         is_free = design.stream.length is None and design.network.state_bits is None
+        margin = 1.7 if stop else 0.7 if is_free else 1
         # A threshold rests on the validation rows of one class, which is likely to be a rare one. That of a
         # novelty detector is all that it calibrates.
         usual, for_early_stop = (
@@ -92,7 +94,7 @@ class ClassificationTrainer(TaskTrainer):
         return {
             "ensemble.combine": "average" if schema.unlabelled else "vote",
             "ensemble.review_share": 0.05,
-            "train.margin": 1.7 if stop else 0.7 if is_free else 1,
+            "train.margin": margin if LANES.holds(design) else NEUTRAL["train.margin"],
             "train.validation": ceil(1e4 * (max(usual, for_early_stop) if for_early_stop <= 0.25 else usual)) / 1e4,
         }
 

@@ -121,7 +121,7 @@ def test_a_sweep_trains_tables_anew_for_each_length(cli, wine_csv, tmp_path):
         ({"network.hidden": []}, "at least one layer"),
         ({"network.dropout": 0.25}, "network.dropout is for lane neurons"),
         ({"network.lanes": 3}, "network.lanes is for lane neurons"),
-        ({"stream.length": 1, "ensemble.passes": 2}, "passes and early stop have no use"),
+        ({"stream.length": 1, "ensemble.passes": 2}, "ensemble.passes has no use with stream.length = 1"),
         ({"network.neuron": "lanes", "stream.length": 1}, 'need network.neuron = "table"'),
     ],
     ids=str,
