@@ -1,7 +1,11 @@
-"""The most accurate variation of a design within a budget of LUTs and clocks. Held-out rows have no say."""
+"""The most accurate variation of a design within a budget of LUTs and clocks.
 
-from collections.abc import Collection, Iterator
+Neither the held-out rows nor those that calibrate the result have a say.
+"""
+
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -9,8 +13,10 @@ from typing import Any
 from bitquorum import progress
 from bitquorum.errors import CheckError, InputError
 from bitquorum.explore.points import Point, train_points
+from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.flow.build import Build
+from bitquorum.flow.dataset import read_dataset
 from bitquorum.flow.synth import packed_luts
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.clocks import Clocks
@@ -28,6 +34,13 @@ _FULL = 0.85
 """A candidate that uses this much of the budget is not resized again."""
 _AIM = 0.95
 """Aiming at this share of the budget leaves room for the estimate's error."""
+
+_Train = Callable[[list[dict[str, Any]]], list[Point]]
+
+
+def _found(build: Build) -> dict[str, Any]:
+    """Return what the trials for a build found. It holds for similar designs, and would take long to find again."""
+    return {key: value for key, value in design_file.values(build.design).items() if key in _FOUND}
 
 
 @dataclass(frozen=True)
@@ -64,25 +77,27 @@ class _Search:
         """Yield a variation of the point that suits the budget better, and one for each of `more_members`."""
         if point.build is None:
             return
-        build = point.build
-        # What the trials of the first round found still holds, and would take long to find again.
-        found = {key: value for key, value in design_file.values(build.design).items() if key in _FOUND}
+        build, found = point.build, _found(point.build)
         if changes := self._resized(build, build.design.ensemble.members) | self._shortened(build):
             yield {**point.settings, **found, **changes}
         for members in more_members:
             changes = self._resized(build, members) | self._shortened(build)
             yield {**point.settings, **found, **changes, "ensemble.members": members}
 
-    def admits(self, each: Candidate) -> bool:
-        return each.estimated_luts <= self.luts and each.clocks <= (self.clocks or each.clocks)
+    def is_quick_enough(self, report: Report) -> bool:
+        return not self.clocks or present(report.latency).max_clocks <= self.clocks
+
+    def admits(self, report: Report) -> bool:
+        return present(report.estimate).luts <= self.luts and self.is_quick_enough(report)
 
 
-def _candidate(point: Point, report: Report) -> Candidate:
+def _candidate(point: Point, build: Build, selection: Selection) -> Candidate:
+    report = build.report
     return Candidate(
         settings=dict(point.settings),
         estimated_luts=present(report.estimate).luts,
         clocks=present(report.latency).max_clocks,
-        validation=present(report.validation),
+        validation=selection.score(build.trained),
     )
 
 
@@ -108,26 +123,26 @@ def _with_tables(design: Design, search: _Search, lanes: list[Point]) -> list[di
 def _at_each_length(variations: list[dict[str, Any]], search: _Search) -> list[dict[str, Any]]:
     if "stream.length" in search.fixed:
         return variations
-    lengths = [length for length in _TABLE_LENGTHS if length < (search.clocks or limits.LENGTH)]
+    lengths = [length for length in _TABLE_LENGTHS if length == 1 or length < (search.clocks or limits.LENGTH)]
     return [each | {"stream.length": length} for each in variations for length in lengths]
 
 
-def _explore(design: Design, search: _Search, out: Path, workers: Workers) -> list[Point]:
+def _explore(design: Design, search: _Search, selection: Selection, train: _Train) -> list[Point]:
     """Train the fewest members of each kind, and then, round after round, what those results suggest."""
     fewest, *more = _member_counts(design, search.fixed)
     first = [{"ensemble.members": fewest}]
     if design.network.neuron == "table":
         first = _at_each_length(first, search)
-    points = train_points(design, first, out, workers, overwrite=True)
-    best = max(points, key=lambda point: present(point.build.report.validation).score if point.build else -inf)
-    points += train_points(design, _with_tables(design, search, points), out, workers, overwrite=True)
+    points = train(first)
+    best = max(points, key=lambda point: selection.score(point.build.trained).score if point.build else -inf)
+    points += train(_with_tables(design, search, points))
     latest = points
     for _ in range(_ROUNDS):
         variations: list[dict[str, Any]] = []
         for changes in (each for point in latest for each in search.following(point, more if point is best else ())):
             if changes not in [*variations, *(point.settings for point in points)]:
                 variations.append(changes)
-        latest = train_points(design, variations, out, workers, overwrite=True)
+        latest = train(variations)
         points = points + latest
     return points
 
@@ -142,22 +157,27 @@ def within_budget(
             "ensemble.members, data.features and data.bits, and their clocks network.hidden and stream.length"
         )
     search = _Search(luts or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)
-    points = _explore(design, search, out, workers)
-    tried = [(_candidate(point, point.build.report), point.build) for point in points if point.build]
+    selection = Selection.of(*read_dataset(design))
+    train = partial(train_points, design, out=out, workers=workers, overwrite=True, fixed=fixed)
+    points = _explore(design, search, selection, partial(train, rows=selection.others))
+    tried = [(_candidate(point, point.build, selection), point.build) for point in points if point.build]
     if not tried:
         raise InputError(str(points[0].failure))
 
     ranked = sorted(
-        (pair for pair in tried if search.admits(pair[0])),
+        (pair for pair in tried if search.admits(pair[1].report)),
         key=lambda pair: (-pair[0].validation.score, pair[0].validation.loss),
     )
-    for each, build in ranked[:_CONFIRMATIONS]:
-        if (packed := packed_luts(build)) <= search.luts:
+    for each, candidate in ranked[:_CONFIRMATIONS]:
+        # Training on all the rows gives another circuit, and it is that one which must keep to the budget.
+        settings = each.settings | _found(candidate)
+        build = train([settings], out=out / "all-rows")[0].build
+        if build and search.is_quick_enough(build.report) and packed_luts(build) <= search.luts:
             budget = Budget(
                 max_luts=search.luts, max_clocks=clocks, chosen=each.settings, candidates=tuple(c for c, _ in tried)
             )
-            return design_file.changed(design, each.settings), budget
-        progress.say(f"{each.settings} packs into {packed:,} LUTs, which is over the budget")
+            return design_file.adapted(design, settings), budget
+        progress.say(f"{each.settings} is over the budget when it is trained on all the rows and packed")
     raise CheckError(
         f"no design within the budget was found. The smallest of {len(tried)} takes an estimated "
         f"{min(each.estimated_luts for each, _ in tried):,} LUTs, "

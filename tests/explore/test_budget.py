@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from bitquorum.explore import budget
+from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.spec import design_file
 from bitquorum.spec.device import DEVICES
-from bitquorum.train import search
+from bitquorum.train import fit, search
 from tests.conftest import SMALL
 
 SETTINGS = [
@@ -25,7 +26,27 @@ def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
     assert report["accuracy"]["test"] > 0.85
     within = [each for each in report["budget"]["candidates"] if each["estimated_luts"] <= 600 and each["clocks"] <= 60]
     assert len(within) > 1
-    assert report["validation"]["score"] == max(each["validation"]["score"] for each in within)
+    (chosen,) = (each for each in within if each["settings"] == report["budget"]["chosen"])
+    assert chosen["validation"]["score"] == max(each["validation"]["score"] for each in within)
+
+
+def test_the_rows_that_choose_neither_train_a_candidate_nor_calibrate_the_result(wine_csv, tmp_path, monkeypatch):
+    splits, scored, split, score = [], [], fit.split, Selection.score
+    monkeypatch.setattr(budget, "packed_luts", lambda build: build.report.estimate.luts)
+    monkeypatch.setattr(fit, "split", lambda *arguments: splits.append(split(*arguments)) or splits[-1])
+    monkeypatch.setattr(Selection, "score", lambda self, trained: scored.append(self.rows) or score(self, trained))
+    fixed = {key: value for key, value in SMALL.items() if key != "ensemble.members"} | {"train.steps": 20}
+    with ThreadPoolExecutor(1) as pool:
+        design = design_file.load(str(wine_csv), fixed)[1]
+        _, found = budget.within_budget(design, 5000, None, fixed, tmp_path, Workers(pool, 1))
+
+    def as_set(rows):
+        return set(map(tuple, rows.values.tolist()))
+
+    choosing, (*candidates, result) = as_set(scored[0]), splits
+    assert {each.validation.rows for each in found.candidates} == {len(choosing)}
+    assert [len(as_set(each.whole()) & choosing) for each in candidates] == [0] * 4
+    assert choosing < as_set(result.fitting)
 
 
 def test_a_budget_tries_both_kinds_of_neuron_and_several_lengths(wine_csv, tmp_path, monkeypatch):
