@@ -161,9 +161,8 @@ class ClassificationTrainer(TaskTrainer):
 
     def summary(self, task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Accuracy:
         labels, answered, is_known = Classification.of(task).labels, facts["class"], targets >= 0
-        confusion, evidence = np.zeros((2, len(labels), len(labels)), np.int64)
+        confusion = np.zeros((len(labels), len(labels)), np.int64)
         np.add.at(confusion, (targets[is_known], answered[is_known]), 1)
-        np.add.at(evidence, (targets[is_known], answered[is_known]), facts["counts_once"][is_known])
 
         def shares(totals: NDArray[np.int64]) -> dict[str, float | None]:
             return {label: confusion[k, k] / totals[k] if totals[k] else None for k, label in enumerate(labels)}
@@ -180,5 +179,5 @@ class ClassificationTrainer(TaskTrainer):
             balanced=float(balanced_accuracy(confusion)) if is_known.any() else None,
             recall=shares(confusion.sum(axis=1)),
             precision=shares(np.bincount(answered, minlength=len(labels))),
-            beats_baseline=classes_beat_constant(evidence),
+            beats_baseline=classes_beat_constant(answered[is_known], targets[is_known], facts["group"][is_known]),
         )

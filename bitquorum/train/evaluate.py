@@ -10,7 +10,6 @@ from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.record import Record
 from bitquorum.spec.report import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.spec.trained import Trained
-from bitquorum.train.baseline import counts_once
 from bitquorum.train.task import Facts
 from bitquorum.train.tasks import TASKS
 
@@ -40,7 +39,7 @@ class Evaluation:
         return TASKS[self._trained.table.task].facts(task, answers, exact, rows) | {
             "ticks": answers.ticks.sum(axis=1),
             "changed": changed,
-            **({"novel": answers.novel} if isinstance(answers, NoveltyAnswers) else {}),
+            **({"novel": answers.novel | rows.far} if isinstance(answers, NoveltyAnswers) else {}),
         }
 
     def validation(self) -> Validation | None:
@@ -55,7 +54,7 @@ class Evaluation:
 
     def summary(self) -> Accuracy | Error:
         """Return all of the task's figures."""
-        facts = self._facts | {"counts_once": counts_once(self._rows)}
+        facts = self._facts | {"group": self._rows.groups}
         return TASKS[self._trained.table.task].summary(self._trained.task, facts, self._rows.targets)
 
     def latency(self) -> Latency:

@@ -41,14 +41,14 @@ def outcome_facts(task: AnyTask, answers: Answers, exact: Answers, targets: NDAr
     """Return each row's outcome: of the bit-exact ensemble, of each member, and of the weights in exact arithmetic."""
     return {
         "outcome": task.outcomes(answers, targets),
-        "members": task.member_outcomes(answers, targets).astype(np.float32),
+        "members": task.member_outcomes(answers, targets),
         "ideal": task.outcomes(exact, targets),
     }
 
 
 def qualities(task: AnyTask, facts: Facts) -> tuple[float, tuple[float, ...], float]:
     """Return the accuracy or the RMSE for each kind of outcome in `outcome_facts`."""
-    members = tuple(map(task.quality, facts["members"].mean(axis=0, dtype=np.float64)))
+    members = tuple(map(task.quality, facts["members"].mean(axis=0)))
     return task.quality(facts["outcome"].mean()), members, task.quality(facts["ideal"].mean())
 
 
@@ -98,4 +98,4 @@ class TaskTrainer(Protocol):
         """Return, for each row, the numbers that go into the report: the `outcome_facts`, "loss" and the task's own."""
 
     def summary(self, task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Accuracy | Error:
-        """Return the task's part of the report, from the `facts` of all the rows, among which is "counts_once"."""
+        """Return the task's part of the report, from the `facts` of all the rows, among which is "group"."""

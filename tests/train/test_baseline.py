@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score, recall_score
+from sklearn.metrics import balanced_accuracy_score, precision_score, recall_score
 
 from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.errors import NoBetterThanConstantWarning
@@ -26,23 +26,45 @@ def test_the_figures_by_class_are_scikit_learns(tmp_path):
 @pytest.mark.parametrize("rare", [0.5, 0.03])
 def test_answers_that_ignore_the_class_seldom_pass(rare):
     rng = np.random.default_rng(0)
-    trials = [confusion_matrix(*(rng.random((2, 300)) < rare), labels=[False, True]) for _ in range(300)]
-    assert np.mean([classes_beat_constant(each) is True for each in trials]) < 0.045
+    trials = (rng.random((300, 2, 300)) < rare).astype(int)
+    assert np.mean([classes_beat_constant(*each, np.arange(300)) is True for each in trials]) < 0.045
+
+
+def test_a_group_is_one_piece_of_evidence():
+    rng, groups = np.random.default_rng(0), np.arange(400) // 25
+    trials = rng.integers(2, size=(100, 2, 16))[:, :, groups]
+    assert np.mean([classes_beat_constant(*each, np.arange(400)) is True for each in trials]) > 0.2
+    assert np.mean([classes_beat_constant(*each, groups) is True for each in trials]) < 0.045
+    # A class that is caught in under half of each group's rows still passes.
+    assert classes_beat_constant(groups % 2 * (rng.random(400) < 0.3), groups % 2, groups) is True
+
+
+def test_too_few_groups_cannot_pass_but_can_fail():
+    groups = np.arange(400) // 100
+    assert classes_beat_constant(groups % 2, groups % 2, groups) is None
+    assert classes_beat_constant(groups // 2, groups % 2, groups) is False
+    assert values_beat_constant(groups + 0.1, 1.0 * groups, groups) is None
+    assert values_beat_constant(3.0 - groups, 1.0 * groups, groups) is False
+
+
+def verdict_on(confusion):
+    targets, answers = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], np.ravel(confusion), axis=1)
+    return classes_beat_constant(answers, targets, np.arange(len(targets)))
 
 
 def test_a_rare_class_that_is_often_caught_passes_and_too_few_rows_decide_nothing():
-    assert classes_beat_constant(np.array([[280, 10], [5, 5]])) is True
-    assert classes_beat_constant(np.array([[290, 0], [10, 0]])) is False
-    assert classes_beat_constant(np.array([[2, 0], [0, 2]])) is None
-    assert classes_beat_constant(np.array([[40, 1], [0, 0]])) is None
-    assert values_beat_constant(np.arange(5.0), np.arange(5.0)) is None
+    assert verdict_on(np.array([[280, 10], [5, 5]])) is True
+    assert verdict_on(np.array([[290, 0], [10, 0]])) is False
+    assert verdict_on(np.array([[2, 0], [0, 2]])) is None
+    assert verdict_on(np.array([[40, 1], [0, 0]])) is None
+    assert values_beat_constant(np.arange(5.0), np.arange(5.0), np.arange(5)) is None
 
 
 def test_a_heavy_tail_neither_hides_a_good_regression_nor_passes_a_constant():
     rng = np.random.default_rng(0)
     targets = np.exp(3 * rng.normal(size=300))
-    assert values_beat_constant(targets * np.exp(0.2 * rng.normal(size=300)), targets) is True
-    assert values_beat_constant(np.full(300, np.median(targets)), targets) is False
+    assert values_beat_constant(targets * np.exp(0.2 * rng.normal(size=300)), targets, np.arange(300)) is True
+    assert values_beat_constant(np.full(300, np.median(targets)), targets, np.arange(300)) is False
 
 
 @pytest.fixture(params=["classes", "values"])
@@ -78,3 +100,11 @@ def test_copies_of_a_row_are_no_evidence(tmp_path):
     builds = [trained_build(tmp_path / "copies.csv", tmp_path / str(seed), SMALL | {"seed": seed}) for seed in range(8)]
     assert max(build.report.accuracy.balanced for build in builds) > 0.55
     assert not any(build.report.accuracy.beats_baseline for build in builds)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_meaningless_labels_in_runs_of_near_copies_fail(seed, tmp_path):
+    rng, runs = np.random.default_rng(seed), np.arange(1200) // 20
+    rows = pd.DataFrame(rng.normal(size=(60, 4))[runs] + 0.05 * rng.normal(size=(1200, 4)), columns=list("abcd"))
+    rows.assign(label=rng.choice(["x", "y"], 60)[runs]).to_csv(tmp_path / "log.csv", index=False)
+    assert trained_build(tmp_path / "log.csv", tmp_path / "build", SMALL).report.accuracy.beats_baseline is False

@@ -9,7 +9,7 @@ from bitquorum.data import Rows
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.report import Error
 from bitquorum.spec.task import AnyTask, Regression, SeveralRegressions
-from bitquorum.train.baseline import LEVEL, values_beat_constant
+from bitquorum.train.baseline import order_beats_constant, values_beat_constant
 from bitquorum.train.regression.units import answers_by_target, believed_rows, by_target
 from bitquorum.train.task import Facts, outcome_facts, qualities
 
@@ -18,20 +18,18 @@ def _regressions(task: AnyTask) -> tuple[Regression, ...]:
     return task.each if isinstance(task, SeveralRegressions) else (Regression.of(task),)
 
 
-def _beats_constant(task: Regression, predictions: NDArray[np.float64], targets: NDArray[np.float64]) -> bool | None:
+def _beats_constant(
+    task: Regression, predictions: NDArray[np.float64], targets: NDArray[np.float64], groups: NDArray[np.int64]
+) -> bool | None:
     """Among many zeros, a few large targets drown any gain in squared error. The right order is then evidence too."""
-    from scipy.stats import spearmanr
-
-    verdict = values_beat_constant(predictions, targets)
-    if verdict is False and task.shift and np.ptp(predictions):
-        return bool(spearmanr(predictions, targets, alternative="greater").pvalue <= LEVEL)
-    return verdict
+    verdict = values_beat_constant(predictions, targets, groups)
+    return order_beats_constant(predictions, targets, groups) if verdict is False and task.shift else verdict
 
 
-def _error(task: Regression, facts: Facts, target: NDArray[np.float64], counts_once: NDArray[np.bool_]) -> Error:
+def _error(task: Regression, facts: Facts, target: NDArray[np.float64], groups: NDArray[np.int64]) -> Error:
     # One mistyped target would outweigh every other row in the test. One that was predicted is not mistyped.
     was_predicted = np.abs(target - facts["prediction"]) < np.abs(facts["prediction"] - np.median(target))
-    believed = (believed_rows(target) | was_predicted) & counts_once
+    believed = believed_rows(target) | was_predicted
     rmse, members, ideal = qualities(task, facts)
     return Error(
         rmse=rmse,
@@ -40,7 +38,7 @@ def _error(task: Regression, facts: Facts, target: NDArray[np.float64], counts_o
         coverage=None if task.factor is None else facts["covered"].mean(),
         mean_width=None if task.factor is None else facts["width"].mean(),
         baseline=target.std(),
-        beats_baseline=_beats_constant(task, facts["prediction"][believed], target[believed]),
+        beats_baseline=_beats_constant(task, facts["prediction"][believed], target[believed], groups[believed]),
     )
 
 
@@ -83,5 +81,5 @@ def error_summary(task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Error:
     errors = []
     for k, (own, target) in enumerate(zip(_regressions(task), by_target(targets), strict=True)):
         its_facts = {name.removeprefix(f"{k} "): values for name, values in facts.items() if name.startswith(f"{k} ")}
-        errors.append(_error(own, its_facts, target, facts["counts_once"]))
+        errors.append(_error(own, its_facts, target, facts["group"]))
     return _joint_error(task, facts, errors) if isinstance(task, SeveralRegressions) else errors[0]
