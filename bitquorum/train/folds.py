@@ -14,23 +14,23 @@ from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.objective import Objective, Units
-from bitquorum.train.split import draw_rows
+from bitquorum.train.split import FOLDS, draw_rows
 
 MOST_ROWS = 100_000
 """More rows than this are not worth cross-validating on."""
 
-_FOLDS, _MEMBERS_PER_FOLD = 3, 2
+_MEMBERS_PER_FOLD = 2
 
 
 def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
     """Deal whole groups out to the folds, class by class. If the groups are too few for that, deal single rows."""
     groups = np.unique(rows.groups, return_inverse=True)[1]
-    if groups.max() + 1 < _FOLDS:
+    if groups.max() + 1 < FOLDS:
         groups = np.arange(len(rows))
     class_sizes = np.bincount(rows.targets)[rows.targets] if by_class else np.zeros(len(rows))
     rarest = pd.Series(class_sizes).groupby(groups).min().to_numpy()
     order = np.lexsort((np.random.default_rng([seed, 4]).permutation(len(rarest)), rarest))
-    return np.argsort(order)[groups] % _FOLDS
+    return np.argsort(order)[groups] % FOLDS
 
 
 def _rates(design: ResolvedDesign, members: Sequence[Member], codes: NDArray[np.uint16]) -> NDArray[np.float64]:
@@ -53,14 +53,14 @@ def unseen_scores(
     folds = folds_of(rows, design.data.task == "classify", design.seed)
     steps = max(design.train.steps // 3, min(design.train.steps, 1000))
     short = design.replaced(
-        ensemble=design.ensemble.replaced(members=_FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
+        ensemble=design.ensemble.replaced(members=FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
     )
-    is_seen = folds != np.arange(_FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
+    is_seen = folds != np.arange(FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
     lesson = Lesson(rows.codes, objective, draw_rows(short, weights * is_seen))
     learned = KINDS[design.network.neuron].learn(short, lesson, title)
     members = learned.members(short, np.random.default_rng(0))
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
-    for fold in range(_FOLDS):
+    for fold in range(FOLDS):
         pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
         scores[folds == fold] = _rates(short, pair, rows.codes[folds == fold])
     return scores, learned.units

@@ -1,6 +1,6 @@
 """Which of the training rows set the weights, and which of those each member sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -11,6 +11,9 @@ from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.train.dataset.splitting import set_aside, stretches
+
+FOLDS = 3
+"""The folds in which the fitting rows are cross-validated."""
 
 _PLACES_PER_ROW, _STRETCHES = 4, 10
 
@@ -39,8 +42,11 @@ def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
     order = np.random.default_rng([design.seed, 1]).permutation(len(rows))
     classes = rows.targets if schema.labels else None
     aside = set_aside(order, design.train.validation, rows.groups, classes)
-    if not aside.any():  # The groups are too few, of which the data set's notes have warned.
-        aside = set_aside(order, design.train.validation, stretches(rows.groups, _STRETCHES), classes)
+    if not aside.any() or len(np.unique(rows.groups[~aside])) < FOLDS:
+        # The groups are too few for this split or for a trial's folds, so stretches of time stand in for them.
+        rows = replace(rows, groups=stretches(rows.groups, _STRETCHES))
+    if not aside.any():
+        aside = set_aside(order, design.train.validation, rows.groups, classes)
     if not aside.any():  # Every class has one row, and calibration needs a row.
         aside[order[0]] = True
     fitted, others = order[~aside[order]], order[aside[order]]

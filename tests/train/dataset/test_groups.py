@@ -182,3 +182,10 @@ def test_a_test_file_that_overlaps_training_gets_notes(tmp_path):
     assert noted(dataset, '"recording_id" with 3 of the 53 rows')
     assert noted(dataset, "exact inputs of 2 of the 53 rows")
     assert not noted(made(frame[:145].drop(columns="y"), test=str(tmp_path / "test.csv")), "of data.test")
+
+
+def test_groups_that_are_too_few_for_the_folds_of_a_trial_are_cut_into_stretches():
+    fitting, validation, _ = three_parts(made(recorded(cells=RECORDINGS // 10), group="recording_id"))
+    assert not set(fitting.values[:, 0] // 10) & set(validation.values[:, 0] // 10)
+    assert len(set(fitting.groups)) == 20
+    assert pd.Series(fitting.values[:, 0]).groupby(fitting.groups).agg(np.ptp).max() < 1
