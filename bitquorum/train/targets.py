@@ -10,6 +10,7 @@ _MOST_MISTYPED = 2
 """More far values than this on one side bear each other out."""
 _FAR = 2
 """A far value lies more than this many times the others' range outside that range."""
+_NINES = 999, 999.9, 9999, 9999.9, 99_999, 999_999
 _RARE_SHARE = 0.05
 _TAIL_STEPS, _LEAST_TAIL_STEPS = 20, 3
 _SURPRISE = 8
@@ -41,8 +42,9 @@ def log_shift(targets: NDArray[np.float64]) -> float:
 
 
 def believable(targets: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Mark every target but a lone one that is far outside the rest, where their own tail does not lead."""
-    believed = _within_reach(targets, _SURPRISE)
+    """Mark every target but a marker, or a lone one that is far outside the rest where their tail does not lead."""
+    believed = ~_are_markers(targets)
+    believed[believed] = _within_reach(targets[believed], _SURPRISE)
     rest = targets[believed]
     if wants_log_scale(rest) and not log_shift(rest):
         # A value can also be far too near to 0. The logarithms have no heavy tail that could vouch for it.
@@ -59,6 +61,15 @@ def rare_levels(targets: NDArray[np.float64]) -> list[NDArray[np.bool_]]:
         if len(gaps := np.flatnonzero(np.diff(tops) > _FAR * (tops[:-1] - ascending[0]))):
             levels.append(believed & (values > tops[gaps[0]]))
     return levels
+
+
+def _are_markers(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Mark values such as -9999, with which instruments say that they have none, if those are far outside the rest."""
+    are_nines = np.isin(np.abs(values), _NINES)
+    others = values[~are_nines]
+    if len(others) < _LEAST_VALUES or not np.ptp(others):
+        return np.zeros(len(values), np.bool_)
+    return np.asarray(are_nines & (np.abs(values - values.clip(others.min(), others.max())) > _FAR * np.ptp(others)))
 
 
 def _within_reach(values: NDArray[np.float64], surprise: float) -> NDArray[np.bool_]:

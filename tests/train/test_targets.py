@@ -14,6 +14,7 @@ from bitquorum.spec.data import DataSettings
 from bitquorum.train.dataset import load_dataset
 from bitquorum.train.regression.units import units_for
 from bitquorum.train.targets import believable
+from tests.conftest import SMALL, trained_build
 
 QUICK = {"hidden": [12], "length": 1024, "source": "sobol", "settings": {"train.steps": 1500, "train.input_noise": 0}}
 
@@ -92,3 +93,17 @@ def test_rare_levels_that_no_input_explains_leave_the_codes_even(tmp_path):
     frame.loc[::100, "y"] += 50
     frame.to_csv(tmp_path / "t.csv", index=False)
     assert all(each.is_linear for each in load_dataset(DataSettings(path=str(tmp_path / "t.csv")), 0).schema.inputs)
+
+
+def test_a_repeated_marker_is_not_believed_unless_the_other_targets_reach_it():
+    rng = np.random.default_rng(0)
+    assert believable(np.append(rng.random(500), [-9999] * 12)).tolist() == [True] * 500 + [False] * 12
+    assert believable(np.append(rng.uniform(0, 900, 500), [999] * 12)).all()
+
+
+@pytest.mark.parametrize("least", [1e16, 1e33])
+def test_targets_whose_squares_overflow_a_float32_are_trained_and_scored(least, tmp_path):
+    x = np.random.default_rng(0).random(200)
+    pd.DataFrame({"x": x, "y": least * 10 ** (5 * x)}).to_csv(tmp_path / "t.csv", index=False)
+    error = trained_build(tmp_path / "t.csv", tmp_path / "build", SMALL).report.error
+    assert least < min(error.members) <= max(error.members) < 1e6 * least
