@@ -121,6 +121,8 @@ def read_columns(table: Table, targets: Collection[int], settings: DataSettings,
             )
             if is_open:
                 columns.guessed.append(name)
+        elif is_open and _holds_dates(table, index):
+            columns.left_out[name] = "dates or times (data.categories keeps it)"
         elif is_identifier:
             columns.left_out[name] = "identifiers (data.categories keeps it)"
         elif is_open and not plain and isinstance(column, pd.Categorical) and _is_free_text(column):
@@ -138,6 +140,10 @@ def _ignored(table: Table, settings: DataSettings) -> set[int]:
 
 def _given_group(table: Table, settings: DataSettings) -> int | None:
     return table.only(table.find_all(settings.group, "data.group")) if isinstance(settings.group, str) else None
+
+
+def _holds_dates(table: Table, index: int) -> bool:
+    return index < len(table.originals) and table.originals[index].dtype.kind == "M"
 
 
 def _is_free_text(column: pd.Categorical) -> bool:

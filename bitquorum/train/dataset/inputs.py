@@ -25,7 +25,7 @@ def fit_schema(
 ) -> tuple[Schema, dict[str, str]]:
     """Learn the inputs that the columns of `train` become. The reason for leaving out any other comes with them."""
     usable, targets = train[list(examples.columns.usable)], train[examples.targets]
-    pooling = choose_pooling(table, usable, targets, settings.pool, notes)
+    pooling = None if usable.empty else choose_pooling(table, usable, targets, settings.pool, notes)
     if pooling:
         usable = pooling.of(usable)
     informative_gaps = set() if pooling else columns_with_informative_gaps(usable, targets, seed)

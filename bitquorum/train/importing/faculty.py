@@ -222,6 +222,7 @@ def gather(
         reading,
         seed,
         plain=True,
+        keeps_columns=True,
         more_labels=[name for each in teachers if isinstance(each, ClassTeacher) for name in each.names],
         labelled_test=is_labelled,
         **options,

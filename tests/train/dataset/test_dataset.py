@@ -141,6 +141,17 @@ def test_columns_are_left_out_with_a_reason_unless_plain():
     assert fit(frame, numbers="n", categories="note", ignore="X").reading.used == ("n", "note")
 
 
+def test_a_table_of_only_dates_and_notes_is_refused():
+    frame = pd.DataFrame({"when": [f"2024-05-01 10:{i:02}" for i in range(40)], "note": [f"t {i}x" for i in range(40)]})
+    with pytest.raises(InputError, match="no column to learn from"):
+        fit(frame)
+
+
+def test_typed_times_are_no_input_even_if_plain():
+    frame = pd.DataFrame({"when": pd.date_range("2024-05-01", periods=40), "x": noise(40)})
+    assert fit(frame, plain=True).reading.used == ("x",)
+
+
 def test_a_count_that_is_the_only_input_is_kept():
     assert fit(pd.DataFrame({"x": range(20)}), noise(20)).reading.used == ("x",)
 
