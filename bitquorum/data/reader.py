@@ -51,6 +51,8 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
     kind = _binary_kind(path, data)
     if settings.skip and not schema:
         _refuse_skip(name, kind)
+    if not schema and settings.test is None:  # Otherwise a setting may be meant for the other file.
+        _refuse_settings_of_other_forms(name, kind, settings)
     if kind is None:
         _check_lines(name, io.BytesIO(data), limits.FILE_BYTES)
     read = partial(_read, name, kind, data, schema=schema, keep_empty=keep_empty)
@@ -74,6 +76,14 @@ def refuse_skip(path: Path) -> None:
 def _refuse_skip(name: str, kind: str | None) -> None:
     if kind in ("npz", "parquet"):
         raise InputError(f"{name} is a {kind} file, which has no lines to pass over. Remove data.skip.")
+
+
+def _refuse_settings_of_other_forms(name: str, kind: str | None, settings: DataSettings) -> None:
+    unread = {None: ["sheet"], "xlsx": ["delimiter"]}
+    unread |= {typed: ["sheet", "delimiter", "header"] for typed in ("npz", "parquet")}
+    for key in unread.get(kind, []):
+        if getattr(settings, key) is not None:
+            raise InputError(f"data.{key} has no effect on {name}, which is {kind or 'text'}. Remove it.")
 
 
 def _name(path: Path) -> str:
@@ -106,9 +116,10 @@ def _read(
     else:
         table = _read_binary(name, kind, data, settings, schema, keep_empty)
         usual_mark = "."
-    refuse_prefix(table, settings, schema)
-    _refuse_totals(table, schema)
-    _refuse_units(table, schema, schema.missing if schema else settings.missing)
+    if not table.originals:  # Typed cells are not judged by the rules for text.
+        refuse_prefix(table, settings, schema)
+        _refuse_totals(table, schema)
+        _refuse_units(table, schema, schema.missing if schema else settings.missing)
     return replace(table, decimal=_decimal(table, usual_mark, kind is not None, settings.decimal, schema))
 
 

@@ -24,6 +24,7 @@ from bitquorum.flow.held_out import HeldOut
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers
+from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffective, unmet_by_rows
 from bitquorum.spec.report import Report
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
@@ -43,6 +44,7 @@ _SETTINGS = {
     "length": "stream.length",
     "source": "stream.source",
 }
+_FROM_ARGUMENTS = "data.path", "data.builtin", "data.test", "data.target"
 
 
 def _plain(value: Any) -> Any:
@@ -103,12 +105,18 @@ class EnsembleEstimator(BaseEstimator):
             if isinstance(self.random_state, Integral)
             else check_random_state(self.random_state).randint(2**31)
         )
-        given = {"seed": seed, **(self.settings or {}), **named, "data.task": self._task}
-        return {
-            key: _plain(value)
-            for key, value in given.items()
-            if key not in ("data.path", "data.builtin", "data.test", "data.target")
-        }
+        given = {"seed": seed, "data.task": self._task, **(self.settings or {}), **named}
+        if refused := [key for key in _FROM_ARGUMENTS if given.get(key) is not None]:
+            raise InputError(f"{refused[0]} has no effect on an estimator, whose rows are X and y. Remove it")
+        if given["data.task"] != self._task:
+            raise InputError(f'data.task is always "{self._task}" for {type(self).__name__}. Remove it')
+        return {key: _plain(value) for key, value in given.items()}
+
+    def _design(self, *unmet: Condition) -> Design:
+        """Return the parameters as a design, or refuse one that would have no effect."""
+        design = design_file.from_values(self._given())
+        refuse_ineffective(design, [FILE, *unmet])
+        return design
 
     def _targets(self, y: Any, kept: Schema | None = None) -> NDArray[Any]:
         """Return `y` as the table for fitting should hold it. `kept` is any encoding that must be used."""
@@ -177,7 +185,7 @@ class EnsembleEstimator(BaseEstimator):
         A row is drawn into the batches in proportion to its `sample_weight`. A weight of 0 leaves it out. Rows with
         equal `groups`, such as those of one recording, stay on one side of every split.
         """
-        design, kept = with_kept_settings(design_file.from_values(self._given()))
+        design, kept = with_kept_settings(self._design(IMPORT))
         dataset = self._dataset(X, y, design, kept, groups, sample_weight)
         return self._adopt(*train.fitted(type(self).__name__, design, dataset))
 
@@ -187,7 +195,7 @@ class EnsembleEstimator(BaseEstimator):
     ) -> Self:
         """Imitate a fitted scikit-learn estimator, or an ONNX file, on its rows `X`. Their labels `y` are optional."""
         self = cls(**parameters)
-        design = design_file.from_values(self._given())
+        design = self._design()
         table = self._table(X, y, None if y is None else self._as_given(y), groups)
         if isinstance(network, str | PathLike):
             source: Source = OnnxSource(Path(network))
@@ -208,7 +216,9 @@ class EnsembleEstimator(BaseEstimator):
     @classmethod
     def from_build(cls, build: Build) -> Self:
         """Return a fitted estimator whose parameters are the build's settings."""
-        values, table = design_file.values(design_file.seen_from(build.design, build.path)), build.trained.table
+        design = design_file.seen_from(build.design, build.path)
+        design = design_file.adapted(design, dict.fromkeys(_FROM_ARGUMENTS), [IMPORT, FILE, *unmet_by_rows(design)])
+        values, table = design_file.values(design), build.trained.table
         self = cls(
             **{name: values.pop(key) for name, key in _SETTINGS.items()},
             random_state=values.pop("seed"),

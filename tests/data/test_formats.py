@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bitquorum.data import read_rows
+from bitquorum.data.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
@@ -190,3 +191,12 @@ def test_a_packed_file_is_measured_by_what_it_unpacks_to(make, save, load, monke
     monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.UNPACKED_BYTES._replace(most=100_000))
     with pytest.raises(InputError, match="100,000 bytes once unpacked"):
         load(save(make(np.zeros((10_000, 4)))))
+
+
+def test_a_setting_for_another_form_of_file_is_refused(tmp_path):
+    frame = pd.DataFrame({"a": range(9), "b": range(9)})
+    frame.to_csv(tmp_path / "t.csv")
+    frame.to_parquet(tmp_path / "t.parquet")
+    for file, key, value in [("t.csv", "sheet", "Data"), ("t.parquet", "delimiter", ";")]:
+        with pytest.raises(InputError, match=rf"data\.{key} has no effect on {file}"):
+            read_table(tmp_path / file, DataSettings(**{key: value}))

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.data import Rows
-from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import Answers, ValueAnswers
 from bitquorum.spec.ensemble import Ensemble
@@ -50,20 +49,6 @@ class RegressionTrainer(TaskTrainer):
     worthwhile = 0.04, 0.0003
 
     def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
-        for_classes = {
-            "ensemble.combine": design.ensemble.combine is not None,
-            "ensemble.review_share": bool(design.ensemble.review_share),
-            "ensemble.review_range": design.ensemble.review_range is not None,
-            "ensemble.scores = false": design.ensemble.scores is False,
-            "ensemble.recall": design.ensemble.recall is not None,
-            "train.class_weights": design.train.class_weights is not None,
-            "stream.early_stop": design.stream.early_stop > 0,
-        }
-        for key, is_set in for_classes.items():
-            if is_set:
-                raise InputError(
-                    f'{key} is for classes, and this is a regression. Remove it, or set data.task = "classify"'
-                )
         # There is no band with fewer validation rows than `least - 1`, so a tiny table gives up as much as half.
         least = 1 / (1 - design.ensemble.coverage)
         for_band = max(min(0.5, (least - 1) / rows), min(0.25, (2 * least + 1) / rows))
