@@ -112,7 +112,7 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         yield from _imitation(conversion, trained)
     if budget := report.budget:
         chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items() if value is not None)
-        yield "Budget", f"{budget.max_luts:,} LUTs; {chosen} did best of {len(budget.candidates)} on validation rows"
+        yield "Budget", f"{budget.max_luts:,} LUTs; {chosen} did best of {len(budget.candidates)} on rows of its own"
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
         if update := report.update:
