@@ -4,10 +4,10 @@ Every block is a component in the `sync` domain that takes plain arguments. Its 
 outputs give, tick by tick and without the `latency`.
 """
 
-from bitquorum.parts.encoder import Encoder
-from bitquorum.parts.lane_neuron import LaneNeuron
-from bitquorum.parts.lfsr import Lfsr
-from bitquorum.parts.majority_voter import MajorityVoter
-from bitquorum.parts.table_neuron import TableNeuron
+from bitquorum.blocks.encoder import Encoder
+from bitquorum.blocks.lane_neuron import LaneNeuron
+from bitquorum.blocks.lfsr import Lfsr
+from bitquorum.blocks.majority_voter import MajorityVoter
+from bitquorum.blocks.table_neuron import TableNeuron
 
 __all__ = ["Encoder", "LaneNeuron", "Lfsr", "MajorityVoter", "TableNeuron"]

@@ -1,1 +1,0 @@
-"""The classes behind `bitquorum.blocks`. Each joins a core's own circuit to its own model."""
