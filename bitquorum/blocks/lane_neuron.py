@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bitquorum.errors import InputError
 from bitquorum.hdl.lanes.layer import LayerCircuit
-from bitquorum.hdl.pipeline import Delayed, register
+from bitquorum.hdl.logic.pipeline import Delayed, register
 from bitquorum.model.lanes.layer import fired, lane_table
 from bitquorum.model.lanes.ticks import count_lanes
 from bitquorum.spec import limits

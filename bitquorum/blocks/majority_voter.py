@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
 from bitquorum.errors import InputError
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.parallel_vote import ParallelVoteCircuit
-from bitquorum.model.vote import VoteModel
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
+from bitquorum.model.vote.classes import VoteModel
 from bitquorum.spec import limits
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import ParallelVote

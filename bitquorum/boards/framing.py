@@ -8,7 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.boards.frames import CHECK_BYTES, ESCAPE, FLAG, FLIP, HEADER_BYTES, TAG_BYTES, Kind
-from bitquorum.hdl.pipeline import register
+from bitquorum.hdl.logic.pipeline import register
 
 
 class _Unescaped(NamedTuple):

@@ -23,7 +23,7 @@ from bitquorum.flow.power import power
 from bitquorum.flow.routing import synth_any
 from bitquorum.flow.steps import CORE, PAGE, bus_file, bus_steps
 from bitquorum.flow.verilog import write_verilog
-from bitquorum.hdl.component import CoreComponent
+from bitquorum.hdl.cores.component import CoreComponent
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
 from bitquorum.spec.buses import Bus

@@ -9,7 +9,7 @@ from bitquorum.flow.description import describe
 from bitquorum.flow.handover import datasheet, fusesoc_core, plain_bench
 from bitquorum.flow.header import header
 from bitquorum.flow.steps import CORE, CORE_JSON, VERILOG, Inputs, Outcome
-from bitquorum.hdl.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import from_rtlil, to_rtlil
 from bitquorum.spec.digest import code_digest
 from bitquorum.spec.report import Verilog

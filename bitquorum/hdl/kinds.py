@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from bitquorum.hdl.lanes.member import LaneMemberCircuit
-from bitquorum.hdl.loaded import Loaded
+from bitquorum.hdl.logic.loaded import Loaded
 from bitquorum.hdl.member import MemberCircuit
-from bitquorum.hdl.parallel_vote import ParallelVoteCircuit
-from bitquorum.hdl.quantiles import QuantilesCircuit
 from bitquorum.hdl.table.member import TableMemberCircuit
-from bitquorum.hdl.vote import VoteCircuit
-from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
+from bitquorum.hdl.vote.quantiles import QuantilesCircuit
+from bitquorum.hdl.vote.serial import VoteCircuit
+from bitquorum.hdl.vote.voter import VoterCircuit
 from bitquorum.spec.member import Member
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import Voter

@@ -3,7 +3,7 @@
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import array, control_layout, write_layout
+from bitquorum.hdl.logic.layouts import array, control_layout, write_layout
 from bitquorum.spec.member import Member
 
 

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import control_layout
+from bitquorum.hdl.logic.layouts import control_layout
 from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 
 

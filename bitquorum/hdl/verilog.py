@@ -1,14 +1,18 @@
-"""From Amaranth to Verilog-2005 text."""
+"""From Amaranth to Verilog-2005 text, and `core.v` as a part of a larger circuit."""
 
 import gc
 import re
 import sys
 from pathlib import Path
 
+from amaranth import ClockSignal, Instance, Value
 from amaranth.back import rtlil
 from amaranth.lib import wiring
+from amaranth.lib.wiring import In
 
 from bitquorum import process
+from bitquorum.hdl.cores.ensemble import core_ports
+from bitquorum.spec.ensemble import Ensemble
 
 _INTERNAL = "-remove generator -remove top -remove src -remove amaranth.hierarchy -remove amaranth.decoding"
 _SCRIPT = (
@@ -58,3 +62,11 @@ def from_rtlil(design: str) -> str:
 def convert(component: wiring.Component, top: str) -> str:
     """Return the Verilog of a component."""
     return from_rtlil(to_rtlil(component, top))
+
+
+def core_instance(top: str, ensemble: Ensemble, reset: Value) -> tuple[Instance, wiring.PureInterface]:
+    """Return an instance of the Verilog module `top`, and an object that has a signal for each of its other ports."""
+    members = core_ports(ensemble)
+    ports = wiring.Signature(members).create(path=("core",))
+    wires = {f"{'i' if port.flow == In else 'o'}_{name}": getattr(ports, name) for name, port in members.items()}
+    return Instance(top, i_clk=ClockSignal(), i_rst=reset, **wires), ports

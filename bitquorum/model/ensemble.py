@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.model.early_stop import lead
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
-from bitquorum.model.quantiles import QuantilesModel
-from bitquorum.model.vote import VoteModel
-from bitquorum.model.voter import VoterModel
+from bitquorum.model.vote.classes import VoteModel
+from bitquorum.model.vote.early_stop import lead
+from bitquorum.model.vote.quantiles import QuantilesModel
+from bitquorum.model.vote.voter import VoterModel
 from bitquorum.spec.answers import Answers, join
 from bitquorum.spec.ensemble import Ensemble
 

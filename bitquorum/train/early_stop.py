@@ -5,8 +5,8 @@ from math import ceil, floor
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.model.early_stop import lead
 from bitquorum.model.ensemble import Model
+from bitquorum.model.vote.early_stop import lead
 from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.clocks import least_lag
 from bitquorum.spec.ensemble import EarlyStop, Ensemble

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bitquorum.data import Rows
 from bitquorum.model.ensemble import Model
-from bitquorum.model.vote import VoteModel
+from bitquorum.model.vote.classes import VoteModel
 from bitquorum.spec.answers import ClassAnswers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.resolved import ResolvedDesign

@@ -11,7 +11,7 @@ import pytest
 from bitquorum.flow.build import Build
 from bitquorum.flow.buses import write_bus
 from bitquorum.flow.handover import plain_bench
-from bitquorum.hdl.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.simulators import simulator
 from bitquorum.spec.buses import BUSES

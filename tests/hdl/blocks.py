@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from bitquorum.hdl.layouts import control_layout
+from bitquorum.hdl.logic.layouts import control_layout
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.simulators import simulator

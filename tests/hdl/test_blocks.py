@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 
-from bitquorum.hdl.early_stop import Lead
 from bitquorum.hdl.kinds import circuit_of
 from bitquorum.hdl.lanes.encoder import Encoders
 from bitquorum.hdl.lanes.layer import LayerCircuit
-from bitquorum.hdl.quantiles import QuantilesCircuit
 from bitquorum.hdl.source import Draws, Masks
-from bitquorum.hdl.tally import Ballots, WeightedSum
-from bitquorum.hdl.vote import VoteCircuit
+from bitquorum.hdl.vote.early_stop import Lead
+from bitquorum.hdl.vote.quantiles import QuantilesCircuit
+from bitquorum.hdl.vote.serial import VoteCircuit
+from bitquorum.hdl.vote.tally import Ballots, WeightedSum
 from bitquorum.model import source
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes import encoder
 from bitquorum.model.lanes.layer import fired, lane_table
-from bitquorum.model.vote import VoteModel
+from bitquorum.model.vote.classes import VoteModel
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.train.sources import draw_dropout, draw_sources
 from tests.designs import random_codes, random_ensemble

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bitquorum.hdl.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled

@@ -4,8 +4,8 @@ import zlib
 
 import pytest
 
-from bitquorum.hdl.ensemble import AxiStreamCore
-from bitquorum.hdl.loader import Loader
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.loader import Loader
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim, loading
 from bitquorum.sim.runner import Circuit, compiled

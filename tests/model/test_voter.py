@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bitquorum.model.quantiles import QuantilesModel
-from bitquorum.model.vote import VoteModel
+from bitquorum.model.vote.classes import VoteModel
+from bitquorum.model.vote.quantiles import QuantilesModel
 from bitquorum.spec.voter import Quantiles, SerialVote
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bitquorum.errors import CheckError
-from bitquorum.hdl.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.power import activity

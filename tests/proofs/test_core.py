@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from amaranth import Cat, Module, Mux, Signal, signed
 
-from bitquorum.hdl.buffer import Buffer, Level
-from bitquorum.hdl.ensemble import core_of
-from bitquorum.hdl.pipeline import Delayed
-from bitquorum.hdl.queue import Queue
-from bitquorum.hdl.sequencer import Sequencer
-from bitquorum.hdl.streaming_core import StreamingCore
+from bitquorum.hdl.cores.ensemble import core_of
+from bitquorum.hdl.cores.sequencer import Sequencer
+from bitquorum.hdl.cores.streaming import StreamingCore
+from bitquorum.hdl.logic.buffer import Buffer, Level
+from bitquorum.hdl.logic.pipeline import Delayed
+from bitquorum.hdl.logic.queue import Queue
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble

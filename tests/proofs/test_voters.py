@@ -4,9 +4,9 @@ import pytest
 from amaranth import Array, Cat, Const
 
 from bitquorum.blocks import MajorityVoter
-from bitquorum.hdl.parallel_vote import ParallelVoteCircuit
-from bitquorum.hdl.pipeline import Delayed
-from bitquorum.hdl.vote import VoteCircuit
+from bitquorum.hdl.logic.pipeline import Delayed
+from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
+from bitquorum.hdl.vote.serial import VoteCircuit
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import SerialVote
 from tests.proofs.monitors import Monitor, past, unless_ever

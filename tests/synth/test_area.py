@@ -2,7 +2,7 @@
 
 import pytest
 
-from bitquorum.hdl.ensemble import AxiStreamCore
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.spec.estimate import estimate
 from bitquorum.synth import ecp5

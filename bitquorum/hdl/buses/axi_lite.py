@@ -5,7 +5,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl.buses.registers import Registers
 from bitquorum.hdl.buses.slave import Slave
-from bitquorum.hdl.pipeline import Delayed
+from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.spec.buses import WORD_BITS, WORD_BYTES
 from bitquorum.spec.trained import Trained
 

@@ -5,8 +5,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl.buses.slave import Slave, pass_on
-from bitquorum.hdl.ensemble import load_ports
-from bitquorum.hdl.pipeline import any_of, register
+from bitquorum.hdl.cores.ensemble import load_ports
+from bitquorum.hdl.logic.pipeline import any_of, register
 from bitquorum.spec.buses import LOAD_LAST, WORD_BITS, WORD_BYTES, Control, RegisterMap
 from bitquorum.spec.trained import Trained
 

@@ -6,8 +6,8 @@ from amaranth import Module, ResetSignal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.ensemble import load_ports
-from bitquorum.hdl.instance import core_instance
+from bitquorum.hdl.cores.ensemble import load_ports
+from bitquorum.hdl.verilog import core_instance
 from bitquorum.spec.ensemble import Ensemble
 
 

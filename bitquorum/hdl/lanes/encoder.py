@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import Delayed, any_of, register
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.pipeline import Delayed, any_of, register
 from bitquorum.spec.lanes.member import ENCODER_CLOCKS
 
 

@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl import pipeline
+from bitquorum.hdl.logic import pipeline
 from bitquorum.spec.lanes.layer import Lane, Layer, Neuron
 
 

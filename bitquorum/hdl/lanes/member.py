@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Signal, Value
 
 from bitquorum.hdl.lanes.encoder import Encoders
 from bitquorum.hdl.lanes.layer import LayerCircuit
-from bitquorum.hdl.layouts import DelayedControl
+from bitquorum.hdl.logic.layouts import DelayedControl
+from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.member import MemberCircuit
-from bitquorum.hdl.pipeline import Delayed
 from bitquorum.hdl.source import Draws, Masks
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.source import Source

@@ -2,11 +2,11 @@
 
 from amaranth import Cat, Module, Signal, Value
 
-from bitquorum.hdl.answerer import Answerer
-from bitquorum.hdl.buffer import Level
-from bitquorum.hdl.core import Core
-from bitquorum.hdl.pipeline import Delayed, plus
-from bitquorum.hdl.queue import Queue
+from bitquorum.hdl.cores.answerer import Answerer
+from bitquorum.hdl.cores.core import Core
+from bitquorum.hdl.logic.buffer import Level
+from bitquorum.hdl.logic.pipeline import Delayed, plus
+from bitquorum.hdl.logic.queue import Queue
 from bitquorum.hdl.spiking.member import SpikingMemberCircuit
 from bitquorum.hdl.spiking.schedule import Schedule
 from bitquorum.spec.clocks import Clocks

@@ -11,13 +11,13 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.adder_tree import add_bits
-from bitquorum.hdl.layouts import array, word_layout
-from bitquorum.hdl.pipeline import Delayed, exceeds, less, register, table
-from bitquorum.hdl.scan import best
+from bitquorum.hdl.logic.adder_tree import add_bits
+from bitquorum.hdl.logic.layouts import array, word_layout
+from bitquorum.hdl.logic.pipeline import Delayed, exceeds, less, register, table
 from bitquorum.hdl.source import Draws, leap
 from bitquorum.hdl.spiking.learning import decayed, raised, stepped
 from bitquorum.hdl.spiking.schedule import step_layout
+from bitquorum.hdl.vote.scan import best
 from bitquorum.spec.member import MEMORY_BITS
 from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.spec.words import Word

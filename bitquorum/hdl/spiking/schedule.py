@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.pipeline import Delayed
+from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.spec.spiking.member import SpikingMember
 
 

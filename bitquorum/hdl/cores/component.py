@@ -4,9 +4,9 @@ from amaranth import Cat, Module
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.ensemble import core_of
-from bitquorum.hdl.layouts import word_layout
-from bitquorum.hdl.loader import LOAD_PORTS
+from bitquorum.hdl.cores.ensemble import core_of
+from bitquorum.hdl.cores.loader import LOAD_PORTS
+from bitquorum.hdl.logic.layouts import word_layout
 from bitquorum.spec.trained import Trained
 from bitquorum.spec.words import Word
 

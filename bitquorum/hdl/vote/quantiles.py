@@ -2,10 +2,10 @@
 
 from amaranth import Cat, Module, Mux, Value
 
-from bitquorum.hdl import pipeline
-from bitquorum.hdl.pipeline import Delayed, less, register
-from bitquorum.hdl.scan import Scanner, best
-from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.hdl.logic import pipeline
+from bitquorum.hdl.logic.pipeline import Delayed, less, register
+from bitquorum.hdl.vote.scan import Scanner, best
+from bitquorum.hdl.vote.voter import VoterCircuit
 from bitquorum.spec.pipeline import count_clocks
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import Quantiles

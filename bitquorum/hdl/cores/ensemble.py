@@ -4,11 +4,11 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.core import Core
-from bitquorum.hdl.reloadable_core import ReloadableCore
-from bitquorum.hdl.sequenced_core import SequencedCore
+from bitquorum.hdl.cores.core import Core
+from bitquorum.hdl.cores.reloadable import ReloadableCore
+from bitquorum.hdl.cores.sequenced import SequencedCore
+from bitquorum.hdl.cores.streaming import StreamingCore
 from bitquorum.hdl.spiking.core import SpikingCore
-from bitquorum.hdl.streaming_core import StreamingCore
 from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
 
 

@@ -11,10 +11,10 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl import pipeline
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import Number, at_least, register, steady
-from bitquorum.hdl.scan import best, during, position
+from bitquorum.hdl.logic import pipeline
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.pipeline import Number, at_least, register, steady
+from bitquorum.hdl.vote.scan import best, during, position
 from bitquorum.spec.pipeline import count_clocks, tree_clocks
 from bitquorum.spec.scores import ScoreFormat
 

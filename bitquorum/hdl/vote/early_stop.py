@@ -7,10 +7,10 @@ from amaranth import Const, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl import pipeline
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import Delayed, Number, at_least, register, steady
-from bitquorum.hdl.scores import Accumulators
+from bitquorum.hdl.cores.scores import Accumulators
+from bitquorum.hdl.logic import pipeline
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.pipeline import Delayed, Number, at_least, register, steady
 from bitquorum.spec.pipeline import tree_clocks
 from bitquorum.spec.scores import ScoreFormat
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from amaranth import Module, ShapeLike, Value
 from amaranth.lib import data
 
-from bitquorum.hdl.pipeline import Delayed
+from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.spec.member import Ram
 from bitquorum.spec.words import Word
 

@@ -5,10 +5,10 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl.kinds import voter_circuit_of
-from bitquorum.hdl.layouts import array, word_layout
-from bitquorum.hdl.loaded import NOTHING, Loaded
-from bitquorum.hdl.pipeline import Delayed
-from bitquorum.hdl.queue import Queue
+from bitquorum.hdl.logic.layouts import array, word_layout
+from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.pipeline import Delayed
+from bitquorum.hdl.logic.queue import Queue
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import Voter
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from amaranth import Module
 from amaranth.lib import wiring
 
-from bitquorum.hdl.core import Core
-from bitquorum.hdl.loaded import Loaded
-from bitquorum.hdl.loader import LOAD_PORTS, Loader
+from bitquorum.hdl.cores.core import Core
+from bitquorum.hdl.cores.loader import LOAD_PORTS, Loader
+from bitquorum.hdl.logic.loaded import Loaded
 from bitquorum.spec.ensemble import Ensemble
 
 

@@ -5,13 +5,13 @@ from operator import add
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib.wiring import Out
 
-from bitquorum.hdl import pipeline
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.loaded import NOTHING, Loaded
-from bitquorum.hdl.pipeline import Delayed, register
-from bitquorum.hdl.scan import Scanner, best, position
-from bitquorum.hdl.tally import Ballots, Choices, ClearLeader, Extreme, Merge, OverPasses, WeightedSum
-from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.hdl.logic import pipeline
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.pipeline import Delayed, register
+from bitquorum.hdl.vote.scan import Scanner, best, position
+from bitquorum.hdl.vote.tally import Ballots, Choices, ClearLeader, Extreme, Merge, OverPasses, WeightedSum
+from bitquorum.hdl.vote.voter import VoterCircuit
 from bitquorum.spec.pipeline import SCAN_CLOCKS
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, SerialVote

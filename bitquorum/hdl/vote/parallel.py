@@ -5,12 +5,12 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib.wiring import Out
 
-from bitquorum.hdl import pipeline
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.loaded import NOTHING, Loaded
-from bitquorum.hdl.pipeline import Delayed, Number, at_least, compare, register
-from bitquorum.hdl.tally import Extreme, WeightedSum
-from bitquorum.hdl.voter import VoterCircuit
+from bitquorum.hdl.logic import pipeline
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.pipeline import Delayed, Number, at_least, compare, register
+from bitquorum.hdl.vote.tally import Extreme, WeightedSum
+from bitquorum.hdl.vote.voter import VoterCircuit
 from bitquorum.spec.pipeline import compare_clocks, count_clocks, tournament_clocks
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote

@@ -5,9 +5,9 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import word_layout, write_layout
-from bitquorum.hdl.loaded import Loaded
-from bitquorum.hdl.pipeline import Delayed, at_least, register
+from bitquorum.hdl.logic.layouts import word_layout, write_layout
+from bitquorum.hdl.logic.loaded import Loaded
+from bitquorum.hdl.logic.pipeline import Delayed, at_least, register
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
 from bitquorum.spec.weights import CHECK_BYTES, CLOCKS_PER_BYTE, WeightsLayout, circuit_bytes, constant_bytes

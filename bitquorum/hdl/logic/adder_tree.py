@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Module, Value
 
-from bitquorum.hdl.pipeline import register, table
+from bitquorum.hdl.logic.pipeline import register, table
 from bitquorum.spec.adder_tree import adder_tree
 
 

@@ -2,10 +2,10 @@
 
 from amaranth import Cat, Module, Signal, Value
 
-from bitquorum.hdl.buffer import Buffer, Level
-from bitquorum.hdl.core import Core
+from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
-from bitquorum.hdl.pipeline import Delayed, plus, register
+from bitquorum.hdl.logic.buffer import Buffer, Level
+from bitquorum.hdl.logic.pipeline import Delayed, plus, register
 from bitquorum.spec.clocks import CREDIT_CLOCKS, Clocks
 
 

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, ShapeLike, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import control_layout
+from bitquorum.hdl.logic.layouts import control_layout
 from bitquorum.spec.clocks import Clocks
 
 

@@ -4,7 +4,7 @@ from amaranth import Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import array, word_layout
+from bitquorum.hdl.logic.layouts import array, word_layout
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import Voter
 from bitquorum.spec.words import Word

@@ -5,8 +5,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.hdl.kinds import circuit_of
-from bitquorum.hdl.layouts import array, word_layout
-from bitquorum.hdl.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.layouts import array, word_layout
+from bitquorum.hdl.logic.loaded import NOTHING, Loaded
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.spec.ensemble import Ensemble
 

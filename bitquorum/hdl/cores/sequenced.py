@@ -3,13 +3,13 @@
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 
-from bitquorum.hdl.answerer import Answerer
-from bitquorum.hdl.core import Core
-from bitquorum.hdl.early_stop import ClassTotals, Lead
-from bitquorum.hdl.layouts import DelayedControl
-from bitquorum.hdl.pipeline import Delayed
-from bitquorum.hdl.scores import Accumulators
-from bitquorum.hdl.sequencer import Sequencer
+from bitquorum.hdl.cores.answerer import Answerer
+from bitquorum.hdl.cores.core import Core
+from bitquorum.hdl.cores.scores import Accumulators
+from bitquorum.hdl.cores.sequencer import Sequencer
+from bitquorum.hdl.logic.layouts import DelayedControl
+from bitquorum.hdl.logic.pipeline import Delayed
+from bitquorum.hdl.vote.early_stop import ClassTotals, Lead
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import EarlyStop
 

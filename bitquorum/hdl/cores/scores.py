@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.hdl.layouts import array
-from bitquorum.hdl.pipeline import Number
+from bitquorum.hdl.logic.layouts import array
+from bitquorum.hdl.logic.pipeline import Number
 
 
 class Accumulators(wiring.Component):

@@ -1,0 +1,1 @@
+"""Small pieces of logic that many blocks are made of."""

@@ -1,0 +1,1 @@
+"""The voters, which turn the members' scores into a verdict, and the early stop."""
