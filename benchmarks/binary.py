@@ -16,8 +16,8 @@ from alkaid.codegen import RTLModel
 from alkaid.types import CombLogic
 
 from benchmarks.common import PLACER_SEEDS
-from bitquorum.power.simulator import Simulator
-from bitquorum.synth import ecp5
+from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.toggles.simulator import Simulator
 
 TOP = "binary"
 _ASKED_MHZ = 300

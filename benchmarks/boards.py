@@ -12,7 +12,7 @@ from bitquorum.flow import predict
 from bitquorum.flow.board import synth_board
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.places import Place
-from bitquorum.synth import yowasp
+from bitquorum.fpga import yowasp
 
 
 def _reads_back(bitstream: Path) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks import binary, peer
 from benchmarks.common import Row, built, over_seeds
 from bitquorum.flow.power import power
-from bitquorum.spec.report import Power
+from bitquorum.fpga.results import Power
 
 
 def _beside(weighted: float, edges: float, idle: str, accuracy: float) -> dict[str, str]:

@@ -18,7 +18,7 @@ from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.synth import packed_luts
-from bitquorum.spec.device import LARGEST
+from bitquorum.fpga.ecp5.parts import LARGEST
 
 
 def _network(data: Path) -> Iterator[Row]:

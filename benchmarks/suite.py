@@ -18,9 +18,9 @@ from benchmarks.common import Row
 from bitquorum import progress
 from bitquorum.flow.train import fitted
 from bitquorum.spec import design_file
-from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
 from bitquorum.train.dataset import Dataset, load_dataset
+from bitquorum.train.report import Report
 
 SEEDS = range(3)
 CLASSES = "letter", "shuttle", "spambase", "segment", "vehicle", "adult", "glass", "winequality", "titanic"

@@ -33,7 +33,7 @@ def _simulator(name: "Name") -> Finding:
 def _examine() -> dict[str, Finding]:
     import find_libpython
 
-    from bitquorum.synth import yowasp
+    from bitquorum.fpga import yowasp
 
     library = (
         "with its shared library" if find_libpython.find_libpython() else "WITHOUT the shared library that cocotb needs"

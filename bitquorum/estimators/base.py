@@ -25,7 +25,6 @@ from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffective, unmet_by_rows
-from bitquorum.spec.report import Report
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
@@ -35,6 +34,7 @@ from bitquorum.train.importing.estimator import EstimatorSource
 from bitquorum.train.importing.onnx_file import OnnxSource
 from bitquorum.train.importing.panel import Panel
 from bitquorum.train.importing.source import Source
+from bitquorum.train.report import Report
 
 _SETTINGS = {
     "hidden": "network.hidden",

@@ -23,12 +23,13 @@ from bitquorum.flow.power import power
 from bitquorum.flow.routing import synth_any
 from bitquorum.flow.steps import CORE, PAGE, bus_file, bus_steps
 from bitquorum.flow.verilog import write_verilog
+from bitquorum.fpga.results import Power
 from bitquorum.hdl.cores.component import CoreComponent
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
 from bitquorum.spec.buses import Bus
-from bitquorum.spec.report import Conversion, Cosim, Power, Report, failure, present
 from bitquorum.train import evaluate
+from bitquorum.train.report import Conversion, Cosim, Report, failure, present
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

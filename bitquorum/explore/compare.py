@@ -11,7 +11,7 @@ from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
-from bitquorum.spec.report import Report
+from bitquorum.train.report import Report
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from bitquorum.flow.folder import Folder
 from bitquorum.flow.synth import synth
 from bitquorum.flow.train import fitted
 from bitquorum.spec.digest import code_digest
-from bitquorum.spec.report import Report
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train.dataset import Dataset
 from bitquorum.train.fit import SharedWeights
+from bitquorum.train.report import Report
 
 
 def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.data import Rows
-from bitquorum.spec.report import Validation, present
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import plan
 from bitquorum.train.dataset import Dataset
 from bitquorum.train.evaluate import Evaluation
+from bitquorum.train.report import Validation, present
 from bitquorum.train.split import split
 from bitquorum.train.task import MOST_VALIDATION_ROWS
 

@@ -16,8 +16,8 @@ from bitquorum.errors import InputError
 from bitquorum.explore.points import Point, measure_power, route_points, train_points
 from bitquorum.explore.workers import Workers
 from bitquorum.spec import design_file
-from bitquorum.spec.report import failure, present
 from bitquorum.spec.settings import Design
+from bitquorum.train.report import failure, present
 
 MOST_POINTS = 1000
 

@@ -19,12 +19,12 @@ from bitquorum.flow import synth
 from bitquorum.flow.build import Build
 from bitquorum.flow.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
+from bitquorum.fpga import yowasp
+from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.spec import design_file
-from bitquorum.spec.device import LARGEST_PART
 from bitquorum.spec.digest import digest
-from bitquorum.spec.report import BoardReport, present
-from bitquorum.spec.settings import FpgaSettings
-from bitquorum.synth import ecp5, yowasp
+from bitquorum.spec.settings import LARGEST_PART, FpgaSettings
+from bitquorum.train.report import BoardReport, present
 
 _TOP = "bitquorum_board"
 _INSTALL = {

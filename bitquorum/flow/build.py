@@ -30,10 +30,10 @@ from bitquorum.flow.steps import (
     Step,
 )
 from bitquorum.spec import design_file
-from bitquorum.spec.report import Report
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.trained import Trained
 from bitquorum.spec.weights import weights_file
+from bitquorum.train.report import Report
 
 
 def _design_files(trained: Trained) -> dict[str, bytes | str]:

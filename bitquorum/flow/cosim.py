@@ -16,14 +16,14 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.steps import CORE, COSIM, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for
+from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.sim import cosim as bench
 from bitquorum.sim import learning, loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
 from bitquorum.sim.script import LOAD_PORTS, PORTS, PROBE
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Cosim, Report, present
 from bitquorum.spec.weights import weights_file
-from bitquorum.synth import ecp5
+from bitquorum.train.report import Cosim, Report, present
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
 _DETAILS = 10

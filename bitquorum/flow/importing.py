@@ -18,7 +18,6 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
-from bitquorum.spec.report import Accuracy, Conversion, Error, Report, Stage
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
@@ -29,6 +28,7 @@ from bitquorum.train.importing.faculty import Faculty, gather
 from bitquorum.train.importing.imitation import imitate
 from bitquorum.train.importing.panel import Panel
 from bitquorum.train.importing.source import Source
+from bitquorum.train.report import Accuracy, Conversion, Error, Report, Stage
 from bitquorum.train.split import split
 
 _DROPOUT_PASSES = 8

@@ -18,10 +18,10 @@ from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Report, Training
 from bitquorum.spec.spiking import memory
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
+from bitquorum.train.report import Report, Training
 
 Exchange = Callable[[Sequence[bytes]], list[bytes]]
 """A way to send rows to a core, and get the word of each answer."""

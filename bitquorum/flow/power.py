@@ -11,13 +11,14 @@ from bitquorum.flow.build import Build
 from bitquorum.flow.steps import CORE, POWER, SAIF, Inputs, Outcome
 from bitquorum.flow.synth import refuse_clear_misfit
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.power import activity
-from bitquorum.power.blocks import blocks_of_nets
-from bitquorum.power.saif import saif
-from bitquorum.power.simulator import Simulator
+from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.results import Power
+from bitquorum.fpga.toggles import activity
+from bitquorum.fpga.toggles.blocks import blocks_of_nets
+from bitquorum.fpga.toggles.saif import saif
+from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.report import Power, present
-from bitquorum.synth import ecp5
+from bitquorum.train.report import present
 
 _USUAL_CLOCKS, _LEAST_ROWS, _MOST_ROWS = 25_000, 8, 1000
 

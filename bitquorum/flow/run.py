@@ -5,7 +5,7 @@ from contextlib import suppress
 from bitquorum.errors import CheckError
 from bitquorum.flow import cosim, synth, train, verilog
 from bitquorum.flow.build import Build
-from bitquorum.spec.report import present
+from bitquorum.train.report import present
 
 
 def all_steps(build: Build) -> None:

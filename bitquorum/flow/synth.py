@@ -7,10 +7,12 @@ from bitquorum.errors import CheckError
 from bitquorum.flow.build import Build
 from bitquorum.flow.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.spec.device import DEVICES, LARGEST_PART, PartName
-from bitquorum.spec.estimate import estimate
-from bitquorum.spec.report import Packed, Resources, Synthesis, Timing, present
-from bitquorum.synth import ecp5
+from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.ecp5.parts import DEVICES
+from bitquorum.fpga.estimate import estimate
+from bitquorum.fpga.results import Resources, Timing
+from bitquorum.spec.settings import LARGEST_PART, PartName
+from bitquorum.train.report import Packed, Synthesis, present
 
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""

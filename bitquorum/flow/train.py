@@ -16,15 +16,15 @@ from bitquorum.flow.dataset import firmware_notes, read_dataset
 from bitquorum.flow.folder import Folder
 from bitquorum.flow.held_out import HeldOut
 from bitquorum.flow.steps import ENSEMBLE, TRAINING, VERILOG
+from bitquorum.fpga.estimate import estimate
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
-from bitquorum.spec.estimate import estimate
-from bitquorum.spec.report import Report, Training, failure, present
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
 from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
+from bitquorum.train.report import Report, Training, failure, present
 
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:

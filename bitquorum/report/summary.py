@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from bitquorum.fpga.ecp5.parts import DEVICES, Device
+from bitquorum.fpga.results import Power, Resources, Timing
 from bitquorum.spec.data import Reading
-from bitquorum.spec.device import DEVICES, Device
-from bitquorum.spec.report import Accuracy, Conversion, Error, Power, Report, Resources, Timing
 from bitquorum.spec.trained import Trained
+from bitquorum.train.report import Accuracy, Conversion, Error, Report
 
 Line = tuple[str, str]
 

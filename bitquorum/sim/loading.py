@@ -6,9 +6,8 @@ from numpy.typing import NDArray
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import cosim, stimulus
 from bitquorum.sim.runner import Simulation
-from bitquorum.sim.script import Episode, Packet, Seen
+from bitquorum.sim.script import Episode, Held, Packet, Seen
 from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
-from bitquorum.spec.report import present
 from bitquorum.spec.voter import Vote
 from bitquorum.spec.weights import weights_file
 
@@ -44,7 +43,7 @@ def _mixed_answers(old: Ensemble, new: Ensemble, codes: NDArray[np.uint16], seen
     """A row that was accepted before a load ended must get the old answer, and any later one the new."""
     by_age, found = [each.pack_answers(Model(each).answer(codes)) for each in (old, new)], []
     for number, (accepted, got) in enumerate(zip(seen.accepted, seen.answers, strict=False)):
-        expected = by_age[accepted > present(seen.held).since][number]
+        expected = by_age[accepted > Held.of(seen.held).since][number]
         if wrong := old.answer_word.differences(expected, bytes.fromhex(got.zfill(2 * len(expected)))[::-1]):
             found.append(f"row {number} (during a load): {'; '.join(wrong[:3])}")
     return found
@@ -68,7 +67,7 @@ def check_loads(simulation: Simulation, old: Ensemble, new: Ensemble, codes: NDA
     ]
     trace, found = cosim.play(simulation, old, [each.replaced(packets=packets) for _, each, packets, _ in steps]), []
     for (name, episode, _, ensemble), seen in zip(steps, trace, strict=True):
-        held, expected = present(seen.held), int(ensemble.fingerprint, 16) if ensemble else 0
+        held, expected = Held.of(seen.held), int(ensemble.fingerprint, 16) if ensemble else 0
         if seen.fault:
             found.append(f"{name}: {cosim.FAULTS[seen.fault]}")
         if (held.weights, held.loaded) != (expected, ensemble is not None):

@@ -7,9 +7,14 @@ from pydantic import AfterValidator, Field, model_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
-from bitquorum.spec.device import LARGEST_PART, PartName
 from bitquorum.spec.names import check_module_name
 from bitquorum.spec.record import Record
+
+PartName = Literal["85k", "45k", "25k", "12k"]
+
+
+LARGEST_PART: PartName = "85k"
+
 
 FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
 Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]

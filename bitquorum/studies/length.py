@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from bitquorum.fpga.estimate import estimate
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.estimate import estimate
 from bitquorum.spec.record import Record
 from bitquorum.spec.settings import Design
 from bitquorum.studies.study import Study

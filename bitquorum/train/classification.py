@@ -14,7 +14,6 @@ from bitquorum.errors import InputError
 from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.applicability import LANES, NEUTRAL
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Accuracy
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
@@ -28,6 +27,7 @@ from bitquorum.train.kind import Learned
 from bitquorum.train.labels import class_number
 from bitquorum.train.objective import Floats, Objective, Units
 from bitquorum.train.recall import false_alarm_rate
+from bitquorum.train.report import Accuracy
 from bitquorum.train.split import Split
 from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, outcome_facts, qualities
 

@@ -8,8 +8,8 @@ from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ClassAnswers, NoveltyAnswers
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.record import Record
-from bitquorum.spec.report import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.spec.trained import Trained
+from bitquorum.train.report import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.train.task import Facts
 from bitquorum.train.tasks import TASKS
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from bitquorum.errors import InputError
+from bitquorum.fpga.ecp5.parts import LARGEST
+from bitquorum.fpga.estimate import estimate
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.data import NOVELTY_HEADROOM, USUAL_HEADROOM
-from bitquorum.spec.device import LARGEST
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.estimate import estimate
 from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema

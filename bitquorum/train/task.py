@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from bitquorum.data import Rows
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Accuracy, Error
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
@@ -19,6 +18,7 @@ from bitquorum.spec.task import AnyTask
 from bitquorum.spec.voter import Voter
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, Units
+from bitquorum.train.report import Accuracy, Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 

@@ -4,7 +4,7 @@ import pytest
 
 from bitquorum.boards.clocking import Pll, pll_for
 from bitquorum.errors import InputError
-from bitquorum.synth import yowasp
+from bitquorum.fpga import yowasp
 
 
 def nearest(input_mhz, wanted):

@@ -48,9 +48,9 @@ def test_a_core_that_does_not_fit_is_status_1_with_its_figures(cli, build, monke
         report["utilization"]["TRELLIS_COMB"]["available"] = 100
         return counted(report)
 
-    from bitquorum.synth.ecp5 import _resources as counted
+    from bitquorum.fpga.ecp5.tools import _resources as counted
 
-    monkeypatch.setattr("bitquorum.synth.ecp5._resources", tiny_chip)
+    monkeypatch.setattr("bitquorum.fpga.ecp5.tools._resources", tiny_chip)
     status, out, err = cli("synth", build.path, "--json")
     report = json.loads(out)
     assert (status, report["resources"]["fits"], "timing" in report) == (1, False, False)

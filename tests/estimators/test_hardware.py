@@ -5,8 +5,8 @@ from amaranth.back import verilog
 
 import bitquorum
 from bitquorum.errors import InputError
+from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.model.ensemble import Model
-from bitquorum.synth import ecp5
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from dataclasses import replace
 from bitquorum.explore import budget
 from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
+from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.spec import design_file
-from bitquorum.spec.device import DEVICES
 from bitquorum.train import fit, search
 from tests.conftest import SMALL
 

@@ -7,7 +7,8 @@ import pytest
 
 from bitquorum.flow.build import Build
 from bitquorum.flow.steps import Outcome
-from bitquorum.spec.report import Resources, Synthesis, Tools
+from bitquorum.fpga.results import Resources, Tools
+from bitquorum.train.report import Synthesis
 from tests.conftest import SMALL, trained_build
 
 

@@ -7,8 +7,8 @@ import pytest
 from bitquorum.boards.platforms import find_board
 from bitquorum.flow.board import _plan, _Products
 from bitquorum.flow.cosim import cosim
+from bitquorum.fpga import yowasp
 from bitquorum.sim import simulators
-from bitquorum.synth import yowasp
 
 OWN_BOARD = """
 from amaranth_boards.ecp5_5g_evn import ECP55GEVNPlatform

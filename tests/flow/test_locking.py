@@ -11,7 +11,7 @@ import pytest
 from bitquorum.errors import InputError
 from bitquorum.flow import board, cosim
 from bitquorum.flow.build import Build
-from bitquorum.spec.report import Resources, Timing
+from bitquorum.fpga.results import Resources, Timing
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
 

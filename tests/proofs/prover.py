@@ -3,8 +3,8 @@
 import inspect
 import textwrap
 
+from bitquorum.fpga import yowasp
 from bitquorum.hdl.verilog import convert
-from bitquorum.synth import yowasp
 
 _YOSYS = (
     "read_verilog monitor.v; prep -flatten -top monitor; memory_map; opt -keepdc; techmap; dffunmap; aigmap; "

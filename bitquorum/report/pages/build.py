@@ -9,6 +9,7 @@ import pandas as pd
 
 from bitquorum.flow.build import Build
 from bitquorum.flow.steps import PAGE, Outcome
+from bitquorum.fpga.results import Timing
 from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
 from bitquorum.report.pages.render import render
@@ -17,10 +18,10 @@ from bitquorum.report.plots import builds as plots
 from bitquorum.report.plots.weights import learned_weights
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.report import Timing, failure
 from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks
+from bitquorum.train.report import failure
 
 
 def _path(timing: Timing) -> pd.DataFrame:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.data import Rows
-from bitquorum.spec.report import Error, Report, present
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
@@ -22,6 +21,7 @@ from bitquorum.train.fit import fit
 from bitquorum.train.importing.faculty import Faculty
 from bitquorum.train.importing.imitation import imitate
 from bitquorum.train.importing.teacher import ValueTeacher
+from bitquorum.train.report import Error, Report, present
 from bitquorum.train.split import Split, split
 from bitquorum.train.task import MOST_VALIDATION_ROWS
 

@@ -13,7 +13,6 @@ from bitquorum.data import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import Answers, ValueAnswers
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Error
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
@@ -33,6 +32,7 @@ from bitquorum.train.regression.units import (
     scores_for,
     units_for,
 )
+from bitquorum.train.report import Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer

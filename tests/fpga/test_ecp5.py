@@ -1,7 +1,7 @@
 import pytest
 
 from bitquorum.errors import ToolError
-from bitquorum.synth import ecp5
+from bitquorum.fpga.ecp5 import tools as ecp5
 
 
 def test_an_error_after_the_mapping_of_luts_is_quoted(tmp_path):

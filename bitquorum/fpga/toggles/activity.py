@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.errors import CheckError
+from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.model.ensemble import Model
-from bitquorum.power.simulator import Simulator
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.ensemble import Ensemble
 

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bitquorum.power.cells import Cell, add_cell
-from bitquorum.power.netlist import ONE, ZERO, Netlist
+from bitquorum.fpga.ecp5.cells import Cell, add_cell
+from bitquorum.fpga.toggles.netlist import ONE, ZERO, Netlist
 
 Nets = NDArray[np.uint32]
 Bits = NDArray[np.uint8]

@@ -7,7 +7,7 @@ the flip-flop that it leads to.
 import re
 from bisect import bisect_right
 
-from bitquorum.power.simulator import Simulator
+from bitquorum.fpga.toggles.simulator import Simulator
 
 _WRAPPERS = "core", "inner"
 _REST = "handshake"

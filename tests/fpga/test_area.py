@@ -2,10 +2,10 @@
 
 import pytest
 
+from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.estimate import estimate
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
-from bitquorum.spec.estimate import estimate
-from bitquorum.synth import ecp5
 from tests.designs import random_ensemble
 
 BASELINE_LUTS = 1565

@@ -10,10 +10,11 @@ from typing import Any, Self
 
 from bitquorum import progress
 from bitquorum.errors import ToolError, ToolTimeoutError
-from bitquorum.spec.device import DEVICES, LARGEST_PART, Device, PartName
+from bitquorum.fpga import yowasp
+from bitquorum.fpga.ecp5.parts import DEVICES, Device
+from bitquorum.fpga.results import Hop, Resources, Timing, Tools
 from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.report import Hop, Resources, Timing, Tools
-from bitquorum.synth import yowasp
+from bitquorum.spec.settings import LARGEST_PART, PartName
 
 NETLIST = "netlist.json"
 _CONTROL_SETS = "scratchpad -set dfflegalize.mince 4; scratchpad -set dfflegalize.minsrst 2"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bitquorum.power.activity import Activity
-from bitquorum.power.simulator import Simulator
+from bitquorum.fpga.toggles.activity import Activity
+from bitquorum.fpga.toggles.simulator import Simulator
 
 
 def _bit_name(wire: str, place: int, width: int) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from bitquorum.errors import ToolError
-from bitquorum.power.netlist import ONE, ZERO, FlipFlop, Netlist, Write
+from bitquorum.fpga.toggles.netlist import ONE, ZERO, FlipFlop, Netlist, Write
 
 _RAM_ADDRESS_BITS, _BYTE = 14, 9
 """A block RAM's bytes have nine bits."""

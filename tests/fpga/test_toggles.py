@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from bitquorum.errors import CheckError
+from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.toggles import activity
+from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.model.spiking.ensemble import answer_and_learn
-from bitquorum.power import activity
-from bitquorum.power.simulator import Simulator
 from bitquorum.sim.simulators import simulator
-from bitquorum.synth import ecp5
 from tests.designs import CASES, random_codes, random_ensemble, spiking_ensemble
 from tests.hdl.test_loader import RELOADABLE
 

@@ -1,9 +1,8 @@
 """The FPGAs that a core can be routed for."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-PartName = Literal["85k", "45k", "25k", "12k"]
+from bitquorum.spec.settings import LARGEST_PART, PartName
 
 
 @dataclass(frozen=True)
@@ -30,5 +29,4 @@ DEVICES: dict[PartName, Device] = {
     # nextpnr offers all of the 25F's cells on this part. These are the ones that it is sold with.
     "12k": Device("LFE5U-12F", luts=12_144, flip_flops=12_144, block_rams=32),
 }
-LARGEST_PART: PartName = "85k"
 LARGEST = DEVICES[LARGEST_PART]

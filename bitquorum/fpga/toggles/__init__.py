@@ -1,0 +1,1 @@
+"""A simulator of mapped cells that counts how often each net changes."""

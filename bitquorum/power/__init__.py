@@ -1,1 +1,0 @@
-"""Switching activity, from a simulation of the cells that Yosys maps a core to."""

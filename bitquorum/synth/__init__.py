@@ -1,1 +1,0 @@
-"""Yosys and nextpnr, and an estimate of what they will report."""
