@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import Row, built
-from bitquorum.data import read_rows
+from bitquorum.data.encoding import read_rows
 from bitquorum.flow.buses import cosim_bus, synth_bus
 from bitquorum.spec.buses import BUSES
 from tests.flow.firmware import Firmware

@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks.common import SEEDS, Row, spread
 from benchmarks.tables import default_build
+from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.studies.confidence import confidence
-from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import fit
 
 _FIRST, _EACH_ROUND, _ROUNDS = 100, 100, 4

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.common import IMAGES, Row, built, routed
-from bitquorum.data import encode
+from bitquorum.data.dataset import load_dataset
+from bitquorum.data.encoding import encode
 from bitquorum.flow.cosim import cosim
 from bitquorum.model.ensemble import Model
 from bitquorum.report.plots import bands as plots
 from bitquorum.studies.bands import bands
-from bitquorum.train.dataset import load_dataset
 from bitquorum.train.fit import fit
 
 

@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import Row, over_seeds, spread
+from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
-from bitquorum.train.dataset import load_dataset
 
 TABLES = {"concrete": ("concrete.txt", {}), "auto-mpg": ("auto-mpg.data", {"data.target": "mpg"})}
 PEERS = {"default tolerance": {}, "tolerance 1e-6": {"tol": 1e-6, "n_iter_no_change": 50}}

@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from benchmarks.common import BUILDS, IMAGES, SEEDS, Row, built, over_seeds, placements, spread
-from bitquorum.data import read_rows
+from bitquorum.data.encoding import read_rows
 from bitquorum.flow.build import Build
 from bitquorum.flow.train import training_rows
 from bitquorum.flow.verilog import core_on_disk

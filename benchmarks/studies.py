@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.common import IMAGES, Row, built
+from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.synth import packed_luts
 from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.report.plots import studies as plots
@@ -14,7 +15,6 @@ from bitquorum.studies.dropout import dropout
 from bitquorum.studies.faults import faults
 from bitquorum.studies.length import length
 from bitquorum.studies.noise import noise
-from bitquorum.train.dataset import load_dataset
 
 ALONE = {"ensemble.members": 1, "ensemble.passes": 8, "ensemble.bootstrap": 0}
 

@@ -10,10 +10,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import Row, built
+from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
 from bitquorum.spec import design_file
-from bitquorum.train.dataset import load_dataset
 
 FILES = {"pendigits": ("pendigits.tra", "pendigits.tes"), "Landsat": ("sat.trn", "sat.tst")}
 

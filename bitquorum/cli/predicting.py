@@ -32,8 +32,8 @@ def predict(
 ) -> None:
     """Print one CSV line for each row of a table, in order."""
     from bitquorum.cli import output
-    from bitquorum.data import read_rows
-    from bitquorum.data.reader import refuse_skip
+    from bitquorum.data.encoding import read_rows
+    from bitquorum.data.files.reader import refuse_skip
     from bitquorum.flow import learning, places, predict, text
     from bitquorum.flow.build import Build
     from bitquorum.spec import design_file

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bitquorum.data.categories import ABSENT, UNSEEN, indices_in
+from bitquorum.data.files.reader import read_table
 from bitquorum.data.matching import read_frame
-from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings

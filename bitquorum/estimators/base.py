@@ -14,7 +14,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from bitquorum.data import Rows, encode_table, table_from_arrays
+from bitquorum.data.dataset import Dataset, make_dataset
+from bitquorum.data.encoding import Rows, encode_table
+from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import importing, predict, train
@@ -28,7 +30,6 @@ from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffec
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.dataset import Dataset, make_dataset
 from bitquorum.train.importing.calibration import Calibration
 from bitquorum.train.importing.estimator import EstimatorSource
 from bitquorum.train.importing.onnx_file import OnnxSource

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.estimators.base import EnsembleEstimator
 from bitquorum.flow import importing, train

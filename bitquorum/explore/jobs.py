@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import process
+from bitquorum.data.dataset import Dataset
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow.build import Build
 from bitquorum.flow.folder import Folder
@@ -14,7 +15,6 @@ from bitquorum.flow.train import fitted
 from bitquorum.spec.digest import code_digest
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.dataset import Dataset
 from bitquorum.train.fit import SharedWeights
 from bitquorum.train.report import Report
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import BitquorumError, CheckError
 from bitquorum.explore import jobs
 from bitquorum.explore.workers import Workers
@@ -25,7 +26,6 @@ from bitquorum.spec import design_file
 from bitquorum.spec.applicability import IMPORT, refuse_ineffective
 from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.settings import Design
-from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import SharedWeights, learning_key
 
 

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.dataset import Dataset
+from bitquorum.data.encoding import Rows
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import plan
-from bitquorum.train.dataset import Dataset
 from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.report import Validation, present
 from bitquorum.train.split import split

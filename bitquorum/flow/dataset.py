@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bitquorum import progress
+from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow.build import Build
 from bitquorum.spec import design_file
@@ -10,7 +11,6 @@ from bitquorum.spec.applicability import IMPORT, NEW_CODES, ineffective, refuse_
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.dataset import Dataset, load_dataset
 
 _CODES = "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"

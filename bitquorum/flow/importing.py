@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.dataset import load_table
+from bitquorum.data.encoding import Rows
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import train
@@ -21,7 +22,6 @@ from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
-from bitquorum.train.dataset import load_table
 from bitquorum.train.fit import fit
 from bitquorum.train.importing.calibration import Calibration
 from bitquorum.train.importing.faculty import Faculty, gather

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow import learning
 from bitquorum.flow.build import Build

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
-from bitquorum.data import Rows, decode, encode
+from bitquorum.data.dataset import Dataset, load_dataset
+from bitquorum.data.encoding import Rows, encode
 from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
 from bitquorum.flow import stored
 from bitquorum.flow.build import Build
@@ -19,10 +20,10 @@ from bitquorum.flow.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.fpga.estimate import estimate
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
+from bitquorum.spec.schema import decode
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
-from bitquorum.train.dataset import Dataset, load_dataset
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 from bitquorum.train.report import Report, Training, failure, present
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
+from bitquorum.data.dataset import Dataset, load_table, make_dataset
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import train
@@ -15,7 +16,6 @@ from bitquorum.spec import design_file
 from bitquorum.spec.data import FILE_FORM
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.dataset import Dataset, load_table, make_dataset
 from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
 from bitquorum.train.report import Report, Update

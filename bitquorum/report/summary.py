@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from bitquorum.data.reading import Reading
 from bitquorum.fpga.ecp5.parts import DEVICES, Device
 from bitquorum.fpga.results import Power, Resources, Timing
-from bitquorum.spec.data import Reading
 from bitquorum.spec.trained import Trained
 from bitquorum.train.report import Accuracy, Conversion, Error, Report
 

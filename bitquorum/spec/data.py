@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from bitquorum.spec import limits
 from bitquorum.spec.record import Record
@@ -153,25 +153,3 @@ class DataSettings(Record):
         if self.skip and self.builtin:
             raise ValueError("data.skip passes over lines of a file, and data.builtin reads none. Remove data.skip")
         return self
-
-
-class Reading(BaseModel):
-    """What was read from the user's table, for the summary."""
-
-    # Not a `Record`, whose `digest` method the field of that name would hide.
-    model_config = Record.model_config
-
-    rows: int
-    held_out_rows: int
-    task: Task
-    target: str | tuple[str, ...]
-    used: tuple[str, ...]
-    left_out: dict[str, str]
-    """Column to reason."""
-    filled: dict[str, str]
-    """Column to how its missing cells were filled."""
-    notes: tuple[str, ...]
-    digest: str
-    """A hash of the table's values, whatever form the file had and however it was split."""
-    group: str | None = None
-    """The column whose equal values stayed on one side of the split."""

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import decode
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ValueAnswers
 from bitquorum.spec.record import Record
-from bitquorum.spec.schema import Schema
+from bitquorum.spec.schema import Schema, decode
 from bitquorum.spec.task import Classification
 from bitquorum.spec.trained import Trained
 from bitquorum.studies.study import Study

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bitquorum.data.dataset import Dataset
 from bitquorum.fpga.estimate import estimate
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
@@ -10,7 +11,6 @@ from bitquorum.spec.record import Record
 from bitquorum.spec.settings import Design
 from bitquorum.studies.study import Study
 from bitquorum.train import plan
-from bitquorum.train.dataset import Dataset
 from bitquorum.train.fit import SharedWeights, fit
 
 Way = Literal["one run", "members", "passes"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec.answers import Answers, ClassAnswers
 from bitquorum.spec.applicability import LANES, NEUTRAL

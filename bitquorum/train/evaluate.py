@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ClassAnswers, NoveltyAnswers
 from bitquorum.spec.clocks import Clocks

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
 from bitquorum.spec.resolved import ResolvedDesign

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.spec.member import Member

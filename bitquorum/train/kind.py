@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.kinds import AnyMember

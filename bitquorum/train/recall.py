@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ClassAnswers

@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
+from bitquorum.data.reading import Reading
 from bitquorum.errors import InputError
 from bitquorum.fpga.results import Estimate, Power, Resources, Timing, Tools
-from bitquorum.spec.data import Reading
 from bitquorum.spec.record import Record
 
 Part = TypeVar("Part", bound=Record)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.spec import design_file
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design

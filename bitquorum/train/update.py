@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
 from bitquorum.spec.ensemble import Ensemble

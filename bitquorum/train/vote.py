@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.spec.answers import ClassAnswers

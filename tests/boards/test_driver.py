@@ -11,7 +11,7 @@ import pytest
 
 from bitquorum.boards.driver import Driver
 from bitquorum.boards.frames import Decoder, Frame, Kind, window
-from bitquorum.data import read_rows
+from bitquorum.data.encoding import read_rows
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow import places, predict
 from bitquorum.model.ensemble import Model

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import read_rows
+from bitquorum.data.encoding import read_rows
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.cosim import play
 from bitquorum.sim.runner import Circuit, compiled

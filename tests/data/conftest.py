@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from bitquorum.data.dataset import load_dataset
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset import load_dataset
 
 
 @pytest.fixture

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import encode_table, read_rows, table_from_arrays
-from bitquorum.data.reader import read_table
+from bitquorum.data.dataset import make_dataset
+from bitquorum.data.encoding import encode_table, read_rows
+from bitquorum.data.files.formats import table_from_arrays
+from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset import make_dataset
 
 WORDS, DIGITS, LABELS = [" a", "a", "NA", "?"], ["1", "01", "1.0", "2"], ["NA", "Male", "male"]
 

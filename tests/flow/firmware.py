@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 
-from bitquorum.data import encode
+from bitquorum.data.encoding import encode
 from bitquorum.flow.header import header
 from bitquorum.spec.buses import RegisterMap
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import encode
+from bitquorum.data.encoding import encode
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.studies.bands import bands
 from tests.conftest import SMALL, trained_build

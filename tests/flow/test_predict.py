@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import encode
+from bitquorum.data.dataset import load_dataset
+from bitquorum.data.encoding import encode
 from bitquorum.flow.description import describe
 from bitquorum.flow.predict import predictions
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset import load_dataset
 from tests.conftest import trained_build
 from tests.flow.firmware import Firmware
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.train import training_inputs
 from bitquorum.spec import design_file
-from bitquorum.train.dataset import load_dataset
 from tests.conftest import SMALL, trained_build
 
 QUICK = SMALL | {"train.steps": 20}

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
-from bitquorum.data import table_from_arrays
+from bitquorum.data.dataset import make_dataset
+from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.spec import design_file
 from bitquorum.train import plan, search
-from bitquorum.train.dataset import make_dataset
 from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
 from bitquorum.train.folds import folds_of

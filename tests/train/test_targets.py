@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from bitquorum import EnsembleRegressor
+from bitquorum.data.dataset import load_dataset
+from bitquorum.data.tails import believable
 from bitquorum.flow.description import describe
 from bitquorum.flow.handover import datasheet
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset import load_dataset
 from bitquorum.train.regression.units import units_for
-from bitquorum.train.targets import believable
 from tests.conftest import SMALL, trained_build
 
 QUICK = {"hidden": [12], "length": 1024, "source": "sobol", "settings": {"train.steps": 1500, "train.input_noise": 0}}

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
+from bitquorum.data.splits.splitting import set_aside
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
-from bitquorum.train.dataset.splitting import set_aside
 from bitquorum.train.fit import fit
 from bitquorum.train.importing.faculty import Faculty
 from bitquorum.train.importing.imitation import imitate

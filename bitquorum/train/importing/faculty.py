@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.formats import table_from_arrays
+from bitquorum.data.columns.roles import find_targets
+from bitquorum.data.columns.target import decide_task
+from bitquorum.data.dataset import Dataset, make_dataset
+from bitquorum.data.files.formats import table_from_arrays
+from bitquorum.data.files.reader import read_table
 from bitquorum.data.matching import match_columns, read_column
 from bitquorum.data.numbers import Numbers
-from bitquorum.data.reader import read_table
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
 from bitquorum.spec import limits
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import Schema, Task
-from bitquorum.train.dataset import Dataset, make_dataset
-from bitquorum.train.dataset.columns import find_targets
-from bitquorum.train.dataset.target import decide_task
 from bitquorum.train.importing import teacher as teaching
 from bitquorum.train.importing.checks import check_rows
 from bitquorum.train.importing.feed import (

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.data.columns.roles import find_targets
 from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset.columns import find_targets
 from bitquorum.train.importing.source import Source
 
 Factor = float | tuple[float, ...] | str

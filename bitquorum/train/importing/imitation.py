@@ -6,7 +6,7 @@ import numpy as np
 
 from bitquorum import progress
 from bitquorum.data.encoding import encode_table
-from bitquorum.data.formats import table_from_arrays
+from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
 from bitquorum.spec import design_file
 from bitquorum.spec.schema import Schema

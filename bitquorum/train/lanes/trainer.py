@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from bitquorum import progress
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.task import AnyTask, Regression, SeveralRegressions
 from bitquorum.train.baseline import order_beats_constant, values_beat_constant

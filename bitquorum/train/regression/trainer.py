@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import Answers, ValueAnswers
 from bitquorum.spec.ensemble import Ensemble

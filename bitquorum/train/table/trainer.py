@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.data import Rows
+from bitquorum.data.encoding import Rows
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign

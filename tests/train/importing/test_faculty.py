@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.data import table_from_arrays
-from bitquorum.data.reader import read_table
+from bitquorum.data.files.formats import table_from_arrays
+from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.spec import design_file
 from bitquorum.train.importing.faculty import gather

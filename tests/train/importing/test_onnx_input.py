@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from bitquorum.data.dataset import load_table
 from bitquorum.errors import InputError
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.dataset import load_table
 from bitquorum.train.importing.faculty import gather
 from bitquorum.train.importing.onnx_file import OnnxSource
 

@@ -1,0 +1,143 @@
+"""A table becomes encoded training and held-out rows, with an account of what was done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bitquorum.data.columns.examples import kept_examples, read_examples
+from bitquorum.data.columns.giveaways import note_giveaways
+from bitquorum.data.columns.roles import Needs
+from bitquorum.data.columns.unlabelled import FAMILIAR, with_familiar_target
+from bitquorum.data.encoding import Rows, encode_frame
+from bitquorum.data.files.formats import builtin_table
+from bitquorum.data.files.reader import read_table
+from bitquorum.data.fingerprint import table_digest
+from bitquorum.data.inputs.familiar import fit_familiar
+from bitquorum.data.inputs.fitting import describe_fills, fit_schema
+from bitquorum.data.reading import Reading
+from bitquorum.data.splits.groups import group_rows, group_test_rows
+from bitquorum.data.splits.held_out import note_shared_groups, note_shared_rows, read_test
+from bitquorum.data.table import Table
+from bitquorum.data.weights import weighted_rows
+from bitquorum.errors import InputError
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.schema import NOVELTY_LABELS, Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A data set is everything that training needs from the user's table."""
+
+    schema: Schema
+    train: Rows
+    test: Rows
+    reading: Reading
+    frames: tuple[pd.DataFrame, ...] = ()
+    """With `plain`, these hold the columns of the training rows and of the held-out rows as they were read."""
+
+
+def load_table(settings: DataSettings) -> Table:
+    """Read the table that the settings name."""
+    if (settings.builtin is None) == (settings.path is None):
+        raise InputError("Set either data.path or data.builtin.")
+    return builtin_table(settings.builtin) if settings.builtin else read_table(Path(settings.path or ""), settings)
+
+
+def load_dataset(
+    settings: DataSettings, seed: int, *, kept: Schema | None = None, unsupervised: bool = False
+) -> Dataset:
+    """Read the table that the settings name, and then do as `make_dataset` does."""
+    return make_dataset(load_table(settings), settings, seed, kept=kept, unsupervised=unsupervised)
+
+
+def make_dataset(
+    table: Table,
+    settings: DataSettings,
+    seed: int,
+    *,
+    hold_out: bool = True,
+    plain: bool = False,
+    keeps_columns: bool = False,
+    weights: ArrayLike | None = None,
+    kept: Schema | None = None,
+    more_labels: Sequence[str] = (),
+    labelled_test: bool = True,
+    unsupervised: bool = False,
+) -> Dataset:
+    """Split a table, learn its encoding from the training rows, and encode both parts.
+
+    Parameters
+    ----------
+    hold_out: If false, every row is a training row and `data.test` is not read.
+    plain: The user has picked the columns. Go by no name, keep free text and harmless keys, and accept very few rows.
+    keeps_columns: Leave out no clock, key or identifier, because a model that is to be imitated takes them.
+    weights: How much each row of the table counts. Rows of weight 0 are dropped first.
+    kept: An earlier encoding, which is used in place of learning one.
+    more_labels: Classes that the table may lack.
+    labelled_test: If false, no target is read from `data.test`.
+    unsupervised: Rows that have no label are training rows too. With no target at all, every row is called familiar.
+    """
+    notes = list(table.notes)
+    needs, unlabelled = Needs(plain, keeps_columns, unsupervised), unsupervised and settings.target is False
+    if unlabelled:
+        table, settings = with_familiar_target(table, settings, kept)
+    table, row_weights = weighted_rows(table, weights)
+    if kept:
+        examples = kept_examples(table, settings, kept, needs, notes)
+    else:
+        examples = read_examples(table, settings, needs, NOVELTY_LABELS if unlabelled else more_labels, notes)
+    frame, columns = examples.frame, examples.columns
+    frame_weights = row_weights.loc[frame.index].to_numpy()
+
+    grouping = group_rows(examples, table, settings, seed, hold_out and settings.test is None, notes)
+    group = None if grouping.column is None else str(grouping.column.name)
+    if grouping.column is not None and group not in frame:
+        frame = pd.concat([grouping.column, frame], axis=1)
+    # Only a row with a label can be scored, so a group that has none is not held out.
+    has_label = frame[examples.targets[0]].notna().to_numpy()
+    is_held = grouping.held & np.isin(grouping.groups, grouping.groups[has_label])
+    train, test = frame[~is_held], frame[is_held & has_label]
+
+    schema, unused = (kept, {}) if kept else fit_schema(table, examples, train, settings, seed, notes)
+    if unlabelled:
+        schema = schema.replaced(labels=NOVELTY_LABELS, unlabelled=True)
+    note_giveaways(train[[name for name in schema.sources if name in train]], train[examples.targets], notes)
+    reasons = columns.left_out | unused
+    order = [*table.columns, *unused]
+    left_out = {name: reasons[name] for name in order if name in reasons and name not in examples.targets}
+    rows = replace(encode_frame(frame, schema), groups=grouping.groups, weights=frame_weights)
+    if not kept:
+        schema = schema.replaced(familiar=fit_familiar(schema, rows.take(~is_held)))
+        rows = rows.recoded(schema)
+    train_rows, test_rows = rows.take(~is_held), rows.take(is_held & has_label)
+
+    files = [frame]
+    if hold_out and settings.test is not None:
+        test_table = read_table(Path(settings.test), settings, schema)
+        test = read_test(test_table, schema, train, labelled_test and not unlabelled, notes)
+        test_groups = group_test_rows(test, schema, group, test_table.groups, settings)
+        test_rows = replace(encode_frame(test, schema), groups=test_groups)
+        if unlabelled:
+            test_rows = replace(test_rows, targets=np.full(len(test), FAMILIAR))
+        files.append(test)
+        if group is not None and group in test:
+            note_shared_groups(train[group], test[group], notes)
+        note_shared_rows(train_rows, test_rows, notes)
+
+    reading = Reading(
+        rows=len(train) + len(test),
+        held_out_rows=len(test),
+        task=schema.task,
+        target=schema.target,
+        group=group,
+        used=tuple(dict.fromkeys(entry.column for entry in schema.inputs)),
+        left_out=left_out,
+        filled=describe_fills(schema.inputs, files),
+        notes=tuple(notes),
+        digest=table_digest(files, frame_weights),
+    )
+    return Dataset(schema, train_rows, test_rows, reading, (train, test) if plain else ())

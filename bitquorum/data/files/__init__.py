@@ -1,0 +1,1 @@
+"""Reading a file of any accepted format into cells."""

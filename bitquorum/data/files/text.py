@@ -1,0 +1,174 @@
+"""Text becomes rows of cells, once its encoding and its delimiter are known."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from bitquorum.data.files.comments import Comments, looks_like_comment
+from bitquorum.data.files.formats import read_json_lines
+from bitquorum.data.files.grid import Grid, Row
+from bitquorum.data.files.preamble import Preamble
+from bitquorum.data.numbers import readings
+from bitquorum.data.table import Table, name_key
+from bitquorum.data.wording import counted
+from bitquorum.errors import InputError
+from bitquorum.spec import limits
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.schema import Schema
+
+ADVICE = "Save the table as CSV, JSON Lines, Parquet, xlsx or npz."
+_NO_DELIMITER = "\x1f"
+_HEAD_BYTES, _SCORED_LINES, _PREAMBLE_LINES, _LAST_LINES = 1_000_000, 100, 1000, 20
+# These match a cell that looks like several or like a piece of one, and a line whose commas are all decimal marks.
+_UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
+_SPACED_DECIMALS = re.compile(r"(?=.*,)(?=.*\s)(?:(?:-?\d+,\d+|[^,\s]+)(?:\s+|$))++")
+
+
+def read_text(
+    name: str, data: bytes, settings: DataSettings, schema: Schema | None, keep_empty: bool
+) -> tuple[Table, str]:
+    """Return the table, and the decimal mark that usually goes with its form, if one does."""
+    text, skip = _decoded(name, data, settings.encoding), settings.skip
+    if schema and skip is not None:
+        skip = text_preamble(name, data, settings, schema).skip_to_match(schema, skip)
+    skipped = list(islice(text, skip or 0))
+    start = text.readlines(_HEAD_BYTES)
+    lines = chain(start, text)
+    head = [line for line in start if line.strip()] or [""]
+    if re.match(r'\s*\{\s*["}]', head[0]):
+        return read_json_lines(name, chain([""] * len(skipped), lines)), "."
+    scored = ([line for line in head if not looks_like_comment(line)] or head)[:_SCORED_LINES]
+    delimiter, width = _form(scored, settings, schema)
+    limits.COLUMNS.check(name, width)
+    comments = Comments(head[: head.index(scored[0]) + _SCORED_LINES], partial(_cells, delimiter), width)
+    rows = _Rows(name, delimiter, width, comments)
+    table = Grid(name, "line", rows.split(lines, len(skipped), keep_empty), width, skip).table(settings, schema)
+    if rows.comment_lines:
+        count, first = counted(len(rows.comment_lines), "comment line"), rows.comment_lines[0]
+        table = replace(table, notes=(*table.notes, f"Skipped {count} in {name}, starting with line {first}."))
+    return table, {",": ".", ";": ","}.get(delimiter, "")
+
+
+def text_preamble(name: str, data: bytes, settings: DataSettings, schema: Schema | None) -> Preamble:
+    """Split a file's first lines as the last of them are split, which lie beyond any preamble."""
+    text = _decoded(name, data, settings.encoding)
+    first = enumerate([*islice(text, settings.skip or 0), *text.readlines(_HEAD_BYTES)[:_PREAMBLE_LINES]], 1)
+    lines = {number: line for number, line in first if line.strip() and not looks_like_comment(line)}
+    delimiter, _ = _form(list(lines.values())[-_LAST_LINES:] or [""], settings, schema)
+    rows = ((number, _cells(delimiter, line)) for number, line in lines.items())
+    return Preamble(name, "line", [(number, cells) for number, cells in rows if any(cells)])
+
+
+def _form(lines: list[str], settings: DataSettings, schema: Schema | None) -> tuple[str, int]:
+    """Return the delimiter that suits these lines best, and the cells of a row."""
+    scores = [_score(lines, each) for each in _delimiters(lines[0].strip().strip('"'), settings, schema)]
+    _, delimiter, width = max(scores, key=lambda score: score[0])
+    return delimiter, width
+
+
+def _decoded(name: str, data: bytes, code_page: str) -> io.TextIOWrapper:
+    from bs4 import UnicodeDammit
+
+    # UTF-16 without a byte order mark would pass for UTF-8 with a zero byte after each letter.
+    encodings = ["utf-16-le" if data[1:2] == b"\0" else "utf-8", code_page]
+    decoded = UnicodeDammit(data or b"\n", user_encodings=encodings)
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters or re.search("[\0-\x08]", text[:65_536]):
+        raise InputError(f"{name} is not a table that can be read. {ADVICE} If it is text, set data.encoding.")
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
+
+
+def _delimiters(first: str, settings: DataSettings, schema: Schema | None) -> str:
+    """Return the delimiters to try. A comma and a space come last, as the likeliest to be part of a cell."""
+    if schema and len(schema.sources) == 1:
+        known = {name_key(text) for entry in schema.inputs for text in (entry.column, entry.category) if text}
+        if name_key(first) in known or ((settings.decimal or schema.decimal) == "," and readings(first)):
+            return _NO_DELIMITER
+    given = settings.delimiter or ""
+    return given if given and not schema else f"{given}\t;|, {_NO_DELIMITER}"
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    lines = (line.replace("\t", " ").strip() + "\n" for line in lines) if delimiter == " " else lines
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _NO_DELIMITER)
+
+
+def _cells(delimiter: str, line: str) -> list[str]:
+    """Split one line by itself."""
+    try:
+        return [cell.strip() for cell in next(_reader([line], delimiter), [])]
+    except csv.Error:  # The full read reports a broken line, with its number.
+        return []
+
+
+def _score(lines: list[str], delimiter: str) -> tuple[float, str, int]:
+    """Return how well a delimiter splits the lines into rows of one width, then the delimiter and that width."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The full read reports a broken line, with its number.
+        rows.extend(row for row in _reader(lines, delimiter) if len(row) > 1)
+    counts = Counter(map(len, rows))
+    if not counts:
+        return 0.15 if delimiter == _NO_DELIMITER else 0, delimiter, 1
+    width = max(counts, key=lambda each: (counts[each] * min(each, 4), each))  # A title must not outvote a short table.
+    score = -0.5 * sum(delimiter == "," and bool(_SPACED_DECIMALS.fullmatch(line.strip())) for line in lines)
+    for row in rows:
+        unsplit = any(_UNSPLIT.fullmatch(cell[:200]) and not readings(cell) for cell in map(str.strip, row[:40]))
+        if len(row) < width or any(row[width:]):
+            score += 0.3
+        else:
+            score += 0.6 if unsplit else 1
+    return score / len(lines) * (0.8 if delimiter == " " else 1), delimiter, width
+
+
+class _Rows:
+    """Splits lines into rows, and lists the numbers of those that it passes over in `comment_lines`."""
+
+    def __init__(self, name: str, delimiter: str, width: int, comments: Comments) -> None:
+        self._name, self._delimiter, self._width, self._comments = name, delimiter, width, comments
+        self.comment_lines: list[int] = []
+        self._last = 0
+        self._start: int | None = None
+        """The line on which the row that is being read starts. It is None between rows."""
+
+    def _without_comments(self, lines: Iterable[str], skipped: int) -> Iterator[str]:
+        """Comments go before the splitting, since one may hold a lone quote. A line within a quoted cell is none."""
+        for number, line in enumerate(lines, skipped + 1):
+            self._last = number
+            if self._start is None and "#" in line and self._comments.is_comment(line):
+                self.comment_lines.append(number)
+            else:
+                self._start = self._start or number
+                yield line
+
+    def split(self, lines: Iterable[str], skipped: int, keep_empty: bool) -> Iterator[Row]:
+        """Yield each row with the line that it starts on. With `keep_empty`, a row of missing cells is yielded too."""
+        delimiter, width = self._delimiter, self._width
+        waiting: list[Row] = []  # Empty rows count only if a filled one follows.
+        try:
+            for row in _reader(self._without_comments(lines, skipped), delimiter):
+                line = self._start or self._last
+                if self._last > line and width > 1 and _swallows_rows(row, delimiter, width):
+                    raise csv.Error
+                self._start = None
+                is_missing_cell = row == [""] and delimiter == _NO_DELIMITER  # That is a lone "".
+                if any(map(str.strip, row)) or is_missing_cell:
+                    yield from [*waiting, (line, row)]
+                    waiting.clear()
+                elif keep_empty and (len(row) > 1 or width == 1):
+                    waiting.append((line, [""] * width))
+        except csv.Error:
+            problem = "a quote is never closed, or a cell is far too long"
+            raise InputError(f"{self._name}, line {self._start}: {problem}.") from None
+
+
+def _swallows_rows(row: list[str], delimiter: str, width: int) -> bool:
+    """Tell a cell that holds whole rows, which comes from a stray quote, from a note of several lines."""
+    later_lines = (cell.splitlines()[1:] for cell in row)
+    return any(lines and all(line.count(delimiter) >= width - 1 for line in lines if line) for lines in later_lines)

@@ -1,0 +1,1 @@
+"""Fitting the inputs that columns become: their ranges, codes and fills."""

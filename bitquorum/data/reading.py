@@ -1,0 +1,28 @@
+"""The account of what was read from a table, which the report keeps."""
+
+from pydantic import BaseModel
+
+from bitquorum.spec.record import Record
+from bitquorum.spec.schema import Task
+
+
+class Reading(BaseModel):
+    """What was read from the user's table, for the summary."""
+
+    # Not a `Record`, whose `digest` method the field of that name would hide.
+    model_config = Record.model_config
+
+    rows: int
+    held_out_rows: int
+    task: Task
+    target: str | tuple[str, ...]
+    used: tuple[str, ...]
+    left_out: dict[str, str]
+    """Column to reason."""
+    filled: dict[str, str]
+    """Column to how its missing cells were filled."""
+    notes: tuple[str, ...]
+    digest: str
+    """A hash of the table's values, whatever form the file had and however it was split."""
+    group: str | None = None
+    """The column whose equal values stayed on one side of the split."""

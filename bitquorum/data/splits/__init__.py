@@ -1,0 +1,1 @@
+"""Finding the rows that belong together, and setting whole groups of them aside."""

@@ -1,3 +1,0 @@
-from tests.data.conftest import load, rows, write
-
-__all__ = ["load", "rows", "write"]
