@@ -119,7 +119,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Make a build that imitates trained ONNX models."""
-    from bitquorum.train.importing.onnx_file import OnnxSource
+    from bitquorum.importers.onnx.file import OnnxSource
 
     sources, name = [OnnxSource(path) for path in models], models[0].stem
 

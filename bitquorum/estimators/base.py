@@ -23,6 +23,11 @@ from bitquorum.flow import importing, predict, train
 from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.held_out import HeldOut
+from bitquorum.importers.calibration import Calibration
+from bitquorum.importers.estimator import EstimatorSource
+from bitquorum.importers.onnx.file import OnnxSource
+from bitquorum.importers.panel import Panel
+from bitquorum.importers.source import Source
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers
@@ -30,11 +35,6 @@ from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffec
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.importing.calibration import Calibration
-from bitquorum.train.importing.estimator import EstimatorSource
-from bitquorum.train.importing.onnx_file import OnnxSource
-from bitquorum.train.importing.panel import Panel
-from bitquorum.train.importing.source import Source
 from bitquorum.train.report import Report
 
 _SETTINGS = {

@@ -17,17 +17,17 @@ from bitquorum.errors import InputError
 from bitquorum.flow import train
 from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
+from bitquorum.importers.calibration import Calibration
+from bitquorum.importers.imitation import imitate
+from bitquorum.importers.matching import Faculty, gather
+from bitquorum.importers.panel import Panel
+from bitquorum.importers.source import Source
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
 from bitquorum.train.fit import fit
-from bitquorum.train.importing.calibration import Calibration
-from bitquorum.train.importing.faculty import Faculty, gather
-from bitquorum.train.importing.imitation import imitate
-from bitquorum.train.importing.panel import Panel
-from bitquorum.train.importing.source import Source
 from bitquorum.train.report import Accuracy, Conversion, Error, Report, Stage
 from bitquorum.train.split import split
 

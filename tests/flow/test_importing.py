@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits, make_friedman1
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from bitquorum.flow.build import Build
-from tests.train.importing.graphs import from_sklearn, save
+from tests.importers.graphs import from_sklearn, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 QUICK = [

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from bitquorum import progress
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside
+from bitquorum.importers.imitation import imitate
+from bitquorum.importers.matching import Faculty
+from bitquorum.importers.teacher import ValueTeacher
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
 from bitquorum.train import evaluate
 from bitquorum.train.fit import fit
-from bitquorum.train.importing.faculty import Faculty
-from bitquorum.train.importing.imitation import imitate
-from bitquorum.train.importing.teacher import ValueTeacher
 from bitquorum.train.report import Error, Report, present
 from bitquorum.train.split import Split, split
 from bitquorum.train.task import MOST_VALIDATION_ROWS

@@ -19,12 +19,9 @@ from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema, Task
-from bitquorum.train.importing import teacher as teaching
-from bitquorum.train.importing.checks import check_rows
-from bitquorum.train.importing.feed import (
+from bitquorum.importers import teacher as teaching
+from bitquorum.importers.checks import check_rows
+from bitquorum.importers.feed import (
     Feed,
     affine,
     input_names,
@@ -33,9 +30,12 @@ from bitquorum.train.importing.feed import (
     with_needed_fills,
     with_targets,
 )
-from bitquorum.train.importing.panel import Answers, Panel
-from bitquorum.train.importing.source import Outputs, Source
-from bitquorum.train.importing.teacher import ClassTeacher, Floats, Teacher, ValueTeacher
+from bitquorum.importers.panel import Answers, Panel
+from bitquorum.importers.source import Outputs, Source
+from bitquorum.importers.teacher import ClassTeacher, Floats, Teacher, ValueTeacher
+from bitquorum.spec import limits
+from bitquorum.spec.data import DataSettings
+from bitquorum.spec.schema import Schema, Task
 
 _SAMPLE_ROWS = 2000
 

@@ -11,9 +11,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from bitquorum.errors import InputError
-from bitquorum.train.importing import onnx_file, onnx_graph
-from bitquorum.train.importing.onnx_file import OnnxSource
-from tests.train.importing.graphs import save
+from bitquorum.importers.onnx import file as onnx_file
+from bitquorum.importers.onnx import graph as onnx_graph
+from bitquorum.importers.onnx.file import OnnxSource
+from tests.importers.graphs import save
 
 WEIGHTS = np.random.default_rng(0).normal(size=(4, 3))
 ROWS = pd.DataFrame(np.random.default_rng(1).normal(0, 9, size=(70, 4)))

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from bitquorum import process
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError, ToolError, ToolTimeoutError
+from bitquorum.importers.onnx import graph
+from bitquorum.importers.onnx.inputs import OPEN, OnnxInput
+from bitquorum.importers.source import Outputs, Source, several_labels
 from bitquorum.spec.digest import digest
-from bitquorum.train.importing import onnx_graph
-from bitquorum.train.importing.onnx_input import OPEN, OnnxInput
-from bitquorum.train.importing.source import Outputs, Source, several_labels
 
 START_SECONDS, SECONDS_PER_ROW = 20, 0.005
 """A model may take this long to load, and this long for each row."""
@@ -32,10 +32,10 @@ class OnnxSource(Source):
     """A model with one input for the whole row, or with one for each column or run of columns."""
 
     def __init__(self, path: Path) -> None:
-        model, self.name = onnx_graph.load(path), path.name
-        self.labels, self.dropout = onnx_graph.labels(model.graph), onnx_graph.dropout(model.graph)
-        self._rankings = onnx_graph.rankings(model.graph)
-        onnx_graph.without_maps(model.graph)
+        model, self.name = graph.load(path), path.name
+        self.labels, self.dropout = graph.labels(model.graph), graph.dropout(model.graph)
+        self._rankings = graph.rankings(model.graph)
+        graph.without_maps(model.graph)
         self._model = model.SerializeToString(deterministic=True)
         self.digest = digest(self._model, self.labels)
         if not model.graph.input or not all(each.type.tensor_type.elem_type for each in model.graph.input):
@@ -88,7 +88,7 @@ class OnnxSource(Source):
 
     def run(self, rows: pd.DataFrame) -> Outputs:
         batch, seconds = self._inputs[0].batch, START_SECONDS + SECONDS_PER_ROW * len(rows)
-        runner = files("bitquorum.train.importing") / "onnx_runner.py"
+        runner = files("bitquorum.importers.onnx") / "runner.py"
         axes = ["none" if each.axis is None else str(each.axis) for each in self._inputs]
         command = [sys.executable, "-P", str(runner), str(batch or _BATCH), *axes]
         with process.scratch() as name:

@@ -12,9 +12,9 @@ from scipy.special import softmax
 from bitquorum.data.categories import as_categories, indices_in
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
+from bitquorum.importers.feed import Feed
+from bitquorum.importers.source import Outputs, Source
 from bitquorum.spec import limits
-from bitquorum.train.importing.feed import Feed
-from bitquorum.train.importing.source import Outputs, Source
 
 Floats = NDArray[np.float64]
 _CHUNK_CELLS = 16_000_000

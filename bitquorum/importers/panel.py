@@ -12,9 +12,9 @@ from bitquorum.data.matching import match_columns
 from bitquorum.data.table import Table
 from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
+from bitquorum.importers.feed import own_rows, with_exact_text, with_needed_fills
+from bitquorum.importers.teacher import ClassTeacher, Floats, Teacher
 from bitquorum.spec.schema import Schema
-from bitquorum.train.importing.feed import own_rows, with_exact_text, with_needed_fills
-from bitquorum.train.importing.teacher import ClassTeacher, Floats, Teacher
 
 Answers = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]
 

@@ -15,8 +15,8 @@ from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
+from bitquorum.importers.source import Source
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.importing.source import Source
 
 Factor = float | tuple[float, ...] | str
 _TRIED_ROWS = 2000

@@ -10,10 +10,10 @@ import pytest
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
+from bitquorum.importers.matching import gather
+from bitquorum.importers.near_rows import near_rows
+from bitquorum.importers.source import Outputs, Source
 from bitquorum.spec import design_file
-from bitquorum.train.importing.faculty import gather
-from bitquorum.train.importing.near_rows import near_rows
-from bitquorum.train.importing.source import Outputs, Source
 
 RNG = np.random.default_rng(0)
 Z = RNG.normal(size=(800, 3))

@@ -8,9 +8,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 from bitquorum.data.dataset import load_table
 from bitquorum.errors import InputError
+from bitquorum.importers.matching import gather
+from bitquorum.importers.onnx.file import OnnxSource
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.importing.faculty import gather
-from bitquorum.train.importing.onnx_file import OnnxSource
 
 FLOAT, WHOLE, TEXT = TensorProto.FLOAT, TensorProto.INT64, TensorProto.STRING
 RNG = np.random.default_rng(0)

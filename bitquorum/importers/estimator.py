@@ -13,7 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from bitquorum.errors import InputError
-from bitquorum.train.importing.source import Outputs, Source, several_labels
+from bitquorum.importers.source import Outputs, Source, several_labels
 
 
 class EstimatorSource(Source):

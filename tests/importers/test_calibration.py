@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from bitquorum.importers.calibration import Calibration
 from bitquorum.spec import design_file
-from bitquorum.train.importing.calibration import Calibration
-from tests.train.importing.test_faculty import BY_NUMBER, LOGITS, Z, gathered
+from tests.importers.test_matching import BY_NUMBER, LOGITS, Z, gathered
 
 
 def test_the_rows_that_calibrate_share_no_group_with_those_that_are_held_out():

@@ -1,0 +1,1 @@
+"""Imitating a model that was trained elsewhere, from an ONNX file or a scikit-learn estimator."""
