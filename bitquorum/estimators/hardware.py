@@ -28,8 +28,8 @@ from bitquorum.hdl.cores.component import CoreComponent
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
 from bitquorum.spec.buses import Bus
-from bitquorum.train import evaluate
 from bitquorum.train.report import Conversion, Cosim, Report, failure, present
+from bitquorum.train.scoring import evaluate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

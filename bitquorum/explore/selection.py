@@ -11,10 +11,10 @@ from bitquorum.data.encoding import Rows
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import plan
-from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.report import Validation, present
+from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.split import split
-from bitquorum.train.task import MOST_VALIDATION_ROWS
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 
 _SHARE = 0.2
 

@@ -26,9 +26,9 @@ from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train import evaluate
 from bitquorum.train.fit import fit
 from bitquorum.train.report import Accuracy, Conversion, Error, Report, Stage
+from bitquorum.train.scoring import evaluate
 from bitquorum.train.split import split
 
 _DROPOUT_PASSES = 8

@@ -20,8 +20,8 @@ from bitquorum.spec.answers import Answers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.spiking import memory
 from bitquorum.spec.trained import Trained
-from bitquorum.train import evaluate
 from bitquorum.train.report import Report, Training
+from bitquorum.train.scoring import evaluate
 
 Exchange = Callable[[Sequence[bytes]], list[bytes]]
 """A way to send rows to a core, and get the word of each answer."""

@@ -23,9 +23,9 @@ from bitquorum.spec.digest import code_digest, digest
 from bitquorum.spec.schema import decode
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train import evaluate
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 from bitquorum.train.report import Report, Training, failure, present
+from bitquorum.train.scoring import evaluate
 
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:

@@ -16,9 +16,9 @@ from bitquorum.spec import design_file
 from bitquorum.spec.data import FILE_FORM
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
 from bitquorum.train.report import Report, Update
+from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.update import refit, refuse_fixed
 
 _FREE = ("seed", "train.", "data.test", "data.group", "data.ignore", *FILE_FORM)

@@ -19,11 +19,11 @@ from bitquorum.importers.teacher import ValueTeacher
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
-from bitquorum.train import evaluate
 from bitquorum.train.fit import fit
 from bitquorum.train.report import Error, Report, present
+from bitquorum.train.scoring import evaluate
 from bitquorum.train.split import Split, split
-from bitquorum.train.task import MOST_VALIDATION_ROWS
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 
 _LEAST_TEST_ROWS = 40
 _UNSEEN = "Give rows that the model never saw as data.test, or set data.unseen = true if it saw none of these"

@@ -21,7 +21,7 @@ from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
 from bitquorum.train.streams import choose_streams
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.trainers import TASKS
 
 Learner = Callable[[Design, Schema, Split], Learned]
 """A way to find the weights. It may use the split's fitting rows only."""

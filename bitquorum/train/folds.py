@@ -11,9 +11,10 @@ from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.spec.member import Member
 from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.units import Units
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
-from bitquorum.train.objective import Objective, Units
+from bitquorum.train.objective import Objective
 from bitquorum.train.split import FOLDS, draw_rows
 
 MOST_ROWS = 100_000

@@ -14,7 +14,8 @@ from bitquorum.spec.kinds import AnyMember
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
-from bitquorum.train.objective import Objective, Units
+from bitquorum.spec.units import Units
+from bitquorum.train.objective import Objective
 
 Changes = dict[str, Any]
 """Values for some settings, by dotted name."""

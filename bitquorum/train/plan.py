@@ -16,7 +16,7 @@ from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.trainers import TASKS
 
 _COMFORTABLE = 0.6
 """An open width is narrowed until the design takes no more than this share of the chip."""

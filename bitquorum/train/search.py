@@ -17,7 +17,7 @@ from bitquorum.spec.settings import Design
 from bitquorum.train import folds, plan
 from bitquorum.train.kind import Changes
 from bitquorum.train.kinds import KINDS
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.trainers import TASKS
 
 MOST_LUTS = 30_000
 """No network is tried whose estimate is larger."""

@@ -20,7 +20,7 @@ from bitquorum.train.kinds import KINDS
 from bitquorum.train.search import still_open
 from bitquorum.train.seeds import choose_seeds
 from bitquorum.train.split import Split, draw_rows
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.trainers import TASKS
 
 _FINISHING_ROWS = 4000
 _WORTH_FINISHING = 2

@@ -4,7 +4,7 @@ from bitquorum.flow.dataset import read_dataset
 from bitquorum.model.table.member import TableMembers
 from bitquorum.spec import design_file
 from bitquorum.train import folds, plan
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.trainers import TASKS
 
 
 def test_tables_are_judged_by_the_counts_of_their_own_streams(wine_csv, monkeypatch):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bitquorum.train.objective import Units
-from bitquorum.train.regression.trainer import RegressionTrainer
+from bitquorum.spec.units import Units
+from bitquorum.train.tasks.regression import RegressionTrainer
 
 TARGETS = np.random.default_rng(0).normal(size=(50, 2))
 

@@ -13,7 +13,7 @@ from bitquorum.flow.description import describe
 from bitquorum.flow.handover import datasheet
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.data import DataSettings
-from bitquorum.train.regression.units import units_for
+from bitquorum.train.tasks.units import units_for
 from tests.conftest import SMALL, trained_build
 
 QUICK = {"hidden": [12], "length": 1024, "source": "sobol", "settings": {"train.steps": 1500, "train.input_noise": 0}}

@@ -13,11 +13,11 @@ from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
 from bitquorum.spec.lanes.member import LaneMember
 from bitquorum.spec.lanes.settings import LaneNetwork
 from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.spec.units import Units
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.network import FloatLayer
 from bitquorum.train.lanes.packing import pack
-from bitquorum.train.objective import Units
 from bitquorum.train.sources import draw_dropout, draw_sources
 
 _SHORTEST_STOPPED_PASS = 12

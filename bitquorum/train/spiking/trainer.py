@@ -15,8 +15,8 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.settings import Design
 from bitquorum.spec.source import Lfsr
 from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
+from bitquorum.spec.units import Units
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
-from bitquorum.train.objective import Units
 from bitquorum.train.sources import even_sources
 from bitquorum.train.spiking.naming import NAMING_ROWS, named
 

@@ -14,8 +14,8 @@ from bitquorum.spec.settings import Design
 from bitquorum.spec.source import Source
 from bitquorum.spec.table.member import TableMember
 from bitquorum.spec.table.settings import TableNetwork
+from bitquorum.spec.units import Units
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
-from bitquorum.train.objective import Units
 from bitquorum.train.table import sizes
 from bitquorum.train.table.comparators import graded_inputs
 from bitquorum.train.table.descent import member_bytes, train_member

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from bitquorum.data.encoding import Rows
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.task import AnyTask, Regression, SeveralRegressions
-from bitquorum.train.baseline import order_beats_constant, values_beat_constant
-from bitquorum.train.regression.units import answers_by_target, believed_rows, by_target
 from bitquorum.train.report import Error
-from bitquorum.train.task import Facts, outcome_facts, qualities
+from bitquorum.train.scoring.baseline import order_beats_constant, values_beat_constant
+from bitquorum.train.tasks.task import Facts, outcome_facts, qualities
+from bitquorum.train.tasks.units import answers_by_target, believed_rows, by_target
 
 
 def _regressions(task: AnyTask) -> tuple[Regression, ...]:

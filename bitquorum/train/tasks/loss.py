@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.train.objective import Floats, Units
+from bitquorum.spec.units import Units
+from bitquorum.train.objective import Floats
 
 _MOST_LOG_RATIO = 7
 """A target pulls no harder than one that is about a thousand times its prediction, so that no step overflows."""

@@ -15,9 +15,10 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask
+from bitquorum.spec.units import Units
 from bitquorum.spec.voter import Voter
 from bitquorum.train.kind import Learned
-from bitquorum.train.objective import Objective, Units
+from bitquorum.train.objective import Objective
 from bitquorum.train.report import Accuracy, Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays

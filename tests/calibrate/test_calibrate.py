@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from bitquorum.calibrate.band import conformal_band
+from bitquorum.calibrate.early_stop import calibrate_early_stop
+from bitquorum.calibrate.vote import review_lead, voting_weights
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import ValueAnswers
-from bitquorum.train.early_stop import calibrate_early_stop
-from bitquorum.train.objective import Units
-from bitquorum.train.regression.band import conformal_band
+from bitquorum.spec.units import Units
 from bitquorum.train.seeds import choose_seeds
-from bitquorum.train.vote import review_lead, voting_weights
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes, random_ensemble
 

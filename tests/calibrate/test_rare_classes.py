@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from bitquorum import EnsembleClassifier
+from bitquorum.calibrate.recall import false_alarm_rate
 from bitquorum.errors import InputError
 from bitquorum.flow.cosim import cosim
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
-from bitquorum.train.recall import false_alarm_rate
 from tests.conftest import SMALL, trained_build
 
 SETTINGS = SMALL | {"stream.length": 128, "ensemble.members": 3}

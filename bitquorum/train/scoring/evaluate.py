@@ -10,8 +10,8 @@ from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
 from bitquorum.train.report import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
-from bitquorum.train.task import Facts
-from bitquorum.train.tasks import TASKS
+from bitquorum.train.tasks.task import Facts
+from bitquorum.train.tasks.trainers import TASKS
 
 
 class Evaluation:

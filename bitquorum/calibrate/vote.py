@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.calibrate.early_stop import calibrate_early_stop
+from bitquorum.calibrate.labels import class_number
+from bitquorum.calibrate.recall import calibrate_recall
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
@@ -17,9 +20,6 @@ from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
-from bitquorum.train.early_stop import calibrate_early_stop
-from bitquorum.train.labels import class_number
-from bitquorum.train.recall import calibrate_recall
 
 _TOP_WEIGHT = 15
 _WORTH_PARALLEL = 2

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.calibrate.band import conformal_band
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import Answers, ValueAnswers
@@ -18,13 +19,17 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, SeveralRegressions
+from bitquorum.spec.units import Units
 from bitquorum.spec.voter import Quantiles
 from bitquorum.train.kind import Learned
-from bitquorum.train.objective import Objective, Units, balance
-from bitquorum.train.regression.band import conformal_band
-from bitquorum.train.regression.figures import error_facts, error_summary
-from bitquorum.train.regression.loss import gradient, residuals
-from bitquorum.train.regression.units import (
+from bitquorum.train.objective import Objective, balance
+from bitquorum.train.report import Error
+from bitquorum.train.scoring.errors import error_facts, error_summary
+from bitquorum.train.split import Split
+from bitquorum.train.strays import Strays
+from bitquorum.train.tasks.loss import gradient, residuals
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer
+from bitquorum.train.tasks.units import (
     answers_by_target,
     believed_rows,
     by_target,
@@ -32,10 +37,6 @@ from bitquorum.train.regression.units import (
     scores_for,
     units_for,
 )
-from bitquorum.train.report import Error
-from bitquorum.train.split import Split
-from bitquorum.train.strays import Strays
-from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer
 
 _FLOOR_ROWS, _PROBES, _ERROR_ROWS = 256, 200, 2000
 _MOST_NOISE = 0.2

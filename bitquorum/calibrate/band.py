@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bitquorum.errors import InputError
 from bitquorum.spec.answers import ValueAnswers
 from bitquorum.spec.task import Regression
-from bitquorum.train.objective import Units
+from bitquorum.spec.units import Units
 
 
 def conformal_band(

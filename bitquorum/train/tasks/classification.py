@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
+from bitquorum.calibrate import vote
+from bitquorum.calibrate.labels import class_number
+from bitquorum.calibrate.recall import false_alarm_rate
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.spec.answers import Answers, ClassAnswers
@@ -19,17 +22,15 @@ from bitquorum.spec.schema import Schema
 from bitquorum.spec.scores import ScoreFormat
 from bitquorum.spec.settings import Design
 from bitquorum.spec.task import AnyTask, Classification
+from bitquorum.spec.units import Units
 from bitquorum.spec.voter import ParallelVote, SerialVote
-from bitquorum.train import vote
-from bitquorum.train.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.folds import unseen_scores
 from bitquorum.train.kind import Learned
-from bitquorum.train.labels import class_number
-from bitquorum.train.objective import Floats, Objective, Units
-from bitquorum.train.recall import false_alarm_rate
+from bitquorum.train.objective import Floats, Objective
 from bitquorum.train.report import Accuracy
+from bitquorum.train.scoring.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.split import Split
-from bitquorum.train.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, outcome_facts, qualities
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, outcome_facts, qualities
 
 _SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""

@@ -1,1 +1,0 @@
-"""Training for one or several targets that are numbers."""

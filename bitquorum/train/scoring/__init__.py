@@ -1,0 +1,1 @@
+"""Scoring a trained ensemble with the bit-exact model."""

@@ -1,0 +1,1 @@
+"""What differs between the tasks: their losses, trials and calibration."""
