@@ -11,7 +11,7 @@ from benchmarks.common import Row, built
 from bitquorum.data.encoding import read_rows
 from bitquorum.flow.buses import cosim_bus, synth_bus
 from bitquorum.spec.buses import BUSES
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 MOST_LUTS = {"wishbone": 350}
 TABLES = {"tables/penguins.csv": "species", "suite/spambase.train.csv": None, "suite/california.train.csv": None}

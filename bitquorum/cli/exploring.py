@@ -41,7 +41,7 @@ def compare(
     from bitquorum import progress
     from bitquorum.cli import output
     from bitquorum.explore.compare import Comparison, Gate
-    from bitquorum.flow import text
+    from bitquorum.export import text
     from bitquorum.flow.build import Build
     from bitquorum.flow.folder import Folder
     from bitquorum.report.pages.tables import comparison_page
@@ -87,8 +87,8 @@ def sweep(
     from bitquorum.cli import output
     from bitquorum.explore import sweep
     from bitquorum.explore.workers import workers
+    from bitquorum.export.text import to_csv
     from bitquorum.flow.folder import Folder
-    from bitquorum.flow.text import to_csv
     from bitquorum.report.pages.tables import sweep_page
 
     axes, folder = sweep.parse_axes(vary), Folder(options.output_folder(out, f"{name}-sweep"))

@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Table
 
 from bitquorum.errors import CheckError
+from bitquorum.export.text import printable
 from bitquorum.flow.build import Build
-from bitquorum.flow.text import printable
 from bitquorum.report import summary
 
 

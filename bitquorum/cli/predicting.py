@@ -34,7 +34,8 @@ def predict(
     from bitquorum.cli import output
     from bitquorum.data.encoding import read_rows
     from bitquorum.data.files.reader import refuse_skip
-    from bitquorum.flow import learning, places, predict, text
+    from bitquorum.export import text
+    from bitquorum.flow import learning, places, predict
     from bitquorum.flow.build import Build
     from bitquorum.spec import design_file
     from bitquorum.spec.answers import Answers

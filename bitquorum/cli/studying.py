@@ -34,7 +34,7 @@ def _show(result: "Study", folder: Path, images: dict[str, bytes], as_json: bool
     import pandas as pd
 
     from bitquorum.cli import output
-    from bitquorum.flow.text import printable
+    from bitquorum.export.text import printable
 
     paths = _save(folder, images)
     if as_json:

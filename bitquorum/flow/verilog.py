@@ -4,10 +4,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from bitquorum import progress
+from bitquorum.export.description import describe
+from bitquorum.export.handover import datasheet, fusesoc_core, plain_bench
+from bitquorum.export.header import header
 from bitquorum.flow.build import Build
-from bitquorum.flow.description import describe
-from bitquorum.flow.handover import datasheet, fusesoc_core, plain_bench
-from bitquorum.flow.header import header
 from bitquorum.flow.steps import CORE, CORE_JSON, VERILOG, Inputs, Outcome
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import from_rtlil, to_rtlil

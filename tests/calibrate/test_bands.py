@@ -4,7 +4,7 @@ import pytest
 
 from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.data.tails import believable, wants_log_scale
-from bitquorum.flow.description import describe
+from bitquorum.export.description import describe
 from bitquorum.model.ensemble import Model
 
 QUICK = {"hidden": [16], "length": 1024, "source": "sobol", "settings": {"train.steps": 2500, "train.input_noise": 0}}

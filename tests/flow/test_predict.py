@@ -8,12 +8,12 @@ import pytest
 
 from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import encode
-from bitquorum.flow.description import describe
+from bitquorum.export.description import describe
 from bitquorum.flow.predict import predictions
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.data import DataSettings
 from tests.conftest import trained_build
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 DETECTOR = {"network.neuron": "spiking", "data.target": False, "network.hidden": [8], "ensemble.members": 2}
 

@@ -9,7 +9,7 @@ import bitquorum
 from bitquorum.flow.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.report.pages.build import write_page
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 SETTINGS = {"network.hidden": [12], "ensemble.members": 3, "stream.length": 512, "stream.source": "sobol"}
 SETTINGS |= {"train.steps": 1500, "train.input_noise": 0, "train.validation": 0.35}

@@ -28,7 +28,7 @@ from bitquorum.sim.simulators import simulator
 from bitquorum.sim.virtual_board import virtual_port
 from tests.boards.test_driver import Faulty
 from tests.conftest import trained_build
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 SMALL = {"network.neuron": "spiking", "network.hidden": [6], "ensemble.members": 2, "stream.length": 4}
 ARGUMENTS = [part for key, value in SMALL.items() for part in ("--set", f"{key}={value}")]

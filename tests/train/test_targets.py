@@ -9,8 +9,8 @@ import pytest
 from bitquorum import EnsembleRegressor
 from bitquorum.data.dataset import load_dataset
 from bitquorum.data.tails import believable
-from bitquorum.flow.description import describe
-from bitquorum.flow.handover import datasheet
+from bitquorum.export.description import describe
+from bitquorum.export.handover import datasheet
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.data import DataSettings
 from bitquorum.train.tasks.units import units_for

@@ -6,12 +6,12 @@ import pytest
 
 from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import encode, read_rows
-from bitquorum.flow.description import describe
-from bitquorum.flow.handover import datasheet
+from bitquorum.export.description import describe
+from bitquorum.export.handover import datasheet
 from bitquorum.spec.data import DataSettings
 from bitquorum.spec.schema import decode
 from tests.conftest import SMALL, trained_build
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 ROWS = 600
 

@@ -8,10 +8,10 @@ from sklearn.datasets import load_digits
 from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import read_rows
 from bitquorum.errors import InputError
-from bitquorum.flow.description import describe
+from bitquorum.export.description import describe
 from bitquorum.spec.data import DataSettings
 from tests.conftest import SMALL, trained_build
-from tests.flow.firmware import Firmware
+from tests.export.firmware import Firmware
 
 DIGITS = load_digits()
 IMAGES = (DIGITS.images.repeat(3, axis=1).repeat(3, axis=2)[:600, 1:, :-1] * 15).astype(np.uint8)

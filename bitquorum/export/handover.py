@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.flow.templating import render
-from bitquorum.flow.text import markdown_text, to_markdown
+from bitquorum.export.templating import render
+from bitquorum.export.text import markdown_text, to_markdown
 from bitquorum.sim.script import probe_word
 from bitquorum.sim.vectors import vectors
 from bitquorum.spec.buses import BUSES, RegisterMap

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 
 from bitquorum.data.encoding import encode
-from bitquorum.flow.header import header
+from bitquorum.export.header import header
 from bitquorum.spec.buses import RegisterMap
 
 STRICT = "-Wall", "-Wextra", "-Werror"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bitquorum.flow.templating import render
+from bitquorum.export.templating import render
 from bitquorum.spec.buses import LOAD_LAST, Control, RegisterMap, Status
 from bitquorum.spec.names import identifiers
 from bitquorum.spec.schema import Extent, Schema

@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("bitquorum.flow"),
+    loader=PackageLoader("bitquorum.export"),
     undefined=StrictUndefined,
     trim_blocks=True,
     keep_trailing_newline=True,

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.export.header import header
 from bitquorum.flow.build import Build
-from bitquorum.flow.header import header
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.schema import Extent
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes
-from tests.flow.firmware import STRICT, Firmware
+from tests.export.firmware import STRICT, Firmware
 
 HOSTILE = ['*/ #error "x', "a\\", "??/", "über ✓", "%s\n2", "Uber"]
 
