@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.common import BUILDS, Row, command
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 
 LEAST_ACCURACY = {"spambase": 0.94, "shuttle": 0.993, "segment": 0.96}
 

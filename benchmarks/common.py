@@ -12,12 +12,12 @@ from statistics import median
 from typing import Any
 
 from bitquorum.errors import CheckError
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Report
 from bitquorum.flow.synth import synth
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.spec import design_file
-from bitquorum.train.report import Report
 
 ROOT = Path(__file__).parent.parent
 BUILDS, IMAGES = ROOT / "build" / "bench", ROOT / "docs" / "images"

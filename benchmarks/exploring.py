@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import BUILDS, Row, command
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 
 _AXES = ("ensemble.members=1,3,5", "network.hidden=[16],[32],[48],[64]", "stream.length=64,256")
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from benchmarks import binary
 from benchmarks.common import IMAGES, PLACER_SEEDS, Row, over_seeds, placements, spread
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes import exact
 from bitquorum.spec.clocks import Clocks

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks import suite
 from benchmarks.common import BUILDS, SEEDS, Row, command, spread
 from bitquorum import EnsembleClassifier, EnsembleRegressor
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.synth import packed_luts
 from bitquorum.fpga.ecp5.parts import LARGEST
 

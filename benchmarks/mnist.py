@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import BUILDS, Row, built, routed
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.store.build import Build
 
 SETTINGS = {
     "data.bits": 4,

@@ -14,7 +14,7 @@ from benchmarks import binary, hgq2, table_neurons
 from benchmarks.common import BUILDS, IMAGES, PLACER_SEEDS, Row, over_seeds, spread
 from benchmarks.table_neurons import Point
 from bitquorum.data.dataset import Dataset, load_dataset
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
 

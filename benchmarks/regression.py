@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import Row, over_seeds, spread
 from bitquorum.data.dataset import load_dataset
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 
 TABLES = {"concrete": ("concrete.txt", {}), "auto-mpg": ("auto-mpg.data", {"data.target": "mpg"})}

@@ -12,7 +12,7 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.common import BUILDS, IMAGES, SEEDS, Row, built, over_seeds, placements, spread
 from bitquorum.data.encoding import read_rows
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_rows
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.model.ensemble import Model

@@ -17,10 +17,10 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import Row
 from bitquorum import progress
 from bitquorum.data.dataset import Dataset, load_dataset
+from bitquorum.flow.store.report import Report
 from bitquorum.flow.train import fitted
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
-from bitquorum.train.report import Report
 
 SEEDS = range(3)
 CLASSES = "letter", "shuttle", "spambase", "segment", "vehicle", "adult", "glass", "winequality", "titanic"

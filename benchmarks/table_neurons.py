@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import BUILDS, OUT_OF_REACH_MHZ, PLACER_SEEDS, Row, command, over_seeds, placements, spread
 from benchmarks.mnist import pooled_build
 from benchmarks.tables import default_build
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.store.build import Build
 
 ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
 PENDIGITS = ALONE | {"data.bits": 3, "network.hidden": [200], "train.steps": 8000}

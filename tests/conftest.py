@@ -9,7 +9,7 @@ from sklearn.datasets import load_wine
 
 from bitquorum import progress
 from bitquorum.cli import main
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.spec import design_file

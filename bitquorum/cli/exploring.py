@@ -42,8 +42,8 @@ def compare(
     from bitquorum.cli import output
     from bitquorum.explore.compare import Comparison, Gate
     from bitquorum.export import text
-    from bitquorum.flow.build import Build
-    from bitquorum.flow.folder import Folder
+    from bitquorum.flow.store.build import Build
+    from bitquorum.flow.store.folder import Folder
     from bitquorum.report.pages.tables import comparison_page
 
     comparison = Comparison([Build.open(folder) for folder in folders])
@@ -88,7 +88,7 @@ def sweep(
     from bitquorum.explore import sweep
     from bitquorum.explore.workers import workers
     from bitquorum.export.text import to_csv
-    from bitquorum.flow.folder import Folder
+    from bitquorum.flow.store.folder import Folder
     from bitquorum.report.pages.tables import sweep_page
 
     axes, folder = sweep.parse_axes(vary), Folder(options.output_folder(out, f"{name}-sweep"))

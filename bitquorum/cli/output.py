@@ -13,7 +13,7 @@ from rich.table import Table
 
 from bitquorum.errors import CheckError
 from bitquorum.export.text import printable
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.report import summary
 
 

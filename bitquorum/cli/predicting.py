@@ -36,7 +36,7 @@ def predict(
     from bitquorum.data.files.reader import refuse_skip
     from bitquorum.export import text
     from bitquorum.flow import learning, places, predict
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.spec import design_file
     from bitquorum.spec.answers import Answers
     from bitquorum.spec.data import FILE_FORM

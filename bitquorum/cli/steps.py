@@ -46,8 +46,8 @@ def cosim(
     """Check core.v, as it lies on disk, against the model. With a bus, then check it through that too."""
     from bitquorum.cli import output
     from bitquorum.flow import cosim
-    from bitquorum.flow.build import Build
     from bitquorum.flow.buses import cosim_bus
+    from bitquorum.flow.store.build import Build
 
     if into:
         if bus:
@@ -77,7 +77,7 @@ def synth(
 ) -> None:
     """Synthesise, place and route with Yosys and nextpnr. With a board, also write its bitstream."""
     from bitquorum.cli import output
-    from bitquorum.flow.routing import synth_any
+    from bitquorum.flow.run import synth_any
 
     with output.working_in(folder, as_json) as build:
         synth_any(build, board, bus.value if bus else None, options.changes(set_))
@@ -111,7 +111,7 @@ def report(folder: BuildArgument, as_json: Json = False) -> None:
     """Print the summary and write report.html, for whatever steps have run."""
     from bitquorum import progress
     from bitquorum.cli import output
-    from bitquorum.flow.steps import PAGE
+    from bitquorum.flow.store.steps import PAGE
     from bitquorum.report.pages.build import write_page
 
     with output.working_in(folder, as_json) as build:
@@ -124,7 +124,7 @@ def program(folder: BuildArgument, board: Annotated[str, _BOARD], as_json: Json 
     """Load the bitstream with the board's own programmer."""
     from bitquorum.cli import output
     from bitquorum.flow.board import program
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
 
     path = program(Build.open(folder), board)
     if as_json:

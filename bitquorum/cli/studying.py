@@ -24,7 +24,7 @@ PlotFolder = Annotated[
 
 
 def _save(folder: Path, images: dict[str, bytes]) -> list[str]:
-    from bitquorum.flow.folder import Folder
+    from bitquorum.flow.store.folder import Folder
 
     Folder(folder).write(images)
     return [str(folder / name) for name in images]
@@ -90,7 +90,7 @@ def samples(
 @study.command()
 def noise(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """The variance of scores over source seeds, against members and length."""
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.noise import noise
 
@@ -131,7 +131,7 @@ def dropout(
     as_json: Json = False,
 ) -> None:
     """Check the hardware's mask generator, and show means converging over passes."""
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.dropout import dropout
 
@@ -157,7 +157,7 @@ def dropout(
 @study.command()
 def confidence(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """How well agreement and spread find wrong answers and unseen classes."""
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.flow.train import held_out_rows, training_rows
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.confidence import confidence
@@ -175,7 +175,7 @@ def faults(
     as_json: Json = False,
 ) -> None:
     """Quality as stream bits flip, and as members get stuck."""
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.faults import RATES, faults
 
@@ -196,7 +196,7 @@ def bands(
     as_json: Json = False,
 ) -> None:
     """A regression's members and bands, inside the training range and beyond it."""
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import bands as plots
     from bitquorum.studies.bands import bands
 
@@ -216,7 +216,7 @@ def bands(
 def weights(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """What each spiking neuron has learned, as an image."""
     from bitquorum.cli import output
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots.weights import learned_weights
 
     trained = Build.open(folder).trained

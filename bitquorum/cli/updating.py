@@ -20,7 +20,7 @@ def update(
 ) -> None:
     """Train new weights for a reloadable build's circuit, which need no synthesis."""
     from bitquorum.cli import output
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
     from bitquorum.flow.train import check_quality
     from bitquorum.flow.update import update
 
@@ -34,7 +34,7 @@ def load(folder: BuildArgument, port: Port = None, as_json: Json = False) -> Non
     """Send a build's weights to a board that holds the same circuit."""
     from bitquorum.cli import output
     from bitquorum.flow import places
-    from bitquorum.flow.build import Build
+    from bitquorum.flow.store.build import Build
 
     build = Build.open(folder)
     places.load(build, port)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bitquorum.estimators.classifier import EnsembleClassifier
 from bitquorum.estimators.regressor import EnsembleRegressor
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 
 __all__ = ["EnsembleClassifier", "EnsembleRegressor", "load"]
 

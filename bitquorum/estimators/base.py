@@ -20,9 +20,10 @@ from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import importing, predict, train
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
-from bitquorum.flow.held_out import HeldOut
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.estimator import EstimatorSource
 from bitquorum.importers.onnx.file import OnnxSource
@@ -35,7 +36,6 @@ from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffec
 from bitquorum.spec.schema import Schema, Task
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
-from bitquorum.train.report import Report
 
 _SETTINGS = {
     "hidden": "network.hidden",

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from bitquorum.errors import InputError
 from bitquorum.estimators.hardware import HardwareEstimator
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_report
 from bitquorum.spec import design_file
 from bitquorum.spec.answers import Answers, ClassAnswers

@@ -15,21 +15,23 @@ from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.estimators.base import EnsembleEstimator
 from bitquorum.flow import importing, train
-from bitquorum.flow.build import Build
 from bitquorum.flow.buses import cosim_bus, write_bus
 from bitquorum.flow.cosim import cosim
-from bitquorum.flow.held_out import HeldOut
 from bitquorum.flow.power import power
-from bitquorum.flow.routing import synth_any
-from bitquorum.flow.steps import CORE, PAGE, bus_file, bus_steps
+from bitquorum.flow.run import synth_any
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.report import Cosim, Report, present
+from bitquorum.flow.store.steps import CORE, PAGE, bus_file, bus_steps
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.fpga.results import Power
 from bitquorum.hdl.cores.component import CoreComponent
+from bitquorum.importers.results import Conversion
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
 from bitquorum.spec.buses import Bus
-from bitquorum.train.report import Conversion, Cosim, Report, failure, present
 from bitquorum.train.scoring import evaluate
+from bitquorum.train.scoring.results import failure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

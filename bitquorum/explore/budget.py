@@ -15,14 +15,14 @@ from bitquorum.errors import CheckError, InputError
 from bitquorum.explore.points import Point, train_points
 from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import read_dataset
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Budget, Candidate, Report, present
 from bitquorum.flow.synth import packed_luts
 from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.spec import design_file, limits
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.settings import Design
-from bitquorum.train.report import Budget, Candidate, Report, present
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 3, 6, 2
 _FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "train.input_noise"

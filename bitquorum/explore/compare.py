@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Report
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
-from bitquorum.train.report import Report
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from typing import Any
 from bitquorum import process
 from bitquorum.data.dataset import Dataset
 from bitquorum.errors import CheckError, ToolError
-from bitquorum.flow.build import Build
-from bitquorum.flow.folder import Folder
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.folder import Folder
+from bitquorum.flow.store.report import Report
 from bitquorum.flow.synth import synth
 from bitquorum.flow.train import fitted
 from bitquorum.spec.digest import code_digest
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train.fit import SharedWeights
-from bitquorum.train.report import Report
 
 
 def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:

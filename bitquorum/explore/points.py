@@ -19,9 +19,9 @@ from bitquorum.errors import BitquorumError, CheckError
 from bitquorum.explore import jobs
 from bitquorum.explore.workers import Workers
 from bitquorum.flow import synth, train
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.power import power
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.applicability import IMPORT, refuse_ineffective
 from bitquorum.spec.digest import code_digest, digest

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from bitquorum.data.dataset import Dataset
 from bitquorum.data.encoding import Rows
+from bitquorum.flow.store.report import present
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train import plan
-from bitquorum.train.report import Validation, present
 from bitquorum.train.scoring.evaluate import Evaluation
+from bitquorum.train.scoring.results import Validation
 from bitquorum.train.split import split
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 

@@ -16,15 +16,15 @@ from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top
 from bitquorum.errors import InputError, ToolError
 from bitquorum.flow import synth
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, BoardStep, Inputs, Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import BoardReport, present
+from bitquorum.flow.store.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga import yowasp
 from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import digest
 from bitquorum.spec.settings import LARGEST_PART, FpgaSettings
-from bitquorum.train.report import BoardReport, present
 
 _TOP = "bitquorum_board"
 _INSTALL = {

@@ -3,8 +3,9 @@
 from bitquorum import progress
 from bitquorum.errors import CheckError
 from bitquorum.flow import synth
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, Inputs, Outcome, bus_file, bus_steps
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import BusSynthesis, Cosim, Report, Verilog, present
+from bitquorum.flow.store.steps import CORE, Inputs, Outcome, bus_file, bus_steps
 from bitquorum.flow.verilog import HEADING, core_on_disk
 from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.hdl.buses.kinds import SLAVES
@@ -15,7 +16,6 @@ from bitquorum.sim.buses import cosim as bench
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.spec.buses import Bus, module_name
 from bitquorum.spec.digest import code_digest
-from bitquorum.train.report import BusSynthesis, Cosim, Report, Verilog, present
 
 _USUAL_SAMPLES = {"verilator": 64, "icarus": 4}
 """The masters run in Python, clock by clock, and the core's own check has already run many more rows."""

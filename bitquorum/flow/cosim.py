@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.errors import BitquorumError, CheckError, InputError
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, COSIM, Inputs, Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Cosim, Report, present
+from bitquorum.flow.store.steps import CORE, COSIM, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for
 from bitquorum.fpga.ecp5 import tools as ecp5
@@ -23,7 +24,6 @@ from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
 from bitquorum.sim.script import LOAD_PORTS, PORTS, PROBE
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.weights import weights_file
-from bitquorum.train.report import Cosim, Report, present
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
 _DETAILS = 10

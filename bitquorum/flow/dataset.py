@@ -5,7 +5,7 @@ from pathlib import Path
 from bitquorum import progress
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
 from bitquorum.spec.schema import Schema

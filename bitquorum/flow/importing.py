@@ -15,20 +15,22 @@ from bitquorum.data.encoding import Rows
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import train
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import with_kept_settings
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.imitation import imitate
 from bitquorum.importers.matching import Faculty, gather
 from bitquorum.importers.panel import Panel
+from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
 from bitquorum.model.ensemble import Model
 from bitquorum.spec import design_file
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train.fit import fit
-from bitquorum.train.report import Accuracy, Conversion, Error, Report, Stage
 from bitquorum.train.scoring import evaluate
+from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import split
 
 _DROPOUT_PASSES = 8
@@ -105,7 +107,8 @@ def imitation(name: str, design: Design, calibration: Calibration, inputs: str) 
         passes = trained.design.ensemble.passes
         notes.append(f"Every hidden layer has dropout, in {passes} passes. network.dropout = 0 turns it off")
     fitted = replace(fitted, trained=trained, notes=(*fitted.notes, *notes))
-    report = calibration.with_fair_figures(trained, train.training_report(name, fitted, dataset, inputs))
+    report = train.training_report(name, fitted, dataset, inputs)
+    report = report.replaced(**calibration.fair_figures(trained, report.quality))
     if len(dataset.test):
         compared = on_held_out_rows(trained, report, faculty.panel, dataset.frames[1], dataset.test)
     else:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from bitquorum import progress
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import train
-from bitquorum.flow.build import Build
-from bitquorum.flow.held_out import HeldOut
-from bitquorum.flow.steps import ENSEMBLE
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.report import Report, Training
+from bitquorum.flow.store.steps import ENSEMBLE
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.spec import design_file
@@ -20,7 +21,6 @@ from bitquorum.spec.answers import Answers
 from bitquorum.spec.ensemble import Ensemble
 from bitquorum.spec.spiking import memory
 from bitquorum.spec.trained import Trained
-from bitquorum.train.report import Report, Training
 from bitquorum.train.scoring import evaluate
 
 Exchange = Callable[[Sequence[bytes]], list[bytes]]

@@ -12,9 +12,9 @@ from bitquorum.boards.driver import Driver
 from bitquorum.boards.link import PORTS, Link
 from bitquorum.boards.platforms import adapters_of
 from bitquorum.boards.port import Port, find_port, serial_port
-from bitquorum.flow.build import Build
 from bitquorum.flow.learning import Exchange
-from bitquorum.flow.steps import CORE
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.steps import CORE
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for, weights_on_disk
 from bitquorum.hdl.verilog import convert

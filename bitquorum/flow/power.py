@@ -7,8 +7,9 @@ import pandas as pd
 
 from bitquorum import progress
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, POWER, SAIF, Inputs, Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import present
+from bitquorum.flow.store.steps import CORE, POWER, SAIF, Inputs, Outcome
 from bitquorum.flow.synth import refuse_clear_misfit
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.ecp5 import tools as ecp5
@@ -18,7 +19,6 @@ from bitquorum.fpga.toggles.blocks import blocks_of_nets
 from bitquorum.fpga.toggles.saif import saif
 from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.spec.clocks import Clocks
-from bitquorum.train.report import present
 
 _USUAL_CLOCKS, _LEAST_ROWS, _MOST_ROWS = 25_000, 8, 1000
 

@@ -11,8 +11,8 @@ from bitquorum import progress
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow import learning
-from bitquorum.flow.build import Build
 from bitquorum.flow.places import Place
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.answers import Answers
 from bitquorum.spec.trained import Trained

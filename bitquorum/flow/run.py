@@ -1,11 +1,16 @@
-"""All the steps that follow training."""
+"""Running several steps of a build, or whichever kind of routing a user names."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
-from bitquorum.errors import CheckError
+from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import cosim, synth, train, verilog
-from bitquorum.flow.build import Build
-from bitquorum.train.report import present
+from bitquorum.flow.board import synth_board
+from bitquorum.flow.buses import synth_bus
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import present
+from bitquorum.spec.buses import Bus
 
 
 def all_steps(build: Build) -> None:
@@ -17,3 +22,17 @@ def all_steps(build: Build) -> None:
         synth.synth(build)
     cosim.cosim(build)
     synth.check(build, present(build.report.resources), build.report.timing)
+
+
+def synth_any(build: Build, board: str | None, bus: Bus | None, changes: Mapping[str, Any]) -> None:
+    """Change some `fpga` settings and route the build. No fit and missed timing raise `CheckError`."""
+    if board and bus:
+        raise InputError("a board's bitstream has a serial link in place of a bus. Give a board or a bus, not both")
+    if board:
+        synth_board(build, board, changes)
+        return
+    build.configure(changes)
+    if bus:
+        synth_bus(build, bus)
+    else:
+        synth.synth(build)

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from math import floor
 
 from bitquorum.errors import CheckError
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Packed, Synthesis, present
+from bitquorum.flow.store.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.fpga.estimate import estimate
 from bitquorum.fpga.results import Resources, Timing
 from bitquorum.spec.settings import LARGEST_PART, PartName
-from bitquorum.train.report import Packed, Synthesis, present
 
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""

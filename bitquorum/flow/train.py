@@ -11,12 +11,13 @@ from bitquorum import progress
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.data.encoding import Rows, encode
 from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
-from bitquorum.flow import stored
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import firmware_notes, read_dataset
-from bitquorum.flow.folder import Folder
-from bitquorum.flow.held_out import HeldOut
-from bitquorum.flow.steps import ENSEMBLE, TRAINING, VERILOG
+from bitquorum.flow.store import stored
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.folder import Folder
+from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.report import Report, Training, present
+from bitquorum.flow.store.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.fpga.estimate import estimate
 from bitquorum.spec import design_file
 from bitquorum.spec.digest import code_digest, digest
@@ -24,8 +25,8 @@ from bitquorum.spec.schema import decode
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
-from bitquorum.train.report import Report, Training, failure, present
 from bitquorum.train.scoring import evaluate
+from bitquorum.train.scoring.results import failure
 
 
 def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:

@@ -10,14 +10,14 @@ from bitquorum.data.dataset import Dataset, load_table, make_dataset
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import train
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import WEIGHTS
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Report, Update
+from bitquorum.flow.store.steps import WEIGHTS
 from bitquorum.spec import design_file
 from bitquorum.spec.data import FILE_FORM
 from bitquorum.spec.settings import Design
 from bitquorum.spec.trained import Trained
 from bitquorum.train.fit import fit
-from bitquorum.train.report import Report, Update
 from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.update import refit, refuse_fixed
 

@@ -1,8 +1,8 @@
 """A build's `weights.bin`, and the builds whose cores can take it."""
 
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import WEIGHTS
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.steps import WEIGHTS
 from bitquorum.spec.weights import weights_file
 
 

@@ -20,8 +20,8 @@ from bitquorum.spec.settings import Design
 from bitquorum.spec.task import Classification, Regression, SeveralRegressions
 from bitquorum.spec.trained import Trained
 from bitquorum.train.fit import fit
-from bitquorum.train.report import Error, Report, present
 from bitquorum.train.scoring import evaluate
+from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split, split
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 
@@ -124,13 +124,13 @@ class Calibration:
             notes.append("If the model was trained on the held-out rows, its own figure here is too good")
         return notes
 
-    def with_fair_figures(self, trained: Trained, report: Report) -> Report:
-        """Replace the figures that calibration has a part in with those of the rows that it did not take."""
-        if not self._is_taken.any():
-            return report
-        fair = report.replaced(**evaluate.held_out(trained, self.faculty.dataset.test.take(~self._is_taken)))
-        if report.accuracy and fair.accuracy:
-            return report.replaced(
-                accuracy=report.accuracy.replaced(review=fair.accuracy.review, unflagged=fair.accuracy.unflagged)
-            )
-        return report.replaced(error=_with_band_figures_of(present(report.error), present(fair.error)))
+    def fair_figures(self, trained: Trained, quality: Accuracy | Error | None) -> dict[str, Accuracy | Error]:
+        """Return the report's part again, with the figures of the flag or band from rows that did not calibrate it."""
+        if quality is None or not self._is_taken.any():
+            return {}
+        rows = self.faculty.dataset.test.take(~self._is_taken)
+        fair = evaluate.Evaluation(trained, rows, "Scoring held-out rows").summary()
+        if isinstance(quality, Error):
+            return {"error": _with_band_figures_of(quality, Error.of(fair))}
+        fair = Accuracy.of(fair)
+        return {"accuracy": quality.replaced(review=fair.review, unflagged=fair.unflagged)}

@@ -25,7 +25,7 @@ def refusing(number):
 @pytest.mark.parametrize(("number", "way_out"), [(errno.EROFS, "Make it writable"), (errno.ENOSPC, "Free some space")])
 def test_a_folder_that_cannot_be_written_is_refused_before_training(number, way_out, cli, wine_csv, monkeypatch):
     # No permission stops root, who may be running the tests.
-    monkeypatch.setattr("bitquorum.flow.folder.TemporaryFile", refusing(number))
+    monkeypatch.setattr("bitquorum.flow.store.folder.TemporaryFile", refusing(number))
     status, _, err = cli("train", wine_csv, "--out", "deep/inside")
     assert (status, "Training" in err) == (2, False)
     assert f"deep/inside cannot be written: {os.strerror(number)}. {way_out}" in err

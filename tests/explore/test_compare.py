@@ -5,10 +5,10 @@ import shutil
 import pandas as pd
 import pytest
 
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.report import Synthesis
+from bitquorum.flow.store.steps import Outcome
 from bitquorum.fpga.results import Resources, Tools
-from bitquorum.train.report import Synthesis
 from tests.conftest import SMALL, trained_build
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from bitquorum.export.handover import plain_bench
-from bitquorum.flow.build import Build
 from bitquorum.flow.buses import write_bus
+from bitquorum.flow.store.build import Build
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.simulators import simulator

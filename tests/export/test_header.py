@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.export.header import header
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.schema import Extent
 from tests.conftest import SMALL, trained_build

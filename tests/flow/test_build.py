@@ -7,9 +7,9 @@ import pytest
 
 from bitquorum.errors import InputError
 from bitquorum.flow import train
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
-from bitquorum.flow.folder import Folder
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.folder import Folder
 from bitquorum.flow.verilog import write_verilog
 from tests.conftest import SMALL, trained_build
 

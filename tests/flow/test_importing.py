@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_digits, make_friedman1
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from tests.importers.graphs import from_sklearn, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

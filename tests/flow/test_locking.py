@@ -10,7 +10,7 @@ import pytest
 
 from bitquorum.errors import InputError
 from bitquorum.flow import board, cosim
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.fpga.results import Resources, Timing
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import bitquorum
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.spec.record import Record
 from bitquorum.spec.weights import weights_file

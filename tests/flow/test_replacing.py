@@ -9,7 +9,7 @@ from sklearn.datasets import load_wine
 import bitquorum
 from bitquorum import EnsembleClassifier
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from tests.conftest import SMALL_ARGUMENTS
 from tests.flow.test_released_formats import STORED
 

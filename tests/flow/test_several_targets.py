@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bitquorum
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.report.pages.build import write_page
 from tests.export.firmware import Firmware

@@ -13,8 +13,8 @@ from sklearn.datasets import load_digits
 import bitquorum
 from bitquorum.boards.driver import Driver
 from bitquorum.flow import learning, places
-from bitquorum.flow.build import Build
 from bitquorum.flow.buses import cosim_bus
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_rows
 from bitquorum.flow.update import update
 from bitquorum.flow.verilog import write_verilog

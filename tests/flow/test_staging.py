@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from bitquorum.flow.build import Build
-from bitquorum.flow.folder import Folder
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.folder import Folder
 from tests.flow.test_released_formats import STORED
 
 FORMAT_1, FORMAT_2 = STORED / "format-1", STORED / "format-2"

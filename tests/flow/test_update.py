@@ -12,8 +12,8 @@ from bitquorum import EnsembleClassifier
 from bitquorum.boards.driver import Driver
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow import places
-from bitquorum.flow.build import Build
 from bitquorum.flow.buses import cosim_bus
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.update import update
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model

@@ -2,8 +2,8 @@ import shutil
 
 import numpy as np
 
-from bitquorum.flow.build import Build
 from bitquorum.flow.places import Place
+from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from tests.flow.test_released_formats import STORED
 

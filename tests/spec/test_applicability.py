@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
 from bitquorum.flow.dataset import read_dataset
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.applicability import IMPORT, NEEDS, refuse_ineffective, unmet_by_rows
 from bitquorum.train import plan

@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from bitquorum.flow.build import Build
-from bitquorum.flow.steps import PAGE, Outcome
+from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.steps import PAGE, Outcome
 from bitquorum.fpga.results import Timing
 from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
@@ -21,7 +21,7 @@ from bitquorum.spec.answers import ClassAnswers
 from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks
-from bitquorum.train.report import failure
+from bitquorum.train.scoring.results import failure
 
 
 def _path(timing: Timing) -> pd.DataFrame:

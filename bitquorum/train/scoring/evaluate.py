@@ -9,7 +9,7 @@ from bitquorum.spec.answers import ClassAnswers, NoveltyAnswers
 from bitquorum.spec.clocks import Clocks
 from bitquorum.spec.record import Record
 from bitquorum.spec.trained import Trained
-from bitquorum.train.report import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
+from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.train.tasks.task import Facts
 from bitquorum.train.tasks.trainers import TASKS
 

@@ -27,8 +27,8 @@ from bitquorum.spec.voter import ParallelVote, SerialVote
 from bitquorum.train.folds import unseen_scores
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Floats, Objective
-from bitquorum.train.report import Accuracy
 from bitquorum.train.scoring.baseline import balanced_accuracy, classes_beat_constant
+from bitquorum.train.scoring.results import Accuracy
 from bitquorum.train.split import Split
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, outcome_facts, qualities
 

@@ -23,8 +23,8 @@ from bitquorum.spec.units import Units
 from bitquorum.spec.voter import Quantiles
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, balance
-from bitquorum.train.report import Error
 from bitquorum.train.scoring.errors import error_facts, error_summary
+from bitquorum.train.scoring.results import Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 from bitquorum.train.tasks.loss import gradient, residuals

@@ -19,7 +19,7 @@ from bitquorum.spec.units import Units
 from bitquorum.spec.voter import Voter
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective
-from bitquorum.train.report import Accuracy, Error
+from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 

@@ -9,7 +9,7 @@ import pytest
 
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.flow.build import Build
+from bitquorum.flow.store.build import Build
 from bitquorum.spec import design_file
 from bitquorum.spec.data import DataSettings
 

@@ -10,8 +10,8 @@ from sklearn.datasets import load_wine
 
 from bitquorum import EnsembleClassifier
 from bitquorum.errors import CheckError, InputError
-from bitquorum.flow.build import Build
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.store.build import Build
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.spec import design_file
 from tests.conftest import trained_build

@@ -11,10 +11,11 @@ import numpy as np
 
 from bitquorum import process, progress
 from bitquorum.errors import InputError
-from bitquorum.flow import steps, stored
-from bitquorum.flow.folder import Folder
-from bitquorum.flow.held_out import HeldOut
-from bitquorum.flow.steps import (
+from bitquorum.flow.store import steps, stored
+from bitquorum.flow.store.folder import Folder
+from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.report import Report
+from bitquorum.flow.store.steps import (
     CORE,
     DESIGN,
     ENSEMBLE,
@@ -33,7 +34,6 @@ from bitquorum.spec import design_file
 from bitquorum.spec.resolved import ResolvedDesign
 from bitquorum.spec.trained import Trained
 from bitquorum.spec.weights import weights_file
-from bitquorum.train.report import Report
 
 
 def _design_files(trained: Trained) -> dict[str, bytes | str]:

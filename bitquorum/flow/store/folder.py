@@ -13,7 +13,7 @@ from pydantic import ValidationError, field_validator
 
 from bitquorum import progress
 from bitquorum.errors import InputError
-from bitquorum.flow.staging import Staging
+from bitquorum.flow.store.staging import Staging
 from bitquorum.spec.digest import digest
 from bitquorum.spec.record import Record
 

@@ -10,7 +10,7 @@ from zlib import error as ZlibError
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.flow.stored import damaged
+from bitquorum.flow.store.stored import damaged
 from bitquorum.spec import limits
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bitquorum.errors import InputError
-from bitquorum.flow.migrations import FORMAT, migrated
+from bitquorum.flow.store.migrations import FORMAT, migrated
 from bitquorum.spec.digest import digest
 from bitquorum.spec.trained import Trained
 

@@ -1,0 +1,1 @@
+"""The build folder: its files, their formats, and which of its results are current."""
