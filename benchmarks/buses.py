@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import Row, built
+from bitquorum.circuit.buses import BUSES
 from bitquorum.data.encoding import read_rows
 from bitquorum.flow.buses import cosim_bus, synth_bus
-from bitquorum.spec.buses import BUSES
 from tests.export.firmware import Firmware
 
 MOST_LUTS = {"wishbone": 350}

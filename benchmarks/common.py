@@ -17,7 +17,7 @@ from bitquorum.flow.store.report import Report
 from bitquorum.flow.synth import synth
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 ROOT = Path(__file__).parent.parent
 BUILDS, IMAGES = ROOT / "build" / "bench", ROOT / "docs" / "images"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from benchmarks.common import ROOT, Row
 from bitquorum import process
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 
 def run(name: str) -> Row:

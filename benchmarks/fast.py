@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 
 from benchmarks import binary
 from benchmarks.common import IMAGES, PLACER_SEEDS, Row, over_seeds, placements, spread
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes import exact
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.lanes.member import LaneMember
 
 
 def _point(builds: list[Build], vary) -> tuple[float, float, float]:

@@ -11,7 +11,7 @@ from benchmarks.tables import default_build
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from bitquorum.studies.confidence import confidence
 from bitquorum.train.fit import fit
 

@@ -15,8 +15,8 @@ from benchmarks.common import BUILDS, IMAGES, PLACER_SEEDS, Row, over_seeds, spr
 from benchmarks.table_neurons import Point
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
-from bitquorum.spec.digest import digest
+from bitquorum.record import digest
+from bitquorum.settings import design_file
 
 _DIGITS = hgq2.Recipe((20,), 4, 0.12, (1e-5, 2e-5, 4e-5, 6e-5, 9e-5, 1.3e-4, 2e-4, 3e-4, 4e-4), 6000, rate=0.01)
 RECIPES = {

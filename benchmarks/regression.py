@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import Row, over_seeds, spread
 from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 TABLES = {"concrete": ("concrete.txt", {}), "auto-mpg": ("auto-mpg.data", {"data.target": "mpg"})}
 PEERS = {"default tolerance": {}, "tolerance 1e-6": {"tol": 1e-6, "n_iter_no_change": 50}}

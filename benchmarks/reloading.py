@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.common import BUILDS, Row, built, command, placements, spread
+from bitquorum.circuit.weights import CLOCKS_PER_BYTE, WeightsLayout
 from bitquorum.flow import predict
 from bitquorum.flow.cosim import cosim_into
 from bitquorum.flow.places import Place
 from bitquorum.flow.store.build import Build
-from bitquorum.spec.weights import CLOCKS_PER_BYTE, WeightsLayout
 
 SETTINGS = {"network.neuron": "table", "network.hidden": [300], "data.bits": 4, "network.reloadable": True}
 SETTINGS |= {"stream.length": 1, "ensemble.members": 1}

@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from benchmarks.common import BUILDS, IMAGES, SEEDS, Row, built, over_seeds, placements, spread
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.data.encoding import read_rows
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_rows
@@ -22,7 +23,6 @@ from bitquorum.sim.learning import check_learning
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
-from bitquorum.spec.ensemble import Ensemble
 from bitquorum.train.spiking.naming import named
 
 LABELS, LEARNED_ROWS = 150, 2000

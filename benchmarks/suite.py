@@ -19,8 +19,8 @@ from bitquorum import progress
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.train import fitted
-from bitquorum.spec import design_file
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 
 SEEDS = range(3)
 CLASSES = "letter", "shuttle", "spambase", "segment", "vehicle", "adult", "glass", "winequality", "titanic"

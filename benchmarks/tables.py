@@ -13,7 +13,7 @@ from benchmarks.common import Row, built
 from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 FILES = {"pendigits": ("pendigits.tra", "pendigits.tes"), "Landsat": ("sat.trn", "sat.tst")}
 

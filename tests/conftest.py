@@ -12,7 +12,7 @@ from bitquorum.cli import main
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

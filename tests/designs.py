@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bitquorum.spec.clocks import least_lag
-from bitquorum.spec.ensemble import EarlyStop, Ensemble
-from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.source import Lfsr
-from bitquorum.spec.spiking.member import SpikingMember
-from bitquorum.spec.table.member import TableMember
-from bitquorum.spec.voter import ParallelVote, Quantiles, SerialVote
+from bitquorum.circuit.clocks import least_lag
+from bitquorum.circuit.ensemble import EarlyStop, Ensemble
+from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.source import Lfsr
+from bitquorum.circuit.spiking.member import SpikingMember
+from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.voter import ParallelVote, Quantiles, SerialVote
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 

@@ -9,13 +9,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
+from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
 from bitquorum.errors import InputError
 from bitquorum.hdl.lanes.layer import LayerCircuit
 from bitquorum.hdl.logic.pipeline import Delayed, register
 from bitquorum.model.lanes.layer import fired, lane_table
 from bitquorum.model.lanes.ticks import count_lanes
-from bitquorum.spec import limits
-from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
+from bitquorum.settings import limits
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_sources
 

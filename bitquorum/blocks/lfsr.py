@@ -6,10 +6,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import NDArray
 
+from bitquorum.circuit import source
 from bitquorum.errors import InputError
 from bitquorum.hdl.source import leap
 from bitquorum.model.source import walk
-from bitquorum.spec import source
 
 
 class Lfsr(wiring.Component):

@@ -6,13 +6,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import ParallelVote
 from bitquorum.errors import InputError
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
 from bitquorum.model.vote.classes import VoteModel
-from bitquorum.spec import limits
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import ParallelVote
+from bitquorum.settings import limits
 
 
 class MajorityVoter(wiring.Component):

@@ -6,11 +6,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
+from bitquorum.circuit.table.member import Table
 from bitquorum.errors import InputError
 from bitquorum.hdl.table.member import look_up
 from bitquorum.model.table.member import Layer
-from bitquorum.spec import limits
-from bitquorum.spec.table.member import Table
+from bitquorum.settings import limits
 
 
 class TableNeuron(wiring.Component):

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from bitquorum.boards import frames
 from bitquorum.boards.frames import Decoder, Frame, Kind, framed
 from bitquorum.boards.port import Port
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import FINGERPRINT_BYTES
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import circuit_bytes
 from bitquorum.errors import CheckError, ToolError
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import FINGERPRINT_BYTES
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import circuit_bytes
 
 _TRIES = 5
 """The board is given up after this many silences in a row."""

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
 
 FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
 TAG_BYTES, CHECK_BYTES = 4, 4

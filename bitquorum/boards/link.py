@@ -11,12 +11,12 @@ from bitquorum.boards.frames import HEADER_BYTES, Kind
 from bitquorum.boards.framing import Loads, Replies, Requests
 from bitquorum.boards.once import Once
 from bitquorum.boards.uart import Receiver, Transmitter
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import circuit_bytes
 from bitquorum.hdl.logic.pipeline import register
 from bitquorum.hdl.logic.queue import Queue
 from bitquorum.hdl.verilog import core_instance
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import circuit_bytes
 
 PORTS = ("clock", "locked", "rx", "tx", "leds")
 _BLINK_BITS = 26

@@ -5,10 +5,10 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import ValueAnswers
+from bitquorum.circuit.task import Regression
+from bitquorum.circuit.units import Units
 from bitquorum.errors import InputError
-from bitquorum.spec.answers import ValueAnswers
-from bitquorum.spec.task import Regression
-from bitquorum.spec.units import Units
 
 
 def conformal_band(

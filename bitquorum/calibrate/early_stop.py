@@ -5,11 +5,11 @@ from math import ceil, floor
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import ClassAnswers
+from bitquorum.circuit.clocks import least_lag
+from bitquorum.circuit.ensemble import EarlyStop, Ensemble
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.early_stop import lead
-from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.clocks import least_lag
-from bitquorum.spec.ensemble import EarlyStop, Ensemble
 
 _HISTORY_BYTES = 1 << 26
 

@@ -10,11 +10,11 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import ClassAnswers
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.ensemble import Ensemble
 
 _ENOUGH_GROUPS = 20
 """With fewer groups of the class among the validation rows, they could all happen to be easy ones."""

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from bitquorum.calibrate.early_stop import calibrate_early_stop
 from bitquorum.calibrate.labels import class_number
 from bitquorum.calibrate.recall import calibrate_recall
+from bitquorum.circuit.answers import ClassAnswers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
-from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
+from bitquorum.settings.resolved import ResolvedDesign
 
 _TOP_WEIGHT = 15
 _WORTH_PARALLEL = 2

@@ -125,7 +125,7 @@ def import_(
 
     from bitquorum.cli.output import reporting
     from bitquorum.flow import importing, train
-    from bitquorum.spec import design_file
+    from bitquorum.settings import design_file
 
     design = design_file.load_for_import(data, options.changes(set_, target))
     build = importing.import_models(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from bitquorum.spec.settings import Design
+    from bitquorum.settings.design import Design
 
 app = typer.Typer(
     add_completion=False,
@@ -69,13 +69,13 @@ def _start(
 
 
 def changes(assignments: list[str] | None, target: list[str] | None = None) -> dict[str, Any]:
-    from bitquorum.spec import design_file
+    from bitquorum.settings import design_file
 
     return design_file.parse_assignments(assignments or []) | ({"data.target": target} if target else {})
 
 
 def load_design(source: str, target: list[str] | None, assignments: list[str] | None) -> "tuple[str, Design]":
-    from bitquorum.spec import design_file
+    from bitquorum.settings import design_file
 
     return design_file.load(source, changes(assignments, target))
 

@@ -31,15 +31,15 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Print one CSV line for each row of a table, in order."""
+    from bitquorum.circuit.answers import Answers
     from bitquorum.cli import output
     from bitquorum.data.encoding import read_rows
     from bitquorum.data.files.reader import refuse_skip
     from bitquorum.export import text
     from bitquorum.flow import learning, places, predict
     from bitquorum.flow.store.build import Build
-    from bitquorum.spec import design_file
-    from bitquorum.spec.answers import Answers
-    from bitquorum.spec.data import FILE_FORM
+    from bitquorum.settings import design_file
+    from bitquorum.settings.data import FILE_FORM
 
     if port and on != "board":
         raise InputError("--port needs --on board, as in --on board --port /dev/ttyUSB0")

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import MISSING
 from bitquorum.data.numbers import to_number
 from bitquorum.data.table import Marks
-from bitquorum.spec.schema import MISSING
 
 ABSENT = -2
 UNSEEN = -1

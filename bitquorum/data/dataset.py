@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
 from bitquorum.data.columns.examples import kept_examples, read_examples
 from bitquorum.data.columns.giveaways import note_giveaways
 from bitquorum.data.columns.roles import Needs
@@ -24,8 +25,7 @@ from bitquorum.data.splits.held_out import note_shared_groups, note_shared_rows,
 from bitquorum.data.table import Table
 from bitquorum.data.weights import weighted_rows
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import NOVELTY_LABELS, Schema
+from bitquorum.settings.data import DataSettings
 
 
 @dataclass(frozen=True, eq=False)

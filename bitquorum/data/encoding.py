@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import ABSENT, UNSEEN, indices_in
 from bitquorum.data.files.reader import read_table
 from bitquorum.data.matching import read_frame
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings.data import DataSettings
 
 
 @dataclass(frozen=True, eq=False)

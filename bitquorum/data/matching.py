@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import read_categories, read_known_categories
 from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec.schema import Schema
 
 Column = NDArray[Any] | pd.Categorical
 

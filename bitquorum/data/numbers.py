@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import MISSING
 from bitquorum.data.table import Marks, Table, sample
-from bitquorum.spec.schema import MISSING
 
 # "None" and "-" can be a class or a category, but never a number.
 _MISSING_NUMBER = {mark.casefold() for mark in MISSING} | {"none", "n.a.", "-", "--", "\u2013", "\u2014", ".", "\\n"}

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from bitquorum.spec.record import Record
-from bitquorum.spec.schema import Task
+from bitquorum.record import Record
+from bitquorum.settings.data import Task
 
 
 class Reading(BaseModel):

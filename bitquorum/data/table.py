@@ -8,7 +8,7 @@ import pandas as pd
 
 from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
-from bitquorum.spec.names import near_misses
+from bitquorum.settings.names import near_misses
 
 Marks = tuple[str, ...] | None  # This is the `data.missing` setting.
 

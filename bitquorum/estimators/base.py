@@ -14,6 +14,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, make_dataset
 from bitquorum.data.encoding import Rows, encode_table
 from bitquorum.data.files.formats import table_from_arrays
@@ -30,12 +33,10 @@ from bitquorum.importers.onnx.file import OnnxSource
 from bitquorum.importers.panel import Panel
 from bitquorum.importers.source import Source
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.applicability import FILE, IMPORT, Condition, refuse_ineffective, unmet_by_rows
-from bitquorum.spec.schema import Schema, Task
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.settings import design_file
+from bitquorum.settings.applicability import FILE, IMPORT, Condition, refuse_ineffective, unmet_by_rows
+from bitquorum.settings.data import Task
+from bitquorum.settings.design import Design
 
 _SETTINGS = {
     "hidden": "network.hidden",

@@ -11,14 +11,14 @@ from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from bitquorum.circuit.answers import Answers, ClassAnswers
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.task import Classification
 from bitquorum.errors import InputError
 from bitquorum.estimators.hardware import HardwareEstimator
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_report
-from bitquorum.spec import design_file
-from bitquorum.spec.answers import Answers, ClassAnswers
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.task import Classification
+from bitquorum.settings import design_file
 from bitquorum.train.update import refit, refuse_fixed
 
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float"}

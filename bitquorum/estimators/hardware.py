@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from bitquorum.circuit.buses import Bus
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.estimators.base import EnsembleEstimator
@@ -29,7 +30,6 @@ from bitquorum.hdl.cores.component import CoreComponent
 from bitquorum.importers.results import Conversion
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name
-from bitquorum.spec.buses import Bus
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import failure
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
+from bitquorum.circuit.clocks import Clocks
 from bitquorum.errors import CheckError, InputError
 from bitquorum.explore.points import Point, train_points
 from bitquorum.explore.selection import Selection
@@ -20,9 +21,8 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Budget, Candidate, Report, present
 from bitquorum.flow.synth import packed_luts
 from bitquorum.fpga.ecp5.parts import DEVICES
-from bitquorum.spec import design_file, limits
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file, limits
+from bitquorum.settings.design import Design
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 3, 6, 2
 _FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "train.input_noise"

@@ -10,8 +10,8 @@ import pandas as pd
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
-from bitquorum.spec import design_file
-from bitquorum.spec.digest import digest
+from bitquorum.record import digest
+from bitquorum.settings import design_file
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import process
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow.store.build import Build
@@ -13,9 +14,8 @@ from bitquorum.flow.store.folder import Folder
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.synth import synth
 from bitquorum.flow.train import fitted
-from bitquorum.spec.digest import code_digest
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.record import code_digest
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import SharedWeights
 
 

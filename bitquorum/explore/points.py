@@ -22,10 +22,10 @@ from bitquorum.flow import synth, train
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.power import power
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
-from bitquorum.spec.applicability import IMPORT, refuse_ineffective
-from bitquorum.spec.digest import code_digest, digest
-from bitquorum.spec.settings import Design
+from bitquorum.record import code_digest, digest
+from bitquorum.settings import design_file
+from bitquorum.settings.applicability import IMPORT, refuse_ineffective
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import SharedWeights, learning_key
 
 

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset
 from bitquorum.data.encoding import Rows
 from bitquorum.flow.store.report import present
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.settings.design import Design
 from bitquorum.train import plan
 from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.scoring.results import Validation

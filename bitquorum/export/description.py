@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bitquorum.spec.buses import RegisterMap
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.schema import MISSING, Schema
-from bitquorum.spec.trained import Trained
+from bitquorum.circuit.buses import RegisterMap
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.schema import MISSING, Schema
+from bitquorum.circuit.trained import Trained
 
 
 def _input(table: Schema, index: int) -> dict[str, Any]:

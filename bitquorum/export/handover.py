@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.buses import BUSES, RegisterMap
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import WeightsLayout
 from bitquorum.export.templating import render
 from bitquorum.export.text import markdown_text, to_markdown
 from bitquorum.sim.script import probe_word
 from bitquorum.sim.vectors import vectors
-from bitquorum.spec.buses import BUSES, RegisterMap
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import WeightsLayout
 
 _MEANINGS = {
     "class": "the winning class",

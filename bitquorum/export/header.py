@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bitquorum.circuit.buses import LOAD_LAST, Control, RegisterMap, Status
+from bitquorum.circuit.schema import Extent, Schema
+from bitquorum.circuit.task import Classification, Regression
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import WeightsLayout
 from bitquorum.export.templating import render
-from bitquorum.spec.buses import LOAD_LAST, Control, RegisterMap, Status
-from bitquorum.spec.names import identifiers
-from bitquorum.spec.schema import Extent, Schema
-from bitquorum.spec.task import Classification, Regression
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import WeightsLayout
+from bitquorum.settings.names import identifiers
 
 _DISTANCE_BITS, _LINEAR_BITS, _LOG_BITS = 20, 20, 48
 """The bits after the point: of a distance from the training rows, of a value's digits, and of their logarithm."""

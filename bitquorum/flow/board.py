@@ -22,9 +22,9 @@ from bitquorum.flow.store.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga import yowasp
 from bitquorum.fpga.ecp5 import tools as ecp5
-from bitquorum.spec import design_file
-from bitquorum.spec.digest import digest
-from bitquorum.spec.settings import LARGEST_PART, FpgaSettings
+from bitquorum.record import digest
+from bitquorum.settings import design_file
+from bitquorum.settings.design import LARGEST_PART, FpgaSettings
 
 _TOP = "bitquorum_board"
 _INSTALL = {

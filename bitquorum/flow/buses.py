@@ -1,6 +1,7 @@
 """The steps that write, check and route the core behind a bus."""
 
 from bitquorum import progress
+from bitquorum.circuit.buses import Bus, module_name
 from bitquorum.errors import CheckError
 from bitquorum.flow import synth
 from bitquorum.flow.store.build import Build
@@ -11,11 +12,10 @@ from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.hdl.buses.kinds import SLAVES
 from bitquorum.hdl.buses.slave import BehindSlave
 from bitquorum.hdl.verilog import convert
+from bitquorum.record import code_digest
 from bitquorum.sim import loading, simulators
 from bitquorum.sim.buses import cosim as bench
 from bitquorum.sim.runner import Circuit, compiled
-from bitquorum.spec.buses import Bus, module_name
-from bitquorum.spec.digest import code_digest
 
 _USUAL_SAMPLES = {"verilator": 64, "icarus": 4}
 """The masters run in Python, clock by clock, and the core's own check has already run many more rows."""

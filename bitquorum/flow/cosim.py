@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import BitquorumError, CheckError, InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Cosim, Report, present
@@ -22,8 +24,6 @@ from bitquorum.sim import cosim as bench
 from bitquorum.sim import learning, loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
 from bitquorum.sim.script import LOAD_PORTS, PORTS, PROBE
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.weights import weights_file
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
 _DETAILS = 10

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from bitquorum import progress
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
-from bitquorum.spec.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.settings import design_file
+from bitquorum.settings.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
+from bitquorum.settings.design import Design
 
 _CODES = "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"

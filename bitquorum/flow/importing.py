@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bitquorum import progress
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import load_table
 from bitquorum.data.encoding import Rows
 from bitquorum.data.table import Table
@@ -25,9 +26,8 @@ from bitquorum.importers.panel import Panel
 from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import fit
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import Accuracy, Error

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from bitquorum.errors import InputError
 from bitquorum.flow.dataset import read_dataset
-from bitquorum.spec import design_file
-from bitquorum.spec.applicability import IMPORT, ineffective
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file
+from bitquorum.settings.applicability import IMPORT, ineffective
+from bitquorum.settings.design import Design
 from bitquorum.train import plan
 
 

@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.spiking import memory
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import train
 from bitquorum.flow.store.build import Build
@@ -16,11 +20,7 @@ from bitquorum.flow.store.report import Report, Training
 from bitquorum.flow.store.steps import ENSEMBLE
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
-from bitquorum.spec import design_file
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.spiking import memory
-from bitquorum.spec.trained import Trained
+from bitquorum.settings import design_file
 from bitquorum.train.scoring import evaluate
 
 Exchange = Callable[[Sequence[bytes]], list[bytes]]

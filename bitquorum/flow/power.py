@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bitquorum import progress
+from bitquorum.circuit.clocks import Clocks
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import present
@@ -18,7 +19,6 @@ from bitquorum.fpga.toggles import activity
 from bitquorum.fpga.toggles.blocks import blocks_of_nets
 from bitquorum.fpga.toggles.saif import saif
 from bitquorum.fpga.toggles.simulator import Simulator
-from bitquorum.spec.clocks import Clocks
 
 _USUAL_CLOCKS, _LEAST_ROWS, _MOST_ROWS = 25_000, 8, 1000
 

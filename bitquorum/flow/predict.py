@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow import learning
 from bitquorum.flow.places import Place
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.trained import Trained
 
 
 def answered(build: Build, codes: NDArray[np.uint16], place: Place | None = None) -> Iterator[Answers]:

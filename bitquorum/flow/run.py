@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from bitquorum.circuit.buses import Bus
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import cosim, synth, train, verilog
 from bitquorum.flow.board import synth_board
 from bitquorum.flow.buses import synth_bus
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import present
-from bitquorum.spec.buses import Bus
 
 
 def all_steps(build: Build) -> None:

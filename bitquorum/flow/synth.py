@@ -12,7 +12,7 @@ from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.fpga.estimate import estimate
 from bitquorum.fpga.results import Resources, Timing
-from bitquorum.spec.settings import LARGEST_PART, PartName
+from bitquorum.settings.design import LARGEST_PART, PartName
 
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""

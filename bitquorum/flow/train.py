@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
+from bitquorum.circuit.schema import decode
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.data.encoding import Rows, encode
 from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
@@ -19,11 +21,9 @@ from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report, Training, present
 from bitquorum.flow.store.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.fpga.estimate import estimate
-from bitquorum.spec import design_file
-from bitquorum.spec.digest import code_digest, digest
-from bitquorum.spec.schema import decode
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.record import code_digest, digest
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import failure

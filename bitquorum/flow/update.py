@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, load_table, make_dataset
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
@@ -13,10 +14,9 @@ from bitquorum.flow import train
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report, Update
 from bitquorum.flow.store.steps import WEIGHTS
-from bitquorum.spec import design_file
-from bitquorum.spec.data import FILE_FORM
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.settings import design_file
+from bitquorum.settings.data import FILE_FORM
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import fit
 from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.update import refit, refuse_fixed

@@ -1,9 +1,9 @@
 """A build's `weights.bin`, and the builds whose cores can take it."""
 
+from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import WEIGHTS
-from bitquorum.spec.weights import weights_file
 
 
 def weights_on_disk(build: Build) -> bytes:

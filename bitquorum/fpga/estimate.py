@@ -6,11 +6,11 @@ Each term counts the LUT4s of one structure in `hdl`, and `benchmarks/estimate.p
 from collections import Counter
 from math import ceil
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.pipeline import adder_luts, sum_luts
+from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.fpga.results import Estimate
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.pipeline import adder_luts, sum_luts
-from bitquorum.spec.scores import ScoreFormat
 
 _SEQUENCER_LUTS, _HANDSHAKE_LUTS, _LOADER_LUTS = 50, 10, 190
 

@@ -1,6 +1,6 @@
 """What the estimate and the tools find out about a core."""
 
-from bitquorum.spec.record import Record
+from bitquorum.record import Record
 
 
 class Estimate(Record):

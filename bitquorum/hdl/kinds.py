@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import Voter
 from bitquorum.hdl.lanes.member import LaneMemberCircuit
 from bitquorum.hdl.logic.loaded import Loaded
 from bitquorum.hdl.member import MemberCircuit
@@ -11,9 +14,6 @@ from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
 from bitquorum.hdl.vote.quantiles import QuantilesCircuit
 from bitquorum.hdl.vote.serial import VoteCircuit
 from bitquorum.hdl.vote.voter import VoterCircuit
-from bitquorum.spec.member import Member
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import Voter
 
 _CIRCUITS: dict[str, Callable[[Any, int, int], MemberCircuit]] = {
     "lanes": LaneMemberCircuit,

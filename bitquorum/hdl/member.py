@@ -3,8 +3,8 @@
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.member import Member
 from bitquorum.hdl.logic.layouts import array, control_layout, write_layout
-from bitquorum.spec.member import Member
 
 
 class MemberCircuit(wiring.Component):

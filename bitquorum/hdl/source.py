@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 from bitquorum.hdl.logic.layouts import control_layout
-from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 
 
 def _parity(value: Value, mask: int) -> Value:

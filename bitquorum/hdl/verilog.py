@@ -11,8 +11,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
 from bitquorum import process
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.cores.ensemble import core_ports
-from bitquorum.spec.ensemble import Ensemble
 
 _INTERNAL = "-remove generator -remove top -remove src -remove amaranth.hierarchy -remove amaranth.decoding"
 _SCRIPT = (

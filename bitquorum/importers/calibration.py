@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.task import Classification, Regression, SeveralRegressions
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside
 from bitquorum.importers.imitation import imitate
 from bitquorum.importers.matching import Faculty
 from bitquorum.importers.teacher import ValueTeacher
-from bitquorum.spec.settings import Design
-from bitquorum.spec.task import Classification, Regression, SeveralRegressions
-from bitquorum.spec.trained import Trained
+from bitquorum.settings.design import Design
 from bitquorum.train.fit import fit
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import Accuracy, Error

@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.errors import InputError
 from bitquorum.importers.feed import Factor, Feed, affine, as_floats
 from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, numbers_in
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings.data import DataSettings
 from bitquorum.train.kind import Changes
 
 _STANDARD_ERRORS = 3

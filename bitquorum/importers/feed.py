@@ -16,7 +16,7 @@ from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.importers.source import Source
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 Factor = float | tuple[float, ...] | str
 _TRIED_ROWS = 2000

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import encode_table
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
 from bitquorum.importers.matching import Faculty
 from bitquorum.importers.near_rows import near_rows
-from bitquorum.spec import design_file
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.train import plan
 from bitquorum.train.fit import from_rows
 from bitquorum.train.kind import Learned

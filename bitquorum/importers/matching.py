@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.columns.roles import find_targets
 from bitquorum.data.columns.target import decide_task
 from bitquorum.data.dataset import Dataset, make_dataset
@@ -33,9 +34,8 @@ from bitquorum.importers.feed import (
 from bitquorum.importers.panel import Answers, Panel
 from bitquorum.importers.source import Outputs, Source
 from bitquorum.importers.teacher import ClassTeacher, Floats, Teacher, ValueTeacher
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema, Task
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings, Task
 
 _SAMPLE_ROWS = 2000
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import UNSEEN
 from bitquorum.data.matching import match_columns
 from bitquorum.data.table import Table
@@ -14,7 +15,6 @@ from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
 from bitquorum.importers.feed import own_rows, with_exact_text, with_needed_fills
 from bitquorum.importers.teacher import ClassTeacher, Floats, Teacher
-from bitquorum.spec.schema import Schema
 
 Answers = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]
 

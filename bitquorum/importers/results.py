@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bitquorum.spec.record import Record
+from bitquorum.record import Record
 
 
 class Stage(Record):

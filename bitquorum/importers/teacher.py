@@ -14,7 +14,7 @@ from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
 from bitquorum.importers.feed import Feed
 from bitquorum.importers.source import Outputs, Source
-from bitquorum.spec import limits
+from bitquorum.settings import limits
 
 Floats = NDArray[np.float64]
 _CHUNK_CELLS = 16_000_000

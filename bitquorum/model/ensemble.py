@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers, join
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.early_stop import lead
 from bitquorum.model.vote.quantiles import QuantilesModel
 from bitquorum.model.vote.voter import VoterModel
-from bitquorum.spec.answers import Answers, join
-from bitquorum.spec.ensemble import Ensemble
 
 _VOTERS: dict[str, Callable[[Any], VoterModel]] = {
     "vote": VoteModel,

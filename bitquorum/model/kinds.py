@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from bitquorum.circuit.member import Member
 from bitquorum.model.lanes.member import LaneMembers
 from bitquorum.model.member import Members
 from bitquorum.model.spiking.member import SpikingMembers
 from bitquorum.model.table.member import TableMembers
-from bitquorum.spec.member import Member
 
 _MODELS: dict[str, Callable[[Any], Members]] = {"lanes": LaneMembers, "table": TableMembers, "spiking": SpikingMembers}
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.member import Member
 from bitquorum.model import source
-from bitquorum.spec.member import Member
 
 Disturbance = Callable[[NDArray[np.int8]], NDArray[np.int8]]
 """A function that takes one tick of a group of streams, and returns the bits that later neurons see."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
+from bitquorum.circuit.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Source
 
 
 def _apply(tables: NDArray[np.int64], states: NDArray[np.int64]) -> NDArray[np.int64]:

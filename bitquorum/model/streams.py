@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
-from bitquorum.spec.ensemble import Ensemble
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE, Episode, Packet, Script, Seen, Trace, probe_word
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
 
 FAULTS = {
     "unknown": "an output is X or Z",

@@ -7,14 +7,14 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.spiking import memory
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.sim import cosim
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import Episode, Seen
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.spiking import memory
 
 
 @dataclass(frozen=True)

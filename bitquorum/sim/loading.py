@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
+from bitquorum.circuit.voter import Vote
+from bitquorum.circuit.weights import weights_file
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import cosim, stimulus
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import Episode, Held, Packet, Seen
-from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
-from bitquorum.spec.voter import Vote
-from bitquorum.spec.weights import weights_file
 
 END = Packet(data="00")
 """A sender starts with this, which ends any packet that an earlier sender cut short."""

@@ -20,8 +20,8 @@ from filelock import FileLock
 
 from bitquorum import process, progress
 from bitquorum.errors import ToolError
+from bitquorum.record import digest
 from bitquorum.sim.simulators import Simulator
-from bitquorum.spec.digest import digest
 
 WAVES = "waves.vcd"
 _KEPT = 16

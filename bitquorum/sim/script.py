@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.record import Record
-from bitquorum.spec.words import Word
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.words import Word
+from bitquorum.record import Record
 
 SCRIPT, TRACE = "script.json", "trace.json"
 PORTS = ("clk", "rst", *(f"{side}_axis_t{name}" for side in "sm" for name in ("data", "valid", "ready")))

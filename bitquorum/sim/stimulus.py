@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.model.ensemble import Model
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
-from bitquorum.spec.ensemble import Ensemble
 
 _SEARCHED_TICKS = 4_000_000
 """The member ticks that the search for ties may spend."""

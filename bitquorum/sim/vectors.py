@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.spiking import memory
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.sim import stimulus
 from bitquorum.sim.script import probe_word
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.spiking import memory
 
 _USUAL_ROWS, _LEARNED_ROWS = 12, 4
 _SEARCHED_TICKS, _LEAST_SEARCHED_ROWS = 4096, 512

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import ValueAnswers
+from bitquorum.circuit.schema import Schema, decode
+from bitquorum.circuit.task import Classification
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import ValueAnswers
-from bitquorum.spec.record import Record
-from bitquorum.spec.schema import Schema, decode
-from bitquorum.spec.task import Classification
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
 from bitquorum.studies.study import Study
 
 _POINTS = 128

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
+from bitquorum.circuit.answers import ClassAnswers
+from bitquorum.circuit.task import Classification
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
-from bitquorum.spec.answers import ClassAnswers
-from bitquorum.spec.record import Record
-from bitquorum.spec.task import Classification
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
+from bitquorum.settings import design_file
 from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.fit import fit
 

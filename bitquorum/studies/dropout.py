@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.source import Dropout
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.source import masks
-from bitquorum.spec import limits
-from bitquorum.spec.record import Record
-from bitquorum.spec.source import Dropout
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
+from bitquorum.settings import limits
 from bitquorum.studies.hoeffding import epsilon_after, samples
 from bitquorum.studies.independence import Verdict, check_bits
 from bitquorum.studies.study import Study, affordable_rows

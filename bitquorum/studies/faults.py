@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.answers import Answers, ClassAnswers
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Faults, Model
 from bitquorum.model.member import Disturbance
-from bitquorum.spec.answers import Answers, ClassAnswers
-from bitquorum.spec.record import Record
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
 from bitquorum.studies.study import Study, affordable_rows
 
 RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import norm
 
-from bitquorum.spec.record import Record
+from bitquorum.record import Record
 
 _LAGS = 8
 LEVEL = 1e-4

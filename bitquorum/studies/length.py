@@ -2,13 +2,13 @@
 
 from typing import Literal
 
+from bitquorum.circuit.clocks import Clocks
 from bitquorum.data.dataset import Dataset
 from bitquorum.fpga.estimate import estimate
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.record import Record
-from bitquorum.spec.settings import Design
+from bitquorum.record import Record
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.studies.study import Study
 from bitquorum.train import plan
 from bitquorum.train.fit import SharedWeights, fit

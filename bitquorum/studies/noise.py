@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.source import Source
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
-from bitquorum.spec.member import Member
-from bitquorum.spec.record import Record
-from bitquorum.spec.source import Source
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
 from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.sources import reseeded
 

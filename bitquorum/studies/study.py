@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
-from bitquorum.spec.record import Record
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
 
 _MEMBER_TICKS = 200_000_000
 """The work of one run of the model on a study's rows, which takes some seconds."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.trained import Trained
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.trained import Trained
 
 
 def by_ticks(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> dict[int, float]:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
-from bitquorum.spec import design_file
-from bitquorum.spec.digest import digest
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
+from bitquorum.record import digest
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train import plan, search
 from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS

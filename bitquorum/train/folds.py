@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
-from bitquorum.spec.member import Member
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.units import Units
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.objective import Objective

@@ -7,14 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.kinds import AnyMember
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.kinds import AnyMember
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.units import Units
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.objective import Objective
 
 Changes = dict[str, Any]

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.kinds import AnyMember
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.errors import InputError
 from bitquorum.fpga.ecp5.parts import LARGEST
 from bitquorum.fpga.estimate import estimate
-from bitquorum.spec import design_file, limits
-from bitquorum.spec.data import NOVELTY_HEADROOM, USUAL_HEADROOM
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.kinds import AnyMember
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file, limits
+from bitquorum.settings.data import NOVELTY_HEADROOM, USUAL_HEADROOM
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
 from bitquorum.train.tasks.trainers import TASKS

@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
-from bitquorum.spec import design_file
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.train import folds, plan
 from bitquorum.train.kind import Changes
 from bitquorum.train.kinds import KINDS

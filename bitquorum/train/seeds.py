@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.voter import Vote
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.member import Member
-from bitquorum.spec.voter import Vote
 from bitquorum.train.sources import reseeded
 
 _ROWS = 128

@@ -5,9 +5,9 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.source import MASK_BITS, MIN_WIDTH, Dropout, Lfsr, LfsrSource, SobolSource, Source
 from bitquorum.model import source
-from bitquorum.spec.member import Member
-from bitquorum.spec.source import MASK_BITS, MIN_WIDTH, Dropout, Lfsr, LfsrSource, SobolSource, Source
 
 Kind = Literal["lfsr", "sobol"]
 M = TypeVar("M", bound=Member)

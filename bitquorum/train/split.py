@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside, stretches
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 
 FOLDS = 3
 """The folds in which the fitting rows are cross-validated."""

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.clocks import least_lag
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
-from bitquorum.spec.clocks import least_lag
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train import plan
 from bitquorum.train.kind import Learned, Lesson, Weights
 from bitquorum.train.kinds import KINDS

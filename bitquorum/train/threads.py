@@ -9,7 +9,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from bitquorum import progress
-from bitquorum.spec.limits import MEMBERS
+from bitquorum.settings.limits import MEMBERS
 
 Result = TypeVar("Result")
 

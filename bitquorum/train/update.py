@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import most_stop_lead
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
-from bitquorum.spec import design_file
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import most_stop_lead
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
 from bitquorum.train import plan
 from bitquorum.train.fit import Fitted, fit, lesson_from
 from bitquorum.train.kind import Learned

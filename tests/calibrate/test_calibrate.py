@@ -4,10 +4,10 @@ import pytest
 from bitquorum.calibrate.band import conformal_band
 from bitquorum.calibrate.early_stop import calibrate_early_stop
 from bitquorum.calibrate.vote import review_lead, voting_weights
+from bitquorum.circuit.answers import ValueAnswers
+from bitquorum.circuit.units import Units
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import ValueAnswers
-from bitquorum.spec.units import Units
 from bitquorum.train.seeds import choose_seeds
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes, random_ensemble

@@ -7,7 +7,7 @@ from bitquorum.calibrate.recall import false_alarm_rate
 from bitquorum.errors import InputError
 from bitquorum.flow.cosim import cosim
 from bitquorum.model.ensemble import Model
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from tests.conftest import SMALL, trained_build
 
 SETTINGS = SMALL | {"stream.length": 128, "ensemble.members": 3}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bitquorum.data.dataset import load_dataset
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pandas as pd
 
 from bitquorum.data.dataset import make_dataset
 from bitquorum.data.files.formats import table_from_arrays
-from bitquorum.spec import design_file
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings import design_file
+from bitquorum.settings.data import DataSettings
 from bitquorum.train import plan
 from bitquorum.train.split import split
 

@@ -5,7 +5,7 @@ import pytest
 from bitquorum.data.dataset import load_dataset, make_dataset
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 
 def fit(x, y=None, *, hold_out=False, plain=False, **settings):

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.circuit.schema import Input, Schema, decode
 from bitquorum.data.encoding import encode, encode_table, read_rows
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Input, Schema, decode
+from bitquorum.settings.data import DataSettings
 
 SCHEMA = Schema(
     task="classify",

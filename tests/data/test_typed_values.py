@@ -11,7 +11,7 @@ from bitquorum.data.encoding import encode_table, read_rows
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 WORDS, DIGITS, LABELS = [" a", "a", "NA", "?"], ["1", "01", "1.0", "2"], ["NA", "Male", "male"]
 

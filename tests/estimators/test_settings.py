@@ -4,7 +4,7 @@ from sklearn.base import clone
 
 from bitquorum import EnsembleClassifier
 from bitquorum.errors import InputError
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 X = np.random.default_rng(0).normal(size=(200, 3))
 

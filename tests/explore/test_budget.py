@@ -6,7 +6,7 @@ from bitquorum.explore import budget
 from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.fpga.ecp5.parts import DEVICES
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from bitquorum.train import fit, search
 from tests.conftest import SMALL
 

@@ -14,7 +14,7 @@ from bitquorum.errors import InputError
 from bitquorum.explore import jobs
 from bitquorum.explore.sweep import pareto, parse_axes, sweep
 from bitquorum.explore.workers import Workers
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from bitquorum.train import fit
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 

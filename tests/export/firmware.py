@@ -5,9 +5,9 @@ import subprocess
 
 import numpy as np
 
+from bitquorum.circuit.buses import RegisterMap
 from bitquorum.data.encoding import encode
 from bitquorum.export.header import header
-from bitquorum.spec.buses import RegisterMap
 
 STRICT = "-Wall", "-Wextra", "-Werror"
 

@@ -8,13 +8,13 @@ import sys
 import numpy as np
 import pytest
 
+from bitquorum.circuit.buses import BUSES
 from bitquorum.export.handover import plain_bench
 from bitquorum.flow.buses import write_bus
 from bitquorum.flow.store.build import Build
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim.simulators import simulator
-from bitquorum.spec.buses import BUSES
 from tests.conftest import SMALL, trained_build
 from tests.designs import CASES, random_ensemble, spiking_ensemble
 from tests.flow.test_released_formats import STORED

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.circuit.schema import Extent
 from bitquorum.export.header import header
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.schema import Extent
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes
 from tests.export.firmware import STRICT, Firmware

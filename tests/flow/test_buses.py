@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from bitquorum.circuit.buses import BUSES
 from bitquorum.errors import CheckError
 from bitquorum.flow.buses import cosim_bus, write_bus
-from bitquorum.spec.buses import BUSES
 from tests.conftest import SMALL, trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [12], "stream.length": 1, "ensemble.members": 1}

@@ -7,8 +7,8 @@ import pytest
 
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.verilog import write_verilog
+from bitquorum.record import digest
 from bitquorum.report.pages.build import write_page
-from bitquorum.spec.digest import digest
 from tests.conftest import SMALL_ARGUMENTS
 
 

@@ -11,7 +11,7 @@ from bitquorum.data.encoding import encode
 from bitquorum.export.description import describe
 from bitquorum.flow.predict import predictions
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 from tests.conftest import trained_build
 from tests.export.firmware import Firmware
 

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import bitquorum
+from bitquorum.circuit.weights import weights_file
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.record import Record
-from bitquorum.spec.weights import weights_file
+from bitquorum.record import Record
 
 STORED = Path(__file__).parent
 FINGERPRINTS = {

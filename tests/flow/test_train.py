@@ -4,7 +4,7 @@ import pytest
 
 from bitquorum.data.dataset import load_dataset
 from bitquorum.flow.train import training_inputs
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from tests.conftest import SMALL, trained_build
 
 QUICK = SMALL | {"train.steps": 20}

@@ -10,6 +10,8 @@ import pytest
 
 from bitquorum import EnsembleClassifier
 from bitquorum.boards.driver import Driver
+from bitquorum.circuit.buses import BUSES
+from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow import places
 from bitquorum.flow.buses import cosim_bus
@@ -18,8 +20,6 @@ from bitquorum.flow.update import update
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.virtual_board import virtual_port
-from bitquorum.spec.buses import BUSES
-from bitquorum.spec.weights import weights_file
 from tests.boards.test_driver import Faulty
 from tests.conftest import trained_build
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.hdl.kinds import circuit_of
 from bitquorum.hdl.lanes.encoder import Encoders
 from bitquorum.hdl.lanes.layer import LayerCircuit
@@ -16,7 +17,6 @@ from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes import encoder
 from bitquorum.model.lanes.layer import fired, lane_table
 from bitquorum.model.vote.classes import VoteModel
-from bitquorum.spec.scores import ScoreFormat
 from bitquorum.train.sources import draw_dropout, draw_sources
 from tests.designs import random_codes, random_ensemble
 from tests.hdl.blocks import control, passes, simulate, word

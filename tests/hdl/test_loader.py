@@ -4,13 +4,13 @@ import zlib
 
 import pytest
 
+from bitquorum.circuit.weights import WeightsLayout, weights_file
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.cores.loader import Loader
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim, loading
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.simulators import simulator
-from bitquorum.spec.weights import WeightsLayout, weights_file
 from tests.designs import random_codes, random_ensemble
 
 CONSTANTS = dict(weights=(3, 9), majority=False, members=2, head_starts=(0, 2, 1), review_lead=9)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from bitquorum.importers.calibration import Calibration
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from tests.importers.test_matching import BY_NUMBER, LOGITS, Z, gathered
 
 

@@ -13,7 +13,7 @@ from bitquorum.errors import InputError
 from bitquorum.importers.matching import gather
 from bitquorum.importers.near_rows import near_rows
 from bitquorum.importers.source import Outputs, Source
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 
 RNG = np.random.default_rng(0)
 Z = RNG.normal(size=(800, 3))

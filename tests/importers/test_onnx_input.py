@@ -10,7 +10,7 @@ from bitquorum.data.dataset import load_table
 from bitquorum.errors import InputError
 from bitquorum.importers.matching import gather
 from bitquorum.importers.onnx.file import OnnxSource
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 FLOAT, WHOLE, TEXT = TensorProto.FLOAT, TensorProto.INT64, TensorProto.STRING
 RNG = np.random.default_rng(0)

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.lanes.layer import Lane, Layer, Neuron, Tap
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.source import Lfsr, SobolSource
+from bitquorum.circuit.voter import Quantiles
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes.layer import fired
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.lanes.layer import Lane, Layer, Neuron, Tap
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.source import Lfsr, SobolSource
-from bitquorum.spec.voter import Quantiles
 from bitquorum.train.sources import directions
 from tests.designs import random_codes, random_ensemble
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import qmc
 
+from bitquorum.circuit.source import Lfsr, LfsrSource, SobolSource
 from bitquorum.model.lanes import encoder
 from bitquorum.model.source import draws
-from bitquorum.spec.source import Lfsr, LfsrSource, SobolSource
 from bitquorum.train.sources import directions, draw_sources
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bitquorum.circuit.source import SobolSource
+from bitquorum.circuit.spiking import memory
 from bitquorum.model import source
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.model.spiking.learning import learn, neuron_matches
-from bitquorum.spec.source import SobolSource
-from bitquorum.spec.spiking import memory
 from tests.designs import random_codes, spiking_ensemble
 
 

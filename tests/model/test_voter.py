@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from bitquorum.circuit.voter import Quantiles, SerialVote
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.quantiles import QuantilesModel
-from bitquorum.spec.voter import Quantiles, SerialVote
 
 
 def decide(scores, majority=True, weights=None, review_votes=0, **review):

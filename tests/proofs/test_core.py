@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 from amaranth import Cat, Module, Mux, Signal, signed
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.voter import ParallelVote, SerialVote
 from bitquorum.hdl.cores.ensemble import core_of
 from bitquorum.hdl.cores.sequencer import Sequencer
 from bitquorum.hdl.cores.streaming import StreamingCore
@@ -14,10 +18,6 @@ from bitquorum.hdl.logic.buffer import Buffer, Level
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.logic.queue import Queue
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.table.member import TableMember
-from bitquorum.spec.voter import ParallelVote, SerialVote
 from tests.proofs.monitors import Monitor, Scoreboard, lasts_at_most, stays_until_taken, unless_ever
 from tests.proofs.prover import holds, holds_by_induction, sabotage
 

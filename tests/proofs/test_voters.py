@@ -4,11 +4,11 @@ import pytest
 from amaranth import Array, Cat, Const
 
 from bitquorum.blocks import MajorityVoter
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import SerialVote
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
 from bitquorum.hdl.vote.serial import VoteCircuit
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import SerialVote
 from tests.proofs.monitors import Monitor, past, unless_ever
 from tests.proofs.prover import holds, sabotage
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from bitquorum.circuit.source import Lfsr
 from bitquorum.model.source import masks
-from bitquorum.spec.source import Lfsr
 from bitquorum.studies.dropout import check_masks, dropout
 from bitquorum.train.sources import draw_dropout
 from tests.conftest import trained_build

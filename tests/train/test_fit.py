@@ -9,8 +9,8 @@ import pytest
 from bitquorum.data.dataset import load_dataset
 from bitquorum.errors import InputError
 from bitquorum.model.lanes import exact
-from bitquorum.spec import design_file
-from bitquorum.spec.settings import Design, EnsembleSettings
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design, EnsembleSettings
 from bitquorum.train import plan
 from bitquorum.train.split import draw_rows, split
 from tests.conftest import SMALL, trained_build

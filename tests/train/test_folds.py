@@ -2,7 +2,7 @@ import numpy as np
 
 from bitquorum.flow.dataset import read_dataset
 from bitquorum.model.table.member import TableMembers
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from bitquorum.train import folds, plan
 from bitquorum.train.tasks.trainers import TASKS
 

@@ -2,9 +2,9 @@ import tracemalloc
 
 import pytest
 
+from bitquorum.circuit.schema import Input, Schema
 from bitquorum.errors import InputError
-from bitquorum.spec import design_file
-from bitquorum.spec.schema import Input, Schema
+from bitquorum.settings import design_file
 from bitquorum.train import plan
 
 INPUTS = tuple(Input(column=f"x{k}", low=0, high=1, fill=0) for k in range(200))

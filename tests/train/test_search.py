@@ -6,7 +6,7 @@ from sklearn.datasets import make_circles
 
 from bitquorum.data.dataset import make_dataset
 from bitquorum.data.files.formats import table_from_arrays
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from bitquorum.train import plan, search
 from bitquorum.train.fit import fit
 from bitquorum.train.folds import folds_of
@@ -73,7 +73,7 @@ def test_training_on_the_real_bits_makes_up_for_a_small_state(monkeypatch):
 
 def test_streams_stop_growing_at_the_limit_on_an_answer(monkeypatch):
     monkeypatch.setattr("bitquorum.train.tasks.classification._MOST_CHANGED", -1)
-    monkeypatch.setattr("bitquorum.spec.limits.ANSWER_BITS", 5 * 2 * 11)
+    monkeypatch.setattr("bitquorum.settings.limits.ANSWER_BITS", 5 * 2 * 11)
     fitted, _ = trained_on(*spiral(100), {"network.hidden": [4], "train.input_noise": 0, "train.steps": 20})
     assert fitted.trained.ensemble.length == 256
 

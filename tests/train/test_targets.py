@@ -12,7 +12,7 @@ from bitquorum.data.tails import believable
 from bitquorum.export.description import describe
 from bitquorum.export.handover import datasheet
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 from bitquorum.train.tasks.units import units_for
 from tests.conftest import SMALL, trained_build
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import with_categories
 from bitquorum.data.columns.kept import check_labels, kept_columns, kept_targets
 from bitquorum.data.columns.marks import leave_out_marks
@@ -14,8 +15,7 @@ from bitquorum.data.matching import read_column
 from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Marks, Table
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema, Task
+from bitquorum.settings.data import DataSettings, Task
 
 _LEAST_ROWS = 8
 

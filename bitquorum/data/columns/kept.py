@@ -2,14 +2,14 @@
 
 import pandas as pd
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import UNSEEN, indices_in
 from bitquorum.data.columns.roles import Columns, named_targets, read_columns
 from bitquorum.data.matching import match_columns, read_frame
 from bitquorum.data.table import Table
 from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings.data import DataSettings
 
 
 def kept_targets(table: Table, schema: Schema, settings: DataSettings) -> dict[str, int]:

@@ -14,8 +14,8 @@ from bitquorum.data.matching import Column
 from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings
 
 _WITH_UNIT = re.compile(r"[-+<>~]?\s*\d+([.,]\d+)?\s?[^\d\s]{0,6}")
 

@@ -7,8 +7,8 @@ from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.schema import Task
+from bitquorum.settings import limits
+from bitquorum.settings.data import Task
 
 _FEW_NUMBERS = 20
 

@@ -5,10 +5,10 @@ from itertools import count
 
 import pandas as pd
 
+from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
 from bitquorum.data.table import Table, name_key
 from bitquorum.errors import InputError
-from bitquorum.spec.data import NOVELTY_HEADROOM, DataSettings
-from bitquorum.spec.schema import NOVELTY_LABELS, Schema
+from bitquorum.settings.data import NOVELTY_HEADROOM, DataSettings
 
 FAMILIAR = NOVELTY_LABELS.index("familiar")
 

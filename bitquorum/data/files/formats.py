@@ -17,7 +17,7 @@ from bitquorum.data.files.grid import Grid
 from bitquorum.data.table import Table, name_key
 from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
+from bitquorum.settings import limits
 
 _Sheet = dict[int, dict[int, str]]  # This is the text of each filled cell, by row and then by column.
 _NUMBERS = "integer", "floating", "mixed-integer-float", "decimal"  # These are among the kinds that pandas infers.

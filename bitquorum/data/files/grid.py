@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bitquorum.circuit.schema import MISSING, Schema
 from bitquorum.data.numbers import is_word, mostly_numbers, readings, to_number
 from bitquorum.data.table import Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import MISSING, Schema
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings
 
 Row = tuple[int, list[str]]  # A row is its line number and its cells.
 _HEAD_ROWS = 500

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.files.grid import Row
 from bitquorum.data.numbers import is_word, mostly_numbers
 from bitquorum.data.table import name_key
 from bitquorum.errors import InputError
-from bitquorum.spec.schema import Schema
 
 _EVIDENCE_ROWS = 20
 

@@ -2,11 +2,11 @@
 
 import re
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.numbers import mostly_numbers
 from bitquorum.data.table import Table, name_key, sample
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings.data import DataSettings
 
 _PREFIX = re.compile(r".{0,80}(?:[>\]:]|\d\d:\d\d:\d\d(?:\.\d+)?) +(?=\S)")
 """This matches `10:15:00.003 -> `, `[12.5] ` and `I (310) imu: `."""

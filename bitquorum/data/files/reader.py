@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZipFile
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.files.formats import read_npz, read_parquet, read_workbook
 from bitquorum.data.files.preamble import Preamble
 from bitquorum.data.files.prefix import refuse_prefix
@@ -20,9 +21,8 @@ from bitquorum.data.files.text import ADVICE, read_text, text_preamble
 from bitquorum.data.numbers import decimal_mark, is_word, mostly_numbers, readings
 from bitquorum.data.table import Table, name_key, sample
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 _SIGNATURES = {

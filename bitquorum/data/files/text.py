@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.files.comments import Comments, looks_like_comment
 from bitquorum.data.files.formats import read_json_lines
 from bitquorum.data.files.grid import Grid, Row
@@ -19,9 +20,8 @@ from bitquorum.data.numbers import readings
 from bitquorum.data.table import Table, name_key
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings
 
 ADVICE = "Save the table as CSV, JSON Lines, Parquet, xlsx or npz."
 _NO_DELIMITER = "\x1f"

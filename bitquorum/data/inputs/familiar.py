@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Extent, Familiar, Schema
 from bitquorum.data.encoding import Rows
 from bitquorum.data.inputs.scaling import ordinary_width
-from bitquorum.spec.schema import Extent, Familiar, Schema
 
 _FAMILIAR_SHARE = 0.995
 _FAMILIAR_SHARE_IN_GROUPS = 0.98

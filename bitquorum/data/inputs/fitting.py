@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from bitquorum.circuit.schema import NOVELTY_LABELS, Input, Schema
 from bitquorum.data.columns.examples import Examples
 from bitquorum.data.inputs.gaps import columns_with_informative_gaps
 from bitquorum.data.inputs.jumps import with_codes_at_jumps
@@ -12,9 +13,8 @@ from bitquorum.data.table import Table
 from bitquorum.data.tails import rare_levels
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import USUAL_HEADROOM, DataSettings
-from bitquorum.spec.schema import NOVELTY_LABELS, Input, Schema, Task
+from bitquorum.settings import limits
+from bitquorum.settings.data import USUAL_HEADROOM, DataSettings, Task
 
 _USUAL_BITS: dict[Task, int] = {"classify": 6, "regress": 8}
 _IMAGE_BITS = 4

@@ -7,7 +7,7 @@ target that is 50 times as high in the last hundredth of an input's range would 
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.schema import Input
+from bitquorum.circuit.schema import Input
 
 _JUMP_SHARE = 0.3
 """Each jump takes this share of the codes in the training range."""

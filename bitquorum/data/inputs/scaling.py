@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Input
 from bitquorum.data.wording import counted
-from bitquorum.spec.data import Scaling
-from bitquorum.spec.schema import Input
+from bitquorum.settings.data import Scaling
 
 _OUTLIER_SHARE = 0.02
 _CROWDED_SHARE = 1 / 16

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.columns.examples import Examples
 from bitquorum.data.evidence import Outcomes
 from bitquorum.data.splits.duplicates import patterns, repeats_are_natural
@@ -15,8 +16,7 @@ from bitquorum.data.splits.splitting import set_aside
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import Schema
+from bitquorum.settings.data import DataSettings
 
 _WAY_OUT = "data.group = false turns this guess off."
 _HELD_OUT_SHARE = 0.25

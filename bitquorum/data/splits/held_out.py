@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.categories import UNSEEN, indices_in
 from bitquorum.data.columns.target import rows_with_target
 from bitquorum.data.encoding import Rows
@@ -11,7 +12,6 @@ from bitquorum.data.splits.duplicates import patterns
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.spec.schema import Schema
 
 
 def read_test(table: Table, schema: Schema, train: pd.DataFrame, labelled: bool, notes: list[str]) -> pd.DataFrame:

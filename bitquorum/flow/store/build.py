@@ -10,6 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from bitquorum import process, progress
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import InputError
 from bitquorum.flow.store import steps, stored
 from bitquorum.flow.store.folder import Folder
@@ -30,10 +32,8 @@ from bitquorum.flow.store.steps import (
     Outcome,
     Step,
 )
-from bitquorum.spec import design_file
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import weights_file
+from bitquorum.settings import design_file
+from bitquorum.settings.resolved import ResolvedDesign
 
 
 def _design_files(trained: Trained) -> dict[str, bytes | str]:

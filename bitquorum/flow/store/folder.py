@@ -14,8 +14,7 @@ from pydantic import ValidationError, field_validator
 from bitquorum import progress
 from bitquorum.errors import InputError
 from bitquorum.flow.store.staging import Staging
-from bitquorum.spec.digest import digest
-from bitquorum.spec.record import Record
+from bitquorum.record import Record, digest
 
 LEDGER, _LOCK = "files.json", ".bitquorum.lock"
 _PROBE_BYTES = 8192

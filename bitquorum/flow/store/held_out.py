@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.flow.store.stored import damaged
-from bitquorum.spec import limits
+from bitquorum.settings import limits
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from bitquorum.spec.digest import digest
+from bitquorum.record import digest
 
 Document = dict[str, Any]
 

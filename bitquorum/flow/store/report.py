@@ -7,7 +7,7 @@ from bitquorum.data.reading import Reading
 from bitquorum.errors import InputError
 from bitquorum.fpga.results import Estimate, Power, Resources, Timing, Tools
 from bitquorum.importers.results import Conversion
-from bitquorum.spec.record import Record
+from bitquorum.record import Record
 from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 
 Part = TypeVar("Part", bound=Record)

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
+from bitquorum.circuit.buses import BUSES, Bus
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.flow.store.report import BoardReport, BusSynthesis, Cosim, Report, Verilog
-from bitquorum.spec.buses import BUSES, Bus
-from bitquorum.spec.digest import digest
-from bitquorum.spec.settings import LARGEST_PART
-from bitquorum.spec.trained import Trained
+from bitquorum.record import digest
+from bitquorum.settings.design import LARGEST_PART
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
 CORE, CORE_JSON, PAGE, SYNTHESIS_LOG = "core.v", "core.json", "report.html", "synth.log"

@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.flow.store.migrations import FORMAT, migrated
-from bitquorum.spec.digest import digest
-from bitquorum.spec.trained import Trained
+from bitquorum.record import digest
 
 
 def damaged(path: Path, why: str = "") -> InputError:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bitquorum.spec.settings import LARGEST_PART, PartName
+from bitquorum.settings.design import LARGEST_PART, PartName
 
 
 @dataclass(frozen=True)

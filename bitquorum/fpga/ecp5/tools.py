@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from bitquorum import progress
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.errors import ToolError, ToolTimeoutError
 from bitquorum.fpga import yowasp
 from bitquorum.fpga.ecp5.parts import DEVICES, Device
 from bitquorum.fpga.results import Hop, Resources, Timing, Tools
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.settings import LARGEST_PART, PartName
+from bitquorum.settings.design import LARGEST_PART, PartName
 
 NETLIST = "netlist.json"
 _CONTROL_SETS = "scratchpad -set dfflegalize.mince 4; scratchpad -set dfflegalize.minsrst 2"

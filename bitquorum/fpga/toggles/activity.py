@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.errors import CheckError
 from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
 
 _IDLE_CLOCKS = 64
 

@@ -3,11 +3,11 @@
 from amaranth import Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.buses import WORD_BITS, WORD_BYTES
+from bitquorum.circuit.trained import Trained
 from bitquorum.hdl.buses.registers import Registers
 from bitquorum.hdl.buses.slave import Slave
 from bitquorum.hdl.logic.pipeline import Delayed
-from bitquorum.spec.buses import WORD_BITS, WORD_BYTES
-from bitquorum.spec.trained import Trained
 
 _BYTE_BITS = 2
 """The lowest bits of an address pick a byte within its word."""

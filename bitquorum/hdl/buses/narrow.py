@@ -3,10 +3,10 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.trained import Trained
 from bitquorum.hdl.buses.slave import Slave, pass_on
 from bitquorum.hdl.cores.ensemble import load_ports
 from bitquorum.hdl.logic.pipeline import any_of
-from bitquorum.spec.trained import Trained
 
 
 class NarrowSlave(Slave):

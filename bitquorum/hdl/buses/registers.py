@@ -4,11 +4,11 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.buses import LOAD_LAST, WORD_BITS, WORD_BYTES, Control, RegisterMap
+from bitquorum.circuit.trained import Trained
 from bitquorum.hdl.buses.slave import Slave, pass_on
 from bitquorum.hdl.cores.ensemble import load_ports
 from bitquorum.hdl.logic.pipeline import any_of, register
-from bitquorum.spec.buses import LOAD_LAST, WORD_BITS, WORD_BYTES, Control, RegisterMap
-from bitquorum.spec.trained import Trained
 
 
 def _words(first: int, value: Value) -> dict[int, Value]:
@@ -17,7 +17,7 @@ def _words(first: int, value: Value) -> dict[int, Value]:
 
 
 class Registers(Slave):
-    """The registers of `spec.buses.RegisterMap`. Any other address reads as 0, and ignores writes.
+    """The registers of `circuit.buses.RegisterMap`. Any other address reads as 0, and ignores writes.
 
     Ports
     -----

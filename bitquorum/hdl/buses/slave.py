@@ -6,9 +6,9 @@ from amaranth import Module, ResetSignal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.cores.ensemble import load_ports
 from bitquorum.hdl.verilog import core_instance
-from bitquorum.spec.ensemble import Ensemble
 
 
 class Slave(wiring.Component):

@@ -3,10 +3,10 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.buses import WORD_BITS, WORD_BYTES
+from bitquorum.circuit.trained import Trained
 from bitquorum.hdl.buses.registers import Registers
 from bitquorum.hdl.buses.slave import Slave
-from bitquorum.spec.buses import WORD_BITS, WORD_BYTES
-from bitquorum.spec.trained import Trained
 
 
 class WishboneSlave(Slave):

@@ -4,13 +4,13 @@ from amaranth import Const, Module, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import Voter
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.layouts import array, word_layout
 from bitquorum.hdl.logic.loaded import NOTHING, Loaded
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.logic.queue import Queue
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import Voter
 
 
 class Answerer(wiring.Component):

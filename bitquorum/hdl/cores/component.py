@@ -4,11 +4,11 @@ from amaranth import Cat, Module
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Word
 from bitquorum.hdl.cores.ensemble import core_of
 from bitquorum.hdl.cores.loader import LOAD_PORTS
 from bitquorum.hdl.logic.layouts import word_layout
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.words import Word
 
 
 class CoreComponent(wiring.Component):

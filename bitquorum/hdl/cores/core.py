@@ -4,15 +4,15 @@ from amaranth import Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.kinds import circuit_of
 from bitquorum.hdl.logic.layouts import array, word_layout
 from bitquorum.hdl.logic.loaded import NOTHING, Loaded
 from bitquorum.hdl.member import MemberCircuit
-from bitquorum.spec.ensemble import Ensemble
 
 
 class Core(wiring.Component):
-    """An ensemble in hardware. `spec.clocks.Clocks` gives its timing.
+    """An ensemble in hardware. `circuit.clocks.Clocks` gives its timing.
 
     Parameters
     ----------

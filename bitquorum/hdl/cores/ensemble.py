@@ -4,12 +4,12 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.cores.reloadable import ReloadableCore
 from bitquorum.hdl.cores.sequenced import SequencedCore
 from bitquorum.hdl.cores.streaming import StreamingCore
 from bitquorum.hdl.spiking.core import SpikingCore
-from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
 
 
 def core_of(ensemble: Ensemble) -> Core:

@@ -5,12 +5,12 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
+from bitquorum.circuit.weights import CHECK_BYTES, CLOCKS_PER_BYTE, WeightsLayout, circuit_bytes, constant_bytes
 from bitquorum.hdl.logic.layouts import word_layout, write_layout
 from bitquorum.hdl.logic.loaded import Loaded
 from bitquorum.hdl.logic.pipeline import Delayed, at_least, register
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import FINGERPRINT_BYTES, Ensemble
-from bitquorum.spec.weights import CHECK_BYTES, CLOCKS_PER_BYTE, WeightsLayout, circuit_bytes, constant_bytes
 
 LOAD_PORTS = {
     "load": In(stream.Signature(data.StructLayout({"byte": 8, "last": 1}))),

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from amaranth import Module
 from amaranth.lib import wiring
 
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.cores.loader import LOAD_PORTS, Loader
 from bitquorum.hdl.logic.loaded import Loaded
-from bitquorum.spec.ensemble import Ensemble
 
 
 class ReloadableCore(Core):

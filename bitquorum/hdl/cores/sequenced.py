@@ -3,6 +3,8 @@
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import EarlyStop
 from bitquorum.hdl.cores.answerer import Answerer
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.cores.scores import Accumulators
@@ -10,8 +12,6 @@ from bitquorum.hdl.cores.sequencer import Sequencer
 from bitquorum.hdl.logic.layouts import DelayedControl
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.vote.early_stop import ClassTotals, Lead
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import EarlyStop
 
 
 class SequencedCore(Core):

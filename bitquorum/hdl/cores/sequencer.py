@@ -4,8 +4,8 @@ from amaranth import Module, Mux, ShapeLike, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.clocks import Clocks
 from bitquorum.hdl.logic.layouts import control_layout
-from bitquorum.spec.clocks import Clocks
 
 
 class Sequencer(wiring.Component):

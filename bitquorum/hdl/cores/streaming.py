@@ -2,11 +2,11 @@
 
 from amaranth import Cat, Module, Signal, Value
 
+from bitquorum.circuit.clocks import CREDIT_CLOCKS, Clocks
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Buffer, Level
 from bitquorum.hdl.logic.pipeline import Delayed, plus, register
-from bitquorum.spec.clocks import CREDIT_CLOCKS, Clocks
 
 
 class StreamingCore(Core):

@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.lanes.member import ENCODER_CLOCKS
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.logic.pipeline import Delayed, any_of, register
-from bitquorum.spec.lanes.member import ENCODER_CLOCKS
 
 
 class Encoders(wiring.Component):

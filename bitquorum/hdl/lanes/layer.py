@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.lanes.layer import Lane, Layer, Neuron
 from bitquorum.hdl.logic import pipeline
-from bitquorum.spec.lanes.layer import Lane, Layer, Neuron
 
 
 def _lane(lane: Lane, streams: Mapping[int, Value], before: Mapping[int, Value], phases: int) -> Value:

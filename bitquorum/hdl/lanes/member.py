@@ -2,14 +2,14 @@
 
 from amaranth import Cat, Module, Signal, Value
 
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.source import Source
 from bitquorum.hdl.lanes.encoder import Encoders
 from bitquorum.hdl.lanes.layer import LayerCircuit
 from bitquorum.hdl.logic.layouts import DelayedControl
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.source import Draws, Masks
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.source import Source
 
 
 def _held_in_clear(m: Module, control: DelayedControl, clock: int, dropped: Value) -> Signal:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Module, Value
 
+from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.hdl.logic.pipeline import register, table
-from bitquorum.spec.adder_tree import adder_tree
 
 
 def add_bits(m: Module, bits: Sequence[Value], places: Sequence[int], name: str) -> Value:

@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.source import MIN_WIDTH, Lfsr
 from bitquorum.hdl.source import leap
-from bitquorum.spec.source import MIN_WIDTH, Lfsr
 
 
 class Level(wiring.Component):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from amaranth import Module, ShapeLike, Value
 from amaranth.lib import data
 
+from bitquorum.circuit.member import Ram
+from bitquorum.circuit.words import Word
 from bitquorum.hdl.logic.pipeline import Delayed
-from bitquorum.spec.member import Ram
-from bitquorum.spec.words import Word
 
 
 def array(element: ShapeLike, *lengths: int) -> ShapeLike:

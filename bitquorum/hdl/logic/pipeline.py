@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from bitquorum.spec.pipeline import COUNT_GROUP, compare_clocks
+from bitquorum.circuit.pipeline import COUNT_GROUP, compare_clocks
 
 Node = TypeVar("Node")
 Number: TypeAlias = int | Value

@@ -2,6 +2,8 @@
 
 from amaranth import Cat, Module, Signal, Value
 
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.spiking.memory import spiking_members
 from bitquorum.hdl.cores.answerer import Answerer
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.logic.buffer import Level
@@ -9,8 +11,6 @@ from bitquorum.hdl.logic.pipeline import Delayed, plus
 from bitquorum.hdl.logic.queue import Queue
 from bitquorum.hdl.spiking.member import SpikingMemberCircuit
 from bitquorum.hdl.spiking.schedule import Schedule
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.spiking.memory import spiking_members
 
 
 class SpikingCore(Core):

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Mux, Value
 
-from bitquorum.spec.spiking.member import SpikingMember
+from bitquorum.circuit.spiking.member import SpikingMember
 
 
 def stepped(weight: Value, input_spike: Value, weight_spike: Value, fires: Value) -> Value:

@@ -11,6 +11,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.member import MEMORY_BITS
+from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
+from bitquorum.circuit.words import Word
 from bitquorum.hdl.logic.adder_tree import add_bits
 from bitquorum.hdl.logic.layouts import array, word_layout
 from bitquorum.hdl.logic.pipeline import Delayed, exceeds, less, register, table
@@ -18,9 +21,6 @@ from bitquorum.hdl.source import Draws, leap
 from bitquorum.hdl.spiking.learning import decayed, raised, stepped
 from bitquorum.hdl.spiking.schedule import step_layout
 from bitquorum.hdl.vote.scan import best
-from bitquorum.spec.member import MEMORY_BITS
-from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
-from bitquorum.spec.words import Word
 
 _READ, _SPIKED, _WRITTEN = 2, 3, 4
 """The clocks from a step's start to its neuron being in a register, to its spikes, and to writing it back."""

@@ -4,8 +4,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.hdl.logic.pipeline import Delayed
-from bitquorum.spec.spiking.member import SpikingMember
 
 
 def step_layout(member: SpikingMember) -> data.StructLayout:

@@ -7,11 +7,11 @@ from functools import cache
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import memory
 
+from bitquorum.circuit.table.member import Table, TableMember
 from bitquorum.hdl.logic.adder_tree import add_bits
 from bitquorum.hdl.logic.pipeline import at_least, exceeds, register
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.source import Draws
-from bitquorum.spec.table.member import Table, TableMember
 
 
 def look_up(table: Table, streams: Sequence[Value]) -> Value:

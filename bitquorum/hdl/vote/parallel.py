@@ -5,15 +5,15 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib.wiring import Out
 
+from bitquorum.circuit.pipeline import compare_clocks, count_clocks, tournament_clocks
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.logic.loaded import NOTHING, Loaded
 from bitquorum.hdl.logic.pipeline import Delayed, Number, at_least, compare, register
 from bitquorum.hdl.vote.tally import Extreme, WeightedSum
 from bitquorum.hdl.vote.voter import VoterCircuit
-from bitquorum.spec.pipeline import compare_clocks, count_clocks, tournament_clocks
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, ParallelVote
 
 
 class _Entrant(NamedTuple):

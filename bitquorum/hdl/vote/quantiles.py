@@ -2,13 +2,13 @@
 
 from amaranth import Cat, Module, Mux, Value
 
+from bitquorum.circuit.pipeline import count_clocks
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import Quantiles
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.pipeline import Delayed, less, register
 from bitquorum.hdl.vote.scan import Scanner, best
 from bitquorum.hdl.vote.voter import VoterCircuit
-from bitquorum.spec.pipeline import count_clocks
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import Quantiles
 
 
 class QuantilesCircuit(VoterCircuit):

@@ -6,9 +6,9 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.pipeline import SCAN_CLOCKS
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.logic.pipeline import Delayed, any_of, less, register, table
-from bitquorum.spec.pipeline import SCAN_CLOCKS
 
 
 class Scanner(wiring.Component):

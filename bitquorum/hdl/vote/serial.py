@@ -5,6 +5,9 @@ from operator import add
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib.wiring import Out
 
+from bitquorum.circuit.pipeline import SCAN_CLOCKS
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import RANGE_FRACTION_BITS, SerialVote
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.logic.loaded import NOTHING, Loaded
@@ -12,9 +15,6 @@ from bitquorum.hdl.logic.pipeline import Delayed, register
 from bitquorum.hdl.vote.scan import Scanner, best, position
 from bitquorum.hdl.vote.tally import Ballots, Choices, ClearLeader, Extreme, Merge, OverPasses, WeightedSum
 from bitquorum.hdl.vote.voter import VoterCircuit
-from bitquorum.spec.pipeline import SCAN_CLOCKS
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, SerialVote
 
 
 class VoteCircuit(VoterCircuit):

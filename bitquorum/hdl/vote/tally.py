@@ -11,12 +11,12 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.pipeline import count_clocks, tree_clocks
+from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.layouts import array
 from bitquorum.hdl.logic.pipeline import Number, at_least, register, steady
 from bitquorum.hdl.vote.scan import best, during, position
-from bitquorum.spec.pipeline import count_clocks, tree_clocks
-from bitquorum.spec.scores import ScoreFormat
 
 Merge = Callable[[Value, Value], Value]
 

@@ -4,10 +4,10 @@ from amaranth import Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.words import Word
 from bitquorum.hdl.logic.layouts import array, word_layout
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.voter import Voter
-from bitquorum.spec.words import Word
 
 
 class VoterCircuit(wiring.Component):

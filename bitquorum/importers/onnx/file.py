@@ -16,7 +16,7 @@ from bitquorum.errors import InputError, ToolError, ToolTimeoutError
 from bitquorum.importers.onnx import graph
 from bitquorum.importers.onnx.inputs import OPEN, OnnxInput
 from bitquorum.importers.source import Outputs, Source, several_labels
-from bitquorum.spec.digest import digest
+from bitquorum.record import digest
 
 START_SECONDS, SECONDS_PER_ROW = 20, 0.005
 """A model may take this long to load, and this long for each row."""

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.lanes.layer import Layer
-from bitquorum.spec.lanes.member import LaneMember
+from bitquorum.circuit.lanes.layer import Layer
+from bitquorum.circuit.lanes.member import LaneMember
 
 
 def affine(layer: Layer, streams: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

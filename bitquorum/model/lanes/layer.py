@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.lanes.layer import Layer
 from bitquorum.model.lanes.ticks import step
-from bitquorum.spec.lanes.layer import Layer
 
 
 def lane_table(layer: Layer, streams: int) -> NDArray[np.intp]:

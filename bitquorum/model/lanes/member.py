@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.model.lanes import encoder, exact
 from bitquorum.model.lanes.layer import lane_table
 from bitquorum.model.lanes.ticks import Batch, Networks, run_ticks
 from bitquorum.model.member import Disturbance, Members, Runs
-from bitquorum.spec.lanes.member import LaneMember
 
 _BATCH_ROWS, _MOST_STATES = 2048, 1 << 24
 """Rows go through in batches whose streams fit in a processor's cache. The states of all the runs bound the memory."""

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.spiking.memory import spiking_members
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import learn
 from bitquorum.model.spiking.member import best_by_name
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.spiking.memory import spiking_members
 
 
 def answer_and_learn(ensemble: Ensemble, codes: NDArray[np.uint16]) -> tuple[Answers, Ensemble]:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.model import source
 from bitquorum.model.spiking.member import matches, signs, spikes
-from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 
 
 def _draws(member: SpikingMember) -> NDArray[np.int64]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.model.member import Disturbance, Members, Runs
-from bitquorum.spec.spiking.member import SpikingMember
 
 _BATCH_ROWS = 1024
 

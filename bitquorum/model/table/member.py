@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.table.member import Table, TableMember
 from bitquorum.model.member import Disturbance, Members, Runs
-from bitquorum.spec.table.member import Table, TableMember
 
 _BATCH_BYTES = 1 << 20
 _EXACT_ROWS, _TELLING_TICKS = 256, 16

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.answers import Answers, ClassAnswers, Integers, NoveltyAnswers
-from bitquorum.spec.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.circuit.answers import Answers, ClassAnswers, Integers, NoveltyAnswers
+from bitquorum.circuit.voter import RANGE_FRACTION_BITS, Vote
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.answers import Answers, Integers, ValueAnswers
-from bitquorum.spec.voter import Quantiles
+from bitquorum.circuit.answers import Answers, Integers, ValueAnswers
+from bitquorum.circuit.voter import Quantiles
 
 
 def _sorted_votes(scores: Integers) -> Integers:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.answers import Answers, Integers
+from bitquorum.circuit.answers import Answers, Integers
 
 
 class VoterModel(Protocol):

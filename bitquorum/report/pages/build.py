@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import PAGE, Outcome
 from bitquorum.fpga.results import Timing
@@ -16,8 +17,7 @@ from bitquorum.report.pages.render import render
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
 from bitquorum.report.plots.weights import learned_weights
-from bitquorum.spec import design_file
-from bitquorum.spec.answers import ClassAnswers
+from bitquorum.settings import design_file
 from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks

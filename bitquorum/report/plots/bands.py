@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from bitquorum.circuit.member import Member
+from bitquorum.circuit.trained import Trained
 from bitquorum.model.kinds import model_of
 from bitquorum.report.plots.canvas import panels, plain, png
-from bitquorum.spec.member import Member
-from bitquorum.spec.trained import Trained
 from bitquorum.studies.bands import Bands
 
 _POSITIVE, _NEGATIVE, _CURVE = "tab:blue", "tab:red", "tab:purple"

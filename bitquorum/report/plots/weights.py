@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.spiking.member import SpikingMember
+from bitquorum.circuit.spiking.memory import spiking_members
+from bitquorum.circuit.trained import Trained
 from bitquorum.report.plots.canvas import plain, png
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.spiking.member import SpikingMember
-from bitquorum.spec.spiking.memory import spiking_members
-from bitquorum.spec.trained import Trained
 
 _LEAST_SIDE, _MOST_MEMBERS, _MEMBERS_IN_A_LINE = 6, 12, 3
 

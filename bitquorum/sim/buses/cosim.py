@@ -3,16 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.buses import Bus, RegisterMap
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.weights import weights_file
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.buses.script import BusScript, BusTrace
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE
-from bitquorum.spec.buses import Bus, RegisterMap
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.trained import Trained
-from bitquorum.spec.weights import weights_file
 
 _CLOCKS_PER_BYTE = 20
 """No master takes longer than this over a byte, even when it stalls and reads back."""

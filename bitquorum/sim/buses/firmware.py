@@ -5,9 +5,9 @@ from typing import Any
 
 from cocotb.triggers import RisingEdge
 
+from bitquorum.circuit.buses import LOAD_LAST, Control, Status
 from bitquorum.sim.buses.masters import Master
 from bitquorum.sim.buses.script import BusScript, require
-from bitquorum.spec.buses import LOAD_LAST, Control, Status
 
 
 class Firmware:

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
+from bitquorum.circuit.buses import WORD_BYTES
 from bitquorum.sim.buses.script import require
-from bitquorum.spec.buses import WORD_BYTES
 
 
 class Master(Protocol):

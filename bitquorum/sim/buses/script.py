@@ -1,7 +1,7 @@
 """What a bus's bench is told to do, and what it saw. Words are in hexadecimal."""
 
-from bitquorum.spec.buses import Bus, RegisterMap
-from bitquorum.spec.record import Record
+from bitquorum.circuit.buses import Bus, RegisterMap
+from bitquorum.record import Record
 
 PERIOD_NS = 10
 

@@ -1,7 +1,8 @@
 """What the search tries for lane neurons."""
 
-from bitquorum.spec.schema import Schema, Task
-from bitquorum.spec.settings import Design
+from bitquorum.circuit.schema import Schema
+from bitquorum.settings.data import Task
+from bitquorum.settings.design import Design
 from bitquorum.train.kind import Candidates, Changes
 
 _SHAPES: list[Changes] = [

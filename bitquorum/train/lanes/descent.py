@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bitquorum.spec.resolved import ResolvedDesign
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes import kernels
 from bitquorum.train.lanes.network import FloatLayer

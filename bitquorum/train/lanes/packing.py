@@ -1,6 +1,6 @@
 """Packing whole-number weights into lanes."""
 
-from bitquorum.spec.lanes.layer import Lane, Tap
+from bitquorum.circuit.lanes.layer import Lane, Tap
 
 
 def _subsets(taps: list[Tap], room: int) -> dict[int, list[Tap]]:

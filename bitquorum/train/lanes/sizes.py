@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from bitquorum.spec import design_file, limits
-from bitquorum.spec.lanes.layer import Lane, Layer, Neuron, Tap
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.lanes.settings import LaneNetwork
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema, Task
-from bitquorum.spec.settings import Design, FanIn, per_layer
+from bitquorum.circuit.lanes.layer import Lane, Layer, Neuron, Tap
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.schema import Schema
+from bitquorum.settings import design_file, limits
+from bitquorum.settings.data import Task
+from bitquorum.settings.design import Design, FanIn, per_layer
+from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.sources import draw_sources
 
 

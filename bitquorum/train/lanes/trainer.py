@@ -6,11 +6,11 @@ from itertools import accumulate
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, KindTrainer, Lesson
 from bitquorum.train.lanes import sizes, wiring
 from bitquorum.train.lanes.candidates import candidates

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
+from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.units import Units
 from bitquorum.model.ensemble import Model
 from bitquorum.model.kinds import model_of
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.lanes.layer import Layer, Neuron, Tap
-from bitquorum.spec.lanes.member import LaneMember
-from bitquorum.spec.lanes.settings import LaneNetwork
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.units import Units
+from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes.descent import Schedule, descend
 from bitquorum.train.lanes.network import FloatLayer

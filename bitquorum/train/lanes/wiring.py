@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.errors import InputError
-from bitquorum.spec.lanes.settings import LaneNetwork
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.settings import per_layer
+from bitquorum.settings.design import per_layer
+from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.lanes.network import FloatLayer
 
 _TIERS = 3

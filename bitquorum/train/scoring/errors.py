@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.task import AnyTask, Regression, SeveralRegressions
 from bitquorum.data.encoding import Rows
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.task import AnyTask, Regression, SeveralRegressions
 from bitquorum.train.scoring.baseline import order_beats_constant, values_beat_constant
 from bitquorum.train.scoring.results import Error
 from bitquorum.train.tasks.task import Facts, outcome_facts, qualities

@@ -3,12 +3,12 @@
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.circuit.answers import ClassAnswers, NoveltyAnswers
+from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import ClassAnswers, NoveltyAnswers
-from bitquorum.spec.clocks import Clocks
-from bitquorum.spec.record import Record
-from bitquorum.spec.trained import Trained
+from bitquorum.record import Record
 from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.train.tasks.task import Facts
 from bitquorum.train.tasks.trainers import TASKS

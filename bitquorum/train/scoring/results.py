@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from bitquorum.spec.record import Record
+from bitquorum.record import Record
 
 
 class Accuracy(Record):

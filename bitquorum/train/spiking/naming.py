@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.model.spiking.learning import neuron_matches
-from bitquorum.spec.spiking.member import SpikingMember
 
 _MOST_ROWS = 100_000
 NAMING_ROWS = 1000

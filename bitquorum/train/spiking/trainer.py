@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.circuit.kinds import AnyMember
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.source import Lfsr
+from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
+from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.spiking.learning import learn
-from bitquorum.spec import design_file
-from bitquorum.spec.kinds import AnyMember
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.source import Lfsr
-from bitquorum.spec.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
-from bitquorum.spec.units import Units
+from bitquorum.settings import design_file
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.sources import even_sources
 from bitquorum.train.spiking.naming import NAMING_ROWS, named

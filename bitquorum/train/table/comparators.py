@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.source import Source
+from bitquorum.circuit.table.member import Comparator
 from bitquorum.model import source
-from bitquorum.spec.source import Source
-from bitquorum.spec.table.member import Comparator
 from bitquorum.train.table.multilinear import Floats, Indices
 
 _MOST_CANDIDATES = 2048

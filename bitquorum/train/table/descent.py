@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from bitquorum.spec.source import Source
-from bitquorum.spec.table.member import TableMember
+from bitquorum.circuit.source import Source
+from bitquorum.circuit.table.member import TableMember
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
 from bitquorum.train.table.multilinear import Floats, Indices

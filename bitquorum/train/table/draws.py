@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.source import Source
+from bitquorum.circuit.source import Source
 from bitquorum.train.sources import Kind, even_sources
 from bitquorum.train.table.comparators import graded_inputs
 

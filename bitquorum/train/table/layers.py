@@ -6,7 +6,7 @@ from functools import cache, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.table.member import Table
+from bitquorum.circuit.table.member import Table
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.wiring import Wiring

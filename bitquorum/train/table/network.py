@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.spec.source import Source
-from bitquorum.spec.table.member import Addend, Table, TableMember
+from bitquorum.circuit.source import Source
+from bitquorum.circuit.table.member import Addend, Table, TableMember
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.comparators import Candidates, useful_comparators
 from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.kinds import AnyMember
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.source import Source
+from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
-from bitquorum.spec import design_file, limits
-from bitquorum.spec.kinds import AnyMember
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.settings import Design
-from bitquorum.spec.source import Source
-from bitquorum.spec.table.member import TableMember
-from bitquorum.spec.table.settings import TableNetwork
-from bitquorum.spec.units import Units
+from bitquorum.settings import design_file, limits
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.settings.table import TableNetwork
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.table import sizes
 from bitquorum.train.table.comparators import graded_inputs

@@ -12,18 +12,18 @@ from scipy.special import log_softmax, softmax
 from bitquorum.calibrate import vote
 from bitquorum.calibrate.labels import class_number
 from bitquorum.calibrate.recall import false_alarm_rate
+from bitquorum.circuit.answers import Answers, ClassAnswers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.task import AnyTask, Classification
+from bitquorum.circuit.units import Units
+from bitquorum.circuit.voter import ParallelVote, SerialVote
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
-from bitquorum.spec.answers import Answers, ClassAnswers
-from bitquorum.spec.applicability import LANES, NEUTRAL
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.settings import Design
-from bitquorum.spec.task import AnyTask, Classification
-from bitquorum.spec.units import Units
-from bitquorum.spec.voter import ParallelVote, SerialVote
+from bitquorum.settings.applicability import LANES, NEUTRAL
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.folds import unseen_scores
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Floats, Objective

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.calibrate.band import conformal_band
+from bitquorum.circuit.answers import Answers, ValueAnswers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.task import AnyTask, SeveralRegressions
+from bitquorum.circuit.units import Units
+from bitquorum.circuit.voter import Quantiles
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
-from bitquorum.spec.answers import Answers, ValueAnswers
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.settings import Design
-from bitquorum.spec.task import AnyTask, SeveralRegressions
-from bitquorum.spec.units import Units
-from bitquorum.spec.voter import Quantiles
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, balance
 from bitquorum.train.scoring.errors import error_facts, error_summary

@@ -7,16 +7,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.task import AnyTask
+from bitquorum.circuit.units import Units
+from bitquorum.circuit.voter import Voter
 from bitquorum.data.encoding import Rows
-from bitquorum.spec.answers import Answers
-from bitquorum.spec.ensemble import Ensemble
-from bitquorum.spec.resolved import ResolvedDesign
-from bitquorum.spec.schema import Schema
-from bitquorum.spec.scores import ScoreFormat
-from bitquorum.spec.settings import Design
-from bitquorum.spec.task import AnyTask
-from bitquorum.spec.units import Units
-from bitquorum.spec.voter import Voter
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective
 from bitquorum.train.scoring.results import Accuracy, Error

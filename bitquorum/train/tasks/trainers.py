@@ -1,6 +1,6 @@
 """The trainer of each task."""
 
-from bitquorum.spec.schema import Task
+from bitquorum.settings.data import Task
 from bitquorum.train.tasks.classification import ClassificationTrainer
 from bitquorum.train.tasks.regression import RegressionTrainer
 from bitquorum.train.tasks.task import TaskTrainer

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.answers import Answers, ValueAnswers
+from bitquorum.circuit.units import Units
 from bitquorum.data.tails import believable, log_shift, wants_log_scale
-from bitquorum.spec.answers import Answers, ValueAnswers
-from bitquorum.spec.units import Units
 
 _OUTPUT_HEADROOM = 0.5
 """The room on each side of the targets' range, as a share of it. A score cannot leave the range of the counts."""

@@ -17,8 +17,8 @@ import pytest
 from bitquorum.data.encoding import read_rows
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.spec import limits
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings import limits
+from bitquorum.settings.data import DataSettings
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import pytest
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
-from bitquorum.spec import design_file
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings import design_file
+from bitquorum.settings.data import DataSettings
 
 VALUES = np.random.default_rng(0).normal(size=(40, 2)).round(2).astype(str).tolist()
 ROWS = [[*values, "ab"[k % 2]] for k, values in enumerate(VALUES)]

@@ -5,7 +5,7 @@ import pytest
 
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 ROWS = [f"{k}.5,{k % 7},{'ab'[k % 2]}" for k in range(30)]
 

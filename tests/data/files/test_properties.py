@@ -13,7 +13,7 @@ from bitquorum.data.dataset import load_dataset, make_dataset
 from bitquorum.data.encoding import read_rows
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 WORDS = ["café", "New York", "a, b", "x;y", 'say "hi"', "p|q", "µm", "€uro", "it's"]

@@ -5,7 +5,7 @@ import pytest
 from bitquorum.data.encoding import read_rows
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 
 
 def german(rows):

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.circuit.schema import decode
 from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import encode, read_rows
 from bitquorum.export.description import describe
 from bitquorum.export.handover import datasheet
-from bitquorum.spec.data import DataSettings
-from bitquorum.spec.schema import decode
+from bitquorum.settings.data import DataSettings
 from tests.conftest import SMALL, trained_build
 from tests.export.firmware import Firmware
 

@@ -9,7 +9,7 @@ from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import read_rows
 from bitquorum.errors import InputError
 from bitquorum.export.description import describe
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 from tests.conftest import SMALL, trained_build
 from tests.export.firmware import Firmware
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bitquorum.circuit.schema import Input, Schema, decode
 from bitquorum.data.encoding import encode
-from bitquorum.spec.schema import Input, Schema, decode
 from tests.data.tables import made, noise
 
 SKEWED = np.exp(2 * noise(1000))

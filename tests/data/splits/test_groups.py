@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bitquorum.data.splits.splitting import set_aside
 from bitquorum.errors import InputError
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from tests.data.tables import made, noise, noted, three_parts
 
 RECORDINGS = np.repeat(np.arange(40), 5)

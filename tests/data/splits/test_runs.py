@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from bitquorum.data.dataset import make_dataset
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.errors import InputError
-from bitquorum.spec.data import DataSettings
+from bitquorum.settings.data import DataSettings
 from tests.data.tables import made, noise, noted, three_parts
 
 N = 900

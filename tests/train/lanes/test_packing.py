@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bitquorum.spec.lanes.layer import Tap
+from bitquorum.circuit.lanes.layer import Tap
 from bitquorum.train.lanes.packing import pack
 
 

@@ -13,7 +13,7 @@ from bitquorum.errors import CheckError, InputError
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.verilog import write_verilog
-from bitquorum.spec import design_file
+from bitquorum.settings import design_file
 from tests.conftest import trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [24], "train.steps": 300, "ensemble.members": 1}

@@ -1,0 +1,1 @@
+"""The frozen description of a trained core: its records, word layouts and clocks."""

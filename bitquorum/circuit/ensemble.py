@@ -1,0 +1,135 @@
+"""The frozen description of a trained ensemble. It holds integers only, and feeds both the model and the hardware."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, NonNegativeInt, model_validator
+
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.kinds import AnyMember
+from bitquorum.circuit.member import MEMORY_BITS
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.words import Word
+from bitquorum.record import Record
+from bitquorum.settings import limits
+
+FINGERPRINT_BYTES = 8
+Fingerprint = Annotated[str, Field(pattern=f"^[0-9a-f]{{{2 * FINGERPRINT_BYTES}}}$")]
+
+
+class EarlyStop(Record):
+    """A pass ends `lag` ticks after one class's score, summed over members, first leads all others by `lead`."""
+
+    lead: int = Field(ge=1)
+    lag: int = Field(ge=1)
+
+
+class Ensemble(Record):
+    """Members side by side, each run `passes` times for up to `length` ticks, and their voter."""
+
+    members: tuple[AnyMember, ...] = Field(min_length=1, max_length=limits.MEMBERS)
+    passes: int = Field(ge=1, le=limits.PASSES)
+    length: int = Field(ge=1, le=limits.LENGTH)
+    voter: Voter
+    early_stop: EarlyStop | None = None
+    head_starts: tuple[NonNegativeInt, ...] = ()
+    """The score that each class starts a pass with. A head start lowers the threshold at which its class wins."""
+    circuit: Fingerprint | None = None
+    """If the weights can change in the field, this names the circuit and its input codes, which stay the same."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the ensemble, with which a core says what it holds."""
+        return self.digest()[: 2 * FINGERPRINT_BYTES]
+
+    @property
+    def is_reloadable(self) -> bool:
+        """Whether the core's weights and calibrated constants can be replaced through a port."""
+        return bool(self.members[0].rams)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the core itself can learn from a row."""
+        return bool(self.members[0].learning_fields)
+
+    @property
+    def inputs(self) -> int:
+        """The number of codes in a row."""
+        return self.members[0].inputs
+
+    @property
+    def bits(self) -> int:
+        """The width of one input's code."""
+        return self.members[0].bits
+
+    @property
+    def outputs(self) -> int:
+        """The number of scores in one vote: one for each class, or one for each target."""
+        return self.members[0].outputs
+
+    @property
+    def votes(self) -> int:
+        """The number of votes on one row."""
+        return self.scores.votes
+
+    @property
+    def scores(self) -> ScoreFormat:
+        """The sizes of the scores that the members hand to the voter."""
+        top_count, members = self.members[0].top_count, len(self.members)
+        # A head start of one more than the highest score already makes its class always win.
+        room = top_count * self.length + 1 if self.head_starts and self.is_reloadable else 0
+        return ScoreFormat(self.passes, members, self.outputs, top_count, self.length, self.head_starts, room)
+
+    @property
+    def row_word(self) -> Word:
+        """The layout of `s_axis_tdata`."""
+        return Word.of(("code", self.bits, {"input": self.inputs}), *self.members[0].learning_fields)
+
+    @property
+    def answer_word(self) -> Word:
+        """The layout of `m_axis_tdata`."""
+        word = self.voter.answer_word(self.scores)
+        return word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)})) if self.learns else word
+
+    def without_dropout(self) -> Self:
+        """Return the ensemble with every neuron kept on every pass."""
+        return self.replaced(members=tuple(member.replaced(dropout=None) for member in self.members))
+
+    def pack_rows(self, codes: NDArray[np.uint16], **learning: ArrayLike) -> list[bytes]:
+        """Return the little-endian word of each row of codes. A field for `learning` that is not given is 0."""
+        names = (name for name, _, _ in self.members[0].learning_fields)
+        more = {name: np.broadcast_to(learning.get(name, 0), len(codes)).astype(np.int64) for name in names}
+        return self.row_word.pack({"code": codes, **more})
+
+    def pack_answers(self, answers: Answers) -> list[bytes]:
+        """Return the little-endian word of each answer, to a row that does not ask to read any memory."""
+        return self.answer_word.pack(
+            answers.by_name() | {"memory": np.zeros((len(answers), len(self.members)), np.int64)}
+        )
+
+    def unpack_answers(self, words: Sequence[bytes]) -> Answers:
+        """Read answers from their little-endian words."""
+        no_scores = np.zeros((len(words), self.passes, len(self.members), 0), np.int64)
+        return self.voter.answers.from_names({"score": no_scores} | self.answer_word.unpack(words))
+
+    def as_sent(self, answers: Answers) -> Answers:
+        """Return the model's answers without any scores that the core keeps to itself."""
+        return answers if self.voter.sends_scores else replace(answers, score=answers.score[..., :0])
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if len({member.shape for member in self.members}) > 1:
+            raise ValueError("the members differ in shape")
+        if self.length == 1 and self.members[0].sources:
+            raise ValueError("a pass of one tick has no use for a source")
+        if self.learns and (self.passes > 1 or self.early_stop):
+            raise ValueError("a core that learns makes one whole pass")
+        if len(self.scores.starts) != self.outputs:
+            raise ValueError("the head starts do not match the outputs")
+        if not self.voter.accepts(self.scores, stops_early=self.early_stop is not None):
+            raise ValueError("the voter does not match the members")
+        return self

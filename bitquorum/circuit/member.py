@@ -1,0 +1,122 @@
+"""What the rest of the package knows of a member, whatever kind of neuron it has."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple, Self
+
+from pydantic import Field
+
+from bitquorum.circuit.source import Dropout, Source
+from bitquorum.circuit.words import FieldSize
+from bitquorum.record import Record
+
+MEMORY_BITS = 32
+"""An answer brings this much of each member's memory back from a core that learns."""
+
+
+class Ram(NamedTuple):
+    """A memory that is one bit wide, and that a load can write. Address `n` holds bit `n` of `bits`."""
+
+    address_bits: int
+    bits: int
+
+
+class Member(Record, ABC):
+    """One network, with random sources of its own.
+
+    In each tick a member takes one draw from each source, and gives a count for each of its outputs. The sum of an
+    output's counts over a pass is its score.
+    """
+
+    placer: ClassVar[str] = "static"
+    """The placer of nextpnr that gives this kind the higher clock rate."""
+
+    kind: str
+    """The value of `network.neuron` that makes such members."""
+    inputs: int = Field(ge=1)
+    dropout: Dropout | None = None
+
+    @property
+    @abstractmethod
+    def bits(self) -> int:
+        """The width of one input's code."""
+
+    @property
+    @abstractmethod
+    def hidden(self) -> int:
+        """The number of neurons that dropout can silence."""
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The number of scores: one for each class, or one for each target."""
+
+    @property
+    @abstractmethod
+    def top_count(self) -> int:
+        """The most that an output can count in one tick."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[object, ...]:
+        """All that the members of one ensemble must have in common."""
+
+    @property
+    @abstractmethod
+    def sources(self) -> tuple[Source, ...]:
+        """The member's sources. The first one drives its inputs. A member that is not random has none."""
+
+    @abstractmethod
+    def with_sources(self, sources: tuple[Source, ...]) -> Self:
+        """Return the same network, driven by other sources."""
+
+    @property
+    @abstractmethod
+    def latency(self) -> int:
+        """The clocks from a tick's start to its counts."""
+
+    @property
+    def shortest_pass(self) -> int:
+        """The fewest clocks from the start of one pass to the start of the next."""
+        if self.dropout is None:
+            return 1
+        # The next mask must have been drawn, and the current one must have reached every layer.
+        return max(self.dropout.steps(self.hidden) + 3, self.latency + 1)
+
+    @property
+    def has_wide_luts(self) -> bool:
+        """Whether the circuit is made for LUTs of more than four pins. Elsewhere those cost more cells for no gain."""
+        return False
+
+    @property
+    def changes_in_the_field(self) -> bool:
+        """Whether one circuit can come to hold other weights."""
+        return False
+
+    @property
+    def learning_fields(self) -> list[FieldSize]:
+        """The fields that a row has besides its codes. There are some only if the circuit itself can learn."""
+        return []
+
+    @property
+    def block_rams(self) -> int:
+        """The block RAMs that the circuit needs."""
+        return 0
+
+    @property
+    def rams(self) -> list[Ram]:
+        """The weights that a load can replace. If there are none, the weights are logic."""
+        return []
+
+    def with_rams(self, contents: Sequence[int]) -> Self:
+        """Return the same circuit with other bits in each of its `rams`."""
+        return self
+
+    @abstractmethod
+    def luts(self, passes: int) -> Counter[str]:
+        """Estimate the LUTs of each block of the member's circuit, up to its counts."""
+
+    @abstractmethod
+    def flip_flops(self) -> int:
+        """Estimate the flip-flops of the member's circuit, up to its counts."""

@@ -1,0 +1,181 @@
+"""A member made of table neurons."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from bitquorum.circuit.adder_tree import adder_tree
+from bitquorum.circuit.member import Member, Ram
+from bitquorum.circuit.pipeline import source_luts
+from bitquorum.circuit.source import Source
+from bitquorum.settings import limits
+
+_RAM_CELLS = 6
+"""Distributed RAM comes in pieces of 16 words, each of which takes three slices."""
+
+
+class Comparator(NamedTuple):
+    """A stream that is 1 while an input's code is above `level` followed by the bits of a draw.
+
+    So the stream's density rises from 0 to 1 over one part of the input's range. With no draw, it is one bit of a
+    thermometer code.
+    """
+
+    input: int
+    level: int
+
+
+class Table(NamedTuple):
+    """A lookup table. It gives bit number `n` of `bits`, where bit `k` of `n` is the stream on pin `k`."""
+
+    pins: tuple[int, ...]
+    """Each pin's stream is numbered within the layer before, or among the comparators for the first layer."""
+    bits: int
+
+
+class Addend(NamedTuple):
+    """A table of the last layer adds `2**place` to an output's count in each tick in which it gives 1."""
+
+    table: int
+    place: int
+
+
+class TableMember(Member):
+    """Comparators, then layers of lookup tables, then a count of the last layer's tables for each class."""
+
+    kind: Literal["table"] = "table"
+    placer: ClassVar[str] = "heap"
+    code_bits: int = Field(ge=1, le=12)
+    input_sources: tuple[Source, ...]
+    """The inputs take these sources in turn. A member that runs for a single tick needs none."""
+    comparators: tuple[Comparator, ...] = Field(min_length=1)
+    layers: tuple[Annotated[tuple[Table, ...], Field(min_length=1)], ...] = Field(min_length=1)
+    addends: tuple[Annotated[tuple[Addend, ...], Field(min_length=1)], ...] = Field(min_length=1)
+    """What each output counts."""
+    layers_in_ram: int = Field(0, ge=0)
+    """The bits of this many layers, from the first on, can be reloaded."""
+
+    @property
+    def bits(self) -> int:
+        return self.code_bits
+
+    @property
+    def draw_bits(self) -> int:
+        """The low bits of a code, which are compared with a draw."""
+        return self.input_sources[0].bits if self.input_sources else 0
+
+    @property
+    def hidden(self) -> int:
+        return 0
+
+    @property
+    def outputs(self) -> int:
+        return len(self.addends)
+
+    @property
+    def places(self) -> list[int]:
+        """The place of each table that an output counts. It is the same for every output."""
+        return [addend.place for addend in self.addends[0]]
+
+    @property
+    def top_count(self) -> int:
+        return sum(1 << place for place in self.places)
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        sizes = self.inputs, self.code_bits, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
+        return *sizes, self.layers_in_ram, *self.places
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self.input_sources
+
+    def with_sources(self, sources: tuple[Source, ...]) -> Self:
+        return self.replaced(input_sources=sources)
+
+    @property
+    def comparator_clocks(self) -> int:
+        """The clocks from a tick's start to the comparators' streams. The draw and the level take one each."""
+        return 2 if 0 < self.draw_bits < self.code_bits else 1
+
+    @property
+    def latency(self) -> int:
+        return self.comparator_clocks + len(self.layers) + adder_tree(self.places).latency
+
+    @property
+    def has_wide_luts(self) -> bool:
+        return any(len(table.pins) > 4 for layer in self.layers for table in layer)
+
+    @property
+    def changes_in_the_field(self) -> bool:
+        return self.layers_in_ram > 0
+
+    @property
+    def rams(self) -> list[Ram]:
+        return [Ram(len(pins), bits) for layer in self.layers[: self.layers_in_ram] for pins, bits in layer]
+
+    def with_rams(self, contents: Sequence[int]) -> Self:
+        bits = iter(contents)
+        loaded = (tuple(Table(pins, next(bits)) for pins, _ in layer) for layer in self.layers[: self.layers_in_ram])
+        return self.replaced(layers=(*loaded, *self.layers[self.layers_in_ram :]))
+
+    def live(self) -> list[set[int]]:
+        """Return the comparators that reach a count, and then the tables of each layer that do."""
+        live = [{addend.table for addends in self.addends for addend in addends}]
+        for layer in reversed(self.layers):
+            live.insert(0, {pin for table in live[0] for pin in layer[table].pins})
+        return live
+
+    def _comparator_luts(self, comparators: list[Comparator]) -> int:
+        level_bits, draw_bits = self.code_bits - self.draw_bits, self.draw_bits
+        # One LUT compares two bits with two bits, and each further bit takes another.
+        luts = len({each.input for each in comparators}) * max(1, draw_bits - 1) if draw_bits else 0
+        for each in comparators:
+            # Without a draw, the level's lowest ones make those bits of the code irrelevant.
+            trailing_ones = (~each.level & each.level + 1).bit_length() - 1
+            pins = level_bits + 1 if draw_bits else level_bits - trailing_ones
+            luts += ceil((pins - 1) / 3) if pins > 1 else 0
+        return luts
+
+    def luts(self, passes: int) -> Counter[str]:
+        comparators, *tables = self.live()
+        sources = round(sum(source_luts(source, passes) for source in self.sources))
+        # A cell has four pins, and free multiplexers join two cells for five pins or four cells for six.
+        cells = [
+            (_RAM_CELLS if depth < self.layers_in_ram else 1) << max(0, len(self.layers[depth][number].pins) - 4)
+            for depth, numbers in enumerate(tables)
+            for number in numbers
+        ]
+        return Counter(
+            encoders=sources + self._comparator_luts([self.comparators[number] for number in comparators]),
+            tables=sum(cells),
+            counts=self.outputs * adder_tree(self.places).luts,
+        )
+
+    def flip_flops(self) -> int:
+        return sum(map(len, self.live())) + self.outputs * adder_tree(self.places).flip_flops
+
+    @model_validator(mode="after")
+    def _is_wired(self) -> Self:
+        if self.dropout or len({source.bits for source in self.sources}) > 1 or self.draw_bits > self.code_bits:
+            raise ValueError("the sources do not suit the codes")
+        levels = range(1 << (self.code_bits - self.draw_bits))
+        if any(each.input not in range(self.inputs) or each.level not in levels for each in self.comparators):
+            raise ValueError("a comparator is outside the inputs or their range")
+        streams = range(len(self.comparators))
+        for layer in self.layers:
+            for pins, bits in layer:
+                if not 1 <= len(pins) <= max(limits.PINS) or not 0 <= bits < 1 << (1 << len(pins)):
+                    raise ValueError("a table's bits do not match its pins")
+                if any(pin not in streams for pin in pins):
+                    raise ValueError("a table reads a stream that the layer before it does not have")
+            streams = range(len(layer))
+        for addends in self.addends:
+            if [each.place for each in addends] != self.places or any(each.table not in streams for each in addends):
+                raise ValueError("the outputs do not count alike")
+        if not 0 <= min(self.places) <= max(self.places) <= 4 or self.top_count >= 1 << 15:
+            raise ValueError("a count is out of range")
+        return self

@@ -1,0 +1,86 @@
+"""A trained design, which is what a build folder keeps in `ensemble.json`."""
+
+import json
+from dataclasses import astuple
+from typing import Self
+
+from pydantic import model_validator
+
+from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble, Fingerprint
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.task import AnyTask
+from bitquorum.record import Record, digest
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
+
+
+class Trained(Record):
+    """The ensemble, with what the host needs on either side of it.
+
+    The two hashes are computed once, by `named`, and are stored from then on. So they stay the same whatever a later
+    format does to the other fields.
+    """
+
+    identity: str
+    """A hash of all that decides an answer. The report and the held-out rows name it."""
+    fingerprint: Fingerprint
+    """A hash of the ensemble alone, with which a board says what it holds."""
+    design: ResolvedDesign
+    table: Schema
+    ensemble: Ensemble
+    task: AnyTask
+
+    @classmethod
+    def named(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
+        """Name a newly trained design. A circuit is named after its first weights, and later ones keep that name."""
+        if ensemble.members[0].changes_in_the_field and ensemble.circuit is None:
+            ensemble = ensemble.replaced(circuit=digest(ensemble.digest(), table.digest())[: 2 * FINGERPRINT_BYTES])
+        return cls(
+            identity=digest(ensemble.digest(), table.digest(), task.digest()),
+            fingerprint=ensemble.fingerprint,
+            design=design,
+            table=table,
+            ensemble=ensemble,
+            task=task,
+        )
+
+    @property
+    def novel_distance(self) -> float | None:
+        """The distance beyond which the host calls a row novel, if the build has both that flag and that rule."""
+        has_flag = any(field.name == "novel" for field in self.ensemble.answer_word.fields)
+        return self.table.familiar.novel_distance if has_flag and self.table.familiar else None
+
+    @property
+    def interface(self) -> str:
+        """A hash of all that firmware depends on: the codes, the meaning of an answer, and the layouts of the words."""
+        table, ensemble = self.table, self.ensemble
+        inputs = [
+            (each.column, each.category, each.fill, each.unclipped(table.bits), each.edges(table.bits).tolist())
+            for each in table.inputs
+        ]
+        words = [astuple(field) for word in (ensemble.row_word, ensemble.answer_word) for field in word.fields]
+        parts: tuple[object, ...] = (
+            inputs,
+            [each.pixels for each in table.inputs],
+            table.familiar and table.familiar.model_dump(exclude={"novel_distance"}),
+            self.task.description(),
+            [self.task.field_units(k) for k in range(len(table.targets))],
+            words,
+        )
+        if gap_bits := [number for number, each in enumerate(table.inputs) if each.is_missing]:
+            parts += (gap_bits,)
+        if self.novel_distance is not None:
+            parts += (self.novel_distance,)
+        return digest(json.dumps(parts).encode())[: 2 * FINGERPRINT_BYTES]
+
+    def with_design(self, design: Design) -> Self:
+        """Return the same result under a design that differs only in settings that training does not read."""
+        return self.replaced(design=ResolvedDesign.from_design(design))
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if (len(self.table.inputs), self.table.bits) != (self.ensemble.inputs, self.ensemble.bits):
+            raise ValueError("the columns do not match the ensemble's inputs")
+        if not self.task.outputs == self.table.outputs == self.ensemble.outputs:
+            raise ValueError("the task does not match the ensemble's outputs")
+        return self

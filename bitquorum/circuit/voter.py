@@ -1,0 +1,252 @@
+"""The voters, which pick a class or quantiles. Each knows its verdict, latency and cost."""
+
+from abc import ABC, abstractmethod
+from math import ceil
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers, ValueAnswers
+from bitquorum.circuit.pipeline import (
+    SCAN_CLOCKS,
+    adder_luts,
+    comparator_luts,
+    compare_clocks,
+    count_clocks,
+    count_luts,
+    scan_luts,
+    sum_luts,
+    tournament_clocks,
+    tournament_luts,
+    tree_clocks,
+)
+from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.words import FieldSize, Word
+from bitquorum.record import Record
+
+RANGE_FRACTION_BITS = 8
+
+
+class _Voter(Record, ABC):
+    sends_scores: bool = True
+    """Whether an answer holds every vote's scores. Without them it is much narrower."""
+
+    @property
+    @abstractmethod
+    def answers(self) -> type[Answers]:
+        """The record that holds this voter's answers."""
+
+    @abstractmethod
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        """Say whether the voter can read such scores."""
+
+    @abstractmethod
+    def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        """List the fields of an answer that sum up all of the row's votes."""
+
+    @abstractmethod
+    def pass_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        """List the fields that an answer holds for each pass."""
+
+    @abstractmethod
+    def period(self, scores: ScoreFormat) -> int:
+        """Count the fewest clocks between two sets of scores that the voter can follow."""
+
+    @abstractmethod
+    def latency(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the last pass's scores being held to the verdict."""
+
+    @abstractmethod
+    def luts(self, scores: ScoreFormat) -> int:
+        """Estimate the LUTs of the voter's circuit."""
+
+    def answer_word(self, scores: ScoreFormat) -> Word:
+        """Lay out an answer. The verdict is lowest, so a user who wants no more can leave the rest unconnected."""
+        sent = [field for field in self.pass_fields(scores) if self.sends_scores or field[0] != "score"]
+        return Word.of(*self.verdict_fields(scores), *sent)
+
+
+class Vote(_Voter, ABC):
+    """A voter that picks a class. Each pass of each member casts one vote, for its highest score."""
+
+    majority: bool
+    """Whether votes decide, with the summed score for ties, or the summed score alone. Then the lower class wins."""
+    weights: tuple[Annotated[int, Field(ge=1, le=255)], ...]
+    """The weight of each member's scores in that sum."""
+    review_votes: int = Field(ge=0)
+    """An answer with fewer votes than this is flagged."""
+    review_range: int | None = Field(None, ge=0)
+    """So is one whose winning class's scores span more than this per tick, in units of `2**-RANGE_FRACTION_BITS`."""
+    review_lead: int | None = Field(None, ge=1)
+    """So is one whose winning class's sum is less than this far ahead of every other class's."""
+    top_weight: int | None = Field(None, ge=1, le=255)
+    """If set, the weights are in registers, and can be reloaded with any up to this. All of its bits are ones."""
+    novel_below: int | None = Field(None, ge=0)
+    """If set, an answer has the field `novel`. That and the flag are set if the winning class's sum is below this."""
+
+    @property
+    def answers(self) -> type[Answers]:
+        return ClassAnswers if self.novel_below is None else NoveltyAnswers
+
+    @property
+    def most_weights(self) -> tuple[int, ...]:
+        """The largest weights that the circuit must be wide enough for."""
+        return tuple(self.top_weight or weight for weight in self.weights)
+
+    def _has_classes(self, scores: ScoreFormat) -> bool:
+        return len(self.weights) == scores.members and scores.outputs >= 2
+
+    def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        flags = ["review"] if self.novel_below is None else ["review", "novel"]
+        return [
+            ("class", scores.class_bits, {}),
+            ("votes", scores.votes.bit_length(), {}),
+            *((name, 1, {}) for name in flags),
+        ]
+
+    def pass_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        votes = {"pass": scores.passes, "member": scores.members}
+        return [
+            ("choice", scores.class_bits, votes),
+            ("ticks", scores.tick_bits, {"pass": scores.passes}),
+            ("score", scores.bits, votes | {"class": scores.outputs}),
+        ]
+
+    def total_bits(self, scores: ScoreFormat) -> int:
+        """Return the width of a class's weighted sum of scores over all votes."""
+        return (scores.passes * sum(self.most_weights) * scores.top).bit_length()
+
+
+class SerialVote(Vote):
+    """A vote that looks at one class in each clock. It is small, and suits passes that outlast the classes."""
+
+    kind: Literal["vote"] = "vote"
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return self._has_classes(scores) and scores.length > 1
+
+    def period(self, scores: ScoreFormat) -> int:
+        return SCAN_CLOCKS + scores.outputs + 2
+
+    def tally_clocks(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the first class leaving the scan to its votes and its total being known."""
+        counting_votes = scores.outputs + 2 + count_clocks(scores.members)
+        adding_scores = tree_clocks(scores.members) + 3
+        return max(counting_votes, adding_scores) + 1
+
+    def latency(self, scores: ScoreFormat) -> int:
+        checking_lead = 0 if self.review_lead is None else 1
+        return SCAN_CLOCKS + self.tally_clocks(scores) + scores.outputs + checking_lead
+
+    def luts(self, scores: ScoreFormat) -> int:
+        bits, members, total_bits = scores.bits, scores.members, self.total_bits(scores)
+        choosing = members * (scan_luts(scores.outputs, bits) + adder_luts(bits + 1) + 4)
+        luts = choosing + count_luts(members) + scores.outputs + 30
+        if scores.votes > 1:
+            luts += sum_luts([weight * scores.top for weight in self.most_weights]) + adder_luts(total_bits + 4)
+            luts += sum(weight.bit_count() - 1 for weight in self.most_weights) * 2 * bits
+        if scores.passes > 1:
+            luts += 2 * total_bits + 40
+        if self.review_range is not None:
+            comparisons = members if scores.passes > 1 else members - 1
+            luts += 2 * comparisons * (adder_luts(bits + 1) + bits) + 3 * bits
+        if self.review_lead is not None:
+            luts += adder_luts(total_bits + 1) + total_bits + 4
+        return luts
+
+
+class ParallelVote(Vote):
+    """A vote that looks at all the classes at once, and so keeps up with a row in every clock. It takes one pass."""
+
+    kind: Literal["parallel vote"] = "parallel vote"
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return self._has_classes(scores) and scores.passes == 1 and not stops_early and self.novel_below is None
+
+    def period(self, scores: ScoreFormat) -> int:
+        return 1
+
+    def tally_clocks(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the scores to every class's votes and total."""
+        adding_scores = 1 + tree_clocks(scores.members)
+        if scores.members == 1:
+            return adding_scores
+        counting_votes = tournament_clocks(scores.outputs, scores.bits) + 1 + count_clocks(scores.members)
+        return max(counting_votes, adding_scores + 1)
+
+    def key_bits(self, scores: ScoreFormat) -> int:
+        """Return the width of what classes are ranked by: their totals, under their votes if those decide."""
+        return self.total_bits(scores) + (scores.members.bit_length() if self.majority and scores.members > 1 else 0)
+
+    def lead_clocks(self, scores: ScoreFormat) -> int:
+        """Count the clocks from the winner being known to its lead having been checked."""
+        return (
+            0
+            if self.review_lead is None
+            else 1 + compare_clocks(self.total_bits(scores)) + count_clocks(scores.outputs)
+        )
+
+    def latency(self, scores: ScoreFormat) -> int:
+        choosing = tournament_clocks(scores.outputs, self.key_bits(scores))
+        return self.tally_clocks(scores) + choosing + self.lead_clocks(scores)
+
+    def luts(self, scores: ScoreFormat) -> int:
+        classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)
+        vote_bits = members.bit_length() if members > 1 else 0
+        luts = tournament_luts(classes, total_bits + vote_bits)
+        if members > 1:
+            luts += members * (tournament_luts(classes, scores.bits) + classes) + classes * (count_luts(members) + 2)
+        luts += classes * sum_luts([weight * scores.top for weight in self.most_weights])
+        luts += classes * sum(weight.bit_count() - 1 for weight in self.most_weights) * 2 * scores.bits
+        if self.review_range is not None and members > 1:
+            luts += classes * (2 * members - 1) * (adder_luts(scores.bits + 1) + scores.bits)
+        if self.review_lead is not None:
+            luts += classes * (comparator_luts(total_bits) + 1) + 3 * total_bits + count_luts(classes)
+        return luts
+
+
+class Quantiles(_Voter):
+    """A voter that picks the median of all the votes' scores, and four more of their quantiles, for each target."""
+
+    kind: Literal["quantiles"] = "quantiles"
+
+    @property
+    def answers(self) -> type[Answers]:
+        return ValueAnswers
+
+    @staticmethod
+    def ranks(votes: int) -> dict[str, int]:
+        """Say where each quantile stands among the sorted scores: it is the first whose share reaches its own."""
+        percentages = {"median": 50, "p10": 10, "p90": 90, "min": 0, "max": 100}
+        return {name: max(0, ceil(votes * percent / 100) - 1) for name, percent in percentages.items()}
+
+    @staticmethod
+    def _targets(scores: ScoreFormat) -> dict[str, int]:
+        return {"target": scores.outputs} if scores.outputs > 1 else {}
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return scores.length > 1 and self.sends_scores and not stops_early
+
+    def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        return [(name, scores.bits, self._targets(scores)) for name in self.ranks(scores.votes)]
+
+    def pass_fields(self, scores: ScoreFormat) -> list[FieldSize]:
+        return [
+            ("ticks", scores.tick_bits, {"pass": scores.passes}),
+            ("score", scores.bits, {"pass": scores.passes, "member": scores.members} | self._targets(scores)),
+        ]
+
+    def period(self, scores: ScoreFormat) -> int:
+        return SCAN_CLOCKS + scores.votes + 2
+
+    def latency(self, scores: ScoreFormat) -> int:
+        ranking = 2 + count_clocks(scores.votes)
+        return SCAN_CLOCKS + ranking + 1 + scores.votes
+
+    def luts(self, scores: ScoreFormat) -> int:
+        comparing = adder_luts(scores.bits + 1)
+        ranking = scan_luts(scores.votes, scores.bits) + scores.votes * (comparing + 1) + count_luts(scores.votes)
+        return scores.outputs * (ranking + len(set(self.ranks(scores.votes).values())) * (comparing + 4))
+
+
+Voter = Annotated[SerialVote | ParallelVote | Quantiles, Field(discriminator="kind")]

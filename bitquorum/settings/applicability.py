@@ -1,0 +1,136 @@
+"""Which settings have an effect on which designs. A setting that would have none is refused."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from bitquorum.errors import InputError
+from bitquorum.settings.design import Design
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that a setting needs in order to have an effect."""
+
+    complaint: str
+    """What to say of a setting that is given without it."""
+    way_out: str = ""
+    holds: Callable[[Design], bool] = lambda design: True
+    """Whether a design meets it, or still may. If a design cannot show that, the caller says when it is unmet."""
+
+
+LANES = Condition(
+    "is for lane neurons", 'set network.neuron = "lanes"', lambda design: design.network.neuron == "lanes"
+)
+TABLES = Condition(
+    "is for table neurons", 'set network.neuron = "table"', lambda design: design.network.neuron == "table"
+)
+SUPERVISED = Condition(
+    "does not work with spiking neurons", "change network.neuron", lambda design: not design.is_unsupervised
+)
+CLASSES = Condition(
+    "is for classes, and this is a regression",
+    'set data.task = "classify"',
+    lambda design: design.data.task != "regress",
+)
+REGRESSION = Condition(
+    "is for regression, and the targets are classes",
+    'set data.task = "regress"',
+    lambda design: design.data.task != "classify",
+)
+TICKS = Condition(
+    "has no use with stream.length = 1, where nothing varies",
+    "raise stream.length",
+    lambda design: design.stream.length != 1,
+)
+BOOTSTRAP = Condition(
+    "is for members that draw their rows", "set ensemble.bootstrap", lambda design: design.ensemble.bootstrap > 0
+)
+IMPORT = Condition("describes a trained model, so it is for `import` and `from_model` only")
+FILE = Condition("is for a data file, and these rows do not come from one")
+NEW_CODES = Condition("shapes the codes, which are those of the build in data.codes_from", "remove data.codes_from")
+
+NEEDS: dict[str, tuple[Condition, ...]] = {
+    "data.features": (NEW_CODES,),
+    "data.scaling": (NEW_CODES,),
+    "data.headroom": (NEW_CODES,),
+    "data.pool": (NEW_CODES,),
+    "data.scale": (IMPORT,),
+    "data.offset": (IMPORT,),
+    "data.output_scale": (IMPORT, REGRESSION),
+    "data.output_offset": (IMPORT, REGRESSION),
+    "data.classes": (IMPORT, CLASSES),
+    "data.threshold": (IMPORT, CLASSES),
+    "data.unseen": (IMPORT,),
+    "data.check": (IMPORT,),
+    "data.skip": (FILE,),
+    "data.header": (FILE,),
+    "data.delimiter": (FILE,),
+    "data.decimal": (FILE,),
+    "data.encoding": (FILE,),
+    "data.sheet": (FILE,),
+    "network.wiring": (LANES,),
+    "network.lanes": (LANES,),
+    "network.phases": (LANES,),
+    "network.state_bits": (LANES,),
+    "network.dropout": (LANES,),
+    "network.reloadable": (TABLES,),
+    "ensemble.passes": (SUPERVISED, TICKS),
+    "ensemble.combine": (CLASSES,),
+    "ensemble.replace": (BOOTSTRAP,),
+    "ensemble.review_below": (CLASSES,),
+    "ensemble.review_share": (CLASSES,),
+    "ensemble.review_range": (CLASSES,),
+    "ensemble.recall": (CLASSES, SUPERVISED),
+    "ensemble.scores": (CLASSES,),
+    "ensemble.coverage": (REGRESSION,),
+    "stream.source": (TICKS,),
+    "stream.seeds": (LANES,),
+    "stream.early_stop": (CLASSES, SUPERVISED, TICKS),
+    "train.input_noise": (SUPERVISED,),
+    "train.margin": (CLASSES, LANES),
+    "train.class_weights": (CLASSES, SUPERVISED),
+}
+"""What each setting needs. One that is not listed has an effect on every design."""
+
+NEUTRAL: dict[str, Any] = {
+    "data.skip": 0,
+    "ensemble.review_share": 0,
+    "ensemble.scores": True,
+    "stream.source": "lfsr",
+    "train.input_noise": 0,
+    "train.margin": 1,
+}
+"""The values that these settings, which are open by default, have anyway where they have no effect."""
+
+
+def unmet_by_rows(design: Design) -> list[Condition]:
+    """Return the conditions that the source of a design's training rows does not meet."""
+    data = design.data
+    return [*([FILE] if data.builtin and not data.test else []), *([NEW_CODES] if data.codes_from else [])]
+
+
+def _value(design: Design, key: str) -> Any:
+    return reduce(getattr, key.split("."), design)
+
+
+def ineffective(design: Design, unmet: Collection[Condition] = ()) -> dict[str, Condition]:
+    """Return the settings that would have no effect, each with what it lacks, given that some conditions are `unmet`.
+
+    A setting is not among them if it has the value that it would have anyway.
+    """
+    found, defaults = {}, Design()
+    for key, needs in NEEDS.items():
+        lacking = [each for each in needs if each in unmet or not each.holds(design)]
+        default = _value(defaults, key)
+        if lacking and _value(design, key) not in (default, NEUTRAL.get(key, default)):
+            found[key] = lacking[0]
+    return found
+
+
+def refuse_ineffective(design: Design, unmet: Collection[Condition] = ()) -> None:
+    """Refuse a design with a setting that would have no effect."""
+    for key, lacking in ineffective(design, unmet).items():
+        otherwise = f", or {lacking.way_out}" if lacking.way_out else ""
+        raise InputError(f"{key} {lacking.complaint}. Remove it{otherwise}")

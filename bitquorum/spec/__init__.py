@@ -1,1 +1,0 @@
-"""The settings, the frozen description of a trained ensemble, and the layouts of its words."""
