@@ -1,4 +1,4 @@
-"""The clocks and LUTs of the small pipelined structures in `hdl.logic.pipeline`, from which larger blocks are summed."""
+"""The clocks and LUTs of the pipelined structures in `hdl.logic.pipeline`, from which larger blocks are summed."""
 
 from collections.abc import Sequence
 from math import ceil
