@@ -27,12 +27,12 @@ def lead_clocks(scores: ScoreFormat) -> int:
 
 def shortest_pass(ensemble: Ensemble) -> int:
     """Count the fewest clocks from the start of one pass to the next that the members and the voter can follow."""
-    return max(ensemble.members[0].shortest_pass, ensemble.voter.period(ensemble.scores))
+    return max(ensemble.shape.shortest_pass, ensemble.voter.period(ensemble.scores))
 
 
 def least_lag(ensemble: Ensemble) -> int:
     """Count the ticks that are already under way when the core learns that it may stop. They all count."""
-    return max(ensemble.members[0].latency + lead_clocks(ensemble.scores), shortest_pass(ensemble) - 2)
+    return max(ensemble.shape.latency + lead_clocks(ensemble.scores), shortest_pass(ensemble) - 2)
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Clocks:
         fewest = min(ensemble.length, ensemble.early_stop.lag + 1) if ensemble.early_stop else ensemble.length
         gap = max(1, shortest_pass(ensemble) - fewest)
         # A free place travels back through the queue at one register a clock, and must arrive before the next scores.
-        deepest = fewest + ensemble.members[0].latency + 4
+        deepest = fewest + ensemble.shape.latency + 4
         while (clocks := cls._with_gap(ensemble, fewest, gap)).depth > deepest:
             gap += 1
         return clocks
 
     @classmethod
     def _with_gap(cls, ensemble: Ensemble, fewest: int, gap: int) -> Self:
-        to_verdict = ensemble.members[0].latency + HOLD_CLOCKS + ensemble.voter.latency(ensemble.scores) - gap
+        to_verdict = ensemble.shape.latency + HOLD_CLOCKS + ensemble.voter.latency(ensemble.scores) - gap
         depth = 2
         # A row's place is free three clocks after its answer has come through a queue of this depth.
         while (depth - 1) * ensemble.passes * (fewest + gap) < to_verdict + depth + 3:
@@ -75,7 +75,7 @@ class Clocks:
     def _of_one_tick(cls, ensemble: Ensemble) -> Self:
         """A row of one tick leaves no state to clear, so the next one follows in the very next clock."""
         adding_head_starts, queueing = 1, 2
-        tail = ensemble.members[0].latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
+        tail = ensemble.shape.latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
         return cls(gap=0, tail=tail, depth=1 + tail + CREDIT_CLOCKS, passes=1, max_ticks=1)
 
     def interval(self, ticks: Ticks) -> Ticks:

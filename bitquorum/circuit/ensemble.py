@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.kinds import AnyMember
-from bitquorum.circuit.member import MEMORY_BITS
+from bitquorum.circuit.member import MEMORY_BITS, MemberShape
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
 from bitquorum.circuit.words import Word
@@ -47,29 +47,44 @@ class Ensemble(Record):
         return self.digest()[: 2 * FINGERPRINT_BYTES]
 
     @property
+    def shape(self) -> MemberShape:
+        """What all the members have in common. Any one of them shows it."""
+        return self.members[0]
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the members have sources."""
+        return any(member.sources for member in self.members)
+
+    @property
+    def changes_in_the_field(self) -> bool:
+        """Whether one circuit can come to hold other weights."""
+        return self.is_reloadable or self.learns
+
+    @property
     def is_reloadable(self) -> bool:
         """Whether the core's weights and calibrated constants can be replaced through a port."""
-        return bool(self.members[0].rams)
+        return self.shape.is_reloadable
 
     @property
     def learns(self) -> bool:
         """Whether the core itself can learn from a row."""
-        return bool(self.members[0].learning_fields)
+        return bool(self.shape.learning_fields)
 
     @property
     def inputs(self) -> int:
         """The number of codes in a row."""
-        return self.members[0].inputs
+        return self.shape.inputs
 
     @property
     def bits(self) -> int:
         """The width of one input's code."""
-        return self.members[0].bits
+        return self.shape.bits
 
     @property
     def outputs(self) -> int:
         """The number of scores in one vote: one for each class, or one for each target."""
-        return self.members[0].outputs
+        return self.shape.outputs
 
     @property
     def votes(self) -> int:
@@ -79,7 +94,7 @@ class Ensemble(Record):
     @property
     def scores(self) -> ScoreFormat:
         """The sizes of the scores that the members hand to the voter."""
-        top_count, members = self.members[0].top_count, len(self.members)
+        top_count, members = self.shape.top_count, len(self.members)
         # A head start of one more than the highest score already makes its class always win.
         room = top_count * self.length + 1 if self.head_starts and self.is_reloadable else 0
         return ScoreFormat(self.passes, members, self.outputs, top_count, self.length, self.head_starts, room)
@@ -87,7 +102,7 @@ class Ensemble(Record):
     @property
     def row_word(self) -> Word:
         """The layout of `s_axis_tdata`."""
-        return Word.of(("code", self.bits, {"input": self.inputs}), *self.members[0].learning_fields)
+        return Word.of(("code", self.bits, {"input": self.inputs}), *self.shape.learning_fields)
 
     @property
     def answer_word(self) -> Word:
@@ -95,13 +110,9 @@ class Ensemble(Record):
         word = self.voter.answer_word(self.scores)
         return word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)})) if self.learns else word
 
-    def without_dropout(self) -> Self:
-        """Return the ensemble with every neuron kept on every pass."""
-        return self.replaced(members=tuple(member.replaced(dropout=None) for member in self.members))
-
     def pack_rows(self, codes: NDArray[np.uint16], **learning: ArrayLike) -> list[bytes]:
         """Return the little-endian word of each row of codes. A field for `learning` that is not given is 0."""
-        names = (name for name, _, _ in self.members[0].learning_fields)
+        names = (name for name, _, _ in self.shape.learning_fields)
         more = {name: np.broadcast_to(learning.get(name, 0), len(codes)).astype(np.int64) for name in names}
         return self.row_word.pack({"code": codes, **more})
 
@@ -122,9 +133,9 @@ class Ensemble(Record):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if len({member.shape for member in self.members}) > 1:
+        if len({member.sizes for member in self.members}) > 1:
             raise ValueError("the members differ in shape")
-        if self.length == 1 and self.members[0].sources:
+        if self.length == 1 and self.is_random:
             raise ValueError("a pass of one tick has no use for a source")
         if self.learns and (self.passes > 1 or self.early_stop):
             raise ValueError("a core that learns makes one whole pass")

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 
 from pydantic import Field
 
-from bitquorum.circuit.source import Dropout, Source
+from bitquorum.circuit.source import Source
 from bitquorum.circuit.words import FieldSize
 from bitquorum.record import Record
 
@@ -22,8 +22,8 @@ class Ram(NamedTuple):
     bits: int
 
 
-class Member(Record, ABC):
-    """One network, with random sources of its own.
+class MemberShape(Record, ABC):
+    """All that the members of one ensemble have in common: their sizes, their timing and what their circuit can do.
 
     In each tick a member takes one draw from each source, and gives a count for each of its outputs. The sum of an
     output's counts over a pass is its score.
@@ -35,17 +35,11 @@ class Member(Record, ABC):
     kind: str
     """The value of `network.neuron` that makes such members."""
     inputs: int = Field(ge=1)
-    dropout: Dropout | None = None
 
     @property
     @abstractmethod
     def bits(self) -> int:
         """The width of one input's code."""
-
-    @property
-    @abstractmethod
-    def hidden(self) -> int:
-        """The number of neurons that dropout can silence."""
 
     @property
     @abstractmethod
@@ -59,17 +53,8 @@ class Member(Record, ABC):
 
     @property
     @abstractmethod
-    def shape(self) -> tuple[object, ...]:
-        """All that the members of one ensemble must have in common."""
-
-    @property
-    @abstractmethod
-    def sources(self) -> tuple[Source, ...]:
-        """The member's sources. The first one drives its inputs. A member that is not random has none."""
-
-    @abstractmethod
-    def with_sources(self, sources: tuple[Source, ...]) -> Self:
-        """Return the same network, driven by other sources."""
+    def sizes(self) -> tuple[object, ...]:
+        """The numbers that must be equal for two members to have one shape."""
 
     @property
     @abstractmethod
@@ -79,19 +64,11 @@ class Member(Record, ABC):
     @property
     def shortest_pass(self) -> int:
         """The fewest clocks from the start of one pass to the start of the next."""
-        if self.dropout is None:
-            return 1
-        # The next mask must have been drawn, and the current one must have reached every layer.
-        return max(self.dropout.steps(self.hidden) + 3, self.latency + 1)
+        return 1
 
     @property
-    def has_wide_luts(self) -> bool:
-        """Whether the circuit is made for LUTs of more than four pins. Elsewhere those cost more cells for no gain."""
-        return False
-
-    @property
-    def changes_in_the_field(self) -> bool:
-        """Whether one circuit can come to hold other weights."""
+    def is_reloadable(self) -> bool:
+        """Whether the weights can be replaced through a port."""
         return False
 
     @property
@@ -103,6 +80,24 @@ class Member(Record, ABC):
     def block_rams(self) -> int:
         """The block RAMs that the circuit needs."""
         return 0
+
+
+class Member(MemberShape, ABC):
+    """One network, with weights and random sources of its own."""
+
+    @property
+    @abstractmethod
+    def sources(self) -> tuple[Source, ...]:
+        """The member's sources. The first one drives its inputs. A member that is not random has none."""
+
+    @abstractmethod
+    def with_sources(self, sources: tuple[Source, ...]) -> Self:
+        """Return the same network, driven by other sources."""
+
+    @property
+    def has_wide_luts(self) -> bool:
+        """Whether the circuit is made for LUTs of more than four pins. Elsewhere those cost more cells for no gain."""
+        return False
 
     @property
     def rams(self) -> list[Ram]:

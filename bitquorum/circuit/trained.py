@@ -33,7 +33,7 @@ class Trained(Record):
     @classmethod
     def named(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
         """Name a newly trained design. A circuit is named after its first weights, and later ones keep that name."""
-        if ensemble.members[0].changes_in_the_field and ensemble.circuit is None:
+        if ensemble.changes_in_the_field and ensemble.circuit is None:
             ensemble = ensemble.replaced(circuit=digest(ensemble.digest(), table.digest())[: 2 * FINGERPRINT_BYTES])
         return cls(
             identity=digest(ensemble.digest(), table.digest(), task.digest()),

@@ -51,7 +51,7 @@ def compiling_ahead(build: Build) -> Iterator[None]:
 
 
 def _netlist(build: Build, core: bytes) -> dict[str, bytes]:
-    if build.trained.ensemble.members[0].block_rams:
+    if build.trained.ensemble.shape.block_rams:
         raise InputError("this core has block RAM, of which Yosys has no model. So only core.v can be simulated")
     with build.workspace("netlist.log") as (folder, log):
         (folder / CORE).write_bytes(core)

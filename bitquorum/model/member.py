@@ -15,12 +15,6 @@ Disturbance = Callable[[NDArray[np.int8]], NDArray[np.int8]]
 """A function that takes one tick of a group of streams, and returns the bits that later neurons see."""
 
 
-def _kept(member: Member, passes: int) -> NDArray[np.bool_]:
-    if member.dropout is None:
-        return np.ones((passes, member.hidden), np.bool_)
-    return source.masks(member.dropout, passes, member.hidden)
-
-
 @dataclass(frozen=True)
 class Runs:
     """Everything random about some runs, each of which is one pass of one member."""
@@ -29,21 +23,16 @@ class Runs:
     """Which member each run uses, with shape (runs,)."""
     draws: NDArray[np.int64]
     """The draws of that member's sources, with shape (runs, sources, ticks)."""
-    kept: NDArray[np.bool_]
-    """Which neurons dropout keeps, with shape (runs, hidden neurons)."""
+    passes: NDArray[np.intp]
+    """Which of that member's passes each run is, with shape (runs,)."""
 
     @classmethod
     def of(cls, members: Sequence[Member], passes: int, length: int) -> Self:
         """Return the runs that the hardware makes for every row, pass by pass."""
-        draws = np.array([[source.draws(each, passes, length) for each in member.sources] for member in members])
-        draws = draws.astype(np.int64).reshape(len(members), len(members[0].sources), passes, length)
-        kept = np.array([_kept(member, passes) for member in members])
-        runs = passes * len(members)
-        return cls(
-            np.tile(np.arange(len(members)), passes),
-            draws.transpose(2, 0, 1, 3).reshape(runs, len(members[0].sources), length),
-            kept.transpose(1, 0, 2).reshape(runs, members[0].hidden),
-        )
+        drawn = [[source.draws(each, passes, length) for each in member.sources] for member in members]
+        draws = np.array(drawn, np.int64).reshape(len(members), len(drawn[0]), passes, length)
+        by_run = draws.transpose(2, 0, 1, 3).reshape(passes * len(members), len(drawn[0]), length)
+        return cls(np.tile(np.arange(len(members)), passes), by_run, np.arange(passes).repeat(len(members)))
 
 
 class Members(ABC):

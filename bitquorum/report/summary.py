@@ -48,7 +48,7 @@ def _shape(trained: Trained) -> str:
         f"{_plural(len(ensemble.members), 'member')} of {layers} ({design.network.neuron})",
         f"{_plural(ensemble.passes, 'pass')} of {_plural(ensemble.length, 'tick')}",
     ]
-    if ensemble.members[0].sources:
+    if ensemble.is_random:
         parts.append(design.stream.source)
     parts.append(design.ensemble.combine or "median")
     if design.network.wiring == "random":

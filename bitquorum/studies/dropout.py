@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.source import Dropout
 from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
@@ -124,8 +125,8 @@ def dropout(
         )
         for n, each in zip(marks.tolist(), np.transpose(errors), strict=True)
     )
-    member = build[0].ensemble.members[0] if build else None
-    tested = (member.dropout, member.hidden) if member and member.dropout else (generators[0], len(clean))
+    in_build = [each for each in build[0].ensemble.members if isinstance(each, LaneMember)] if build else []
+    tested = next(((each.dropout, each.hidden) for each in in_build if each.dropout), (generators[0], len(clean)))
     return DropoutStudy(
         rate=real,
         asked_rate=rate,

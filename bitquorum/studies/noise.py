@@ -112,7 +112,7 @@ class _Trials:
         if still_phases:
             draws[:, :, :, 1:] = draws[:1, :, :, 1:]
         numbers = np.tile(np.arange(len(members)).repeat(passes), self._count)
-        runs = Runs(numbers, draws.reshape(len(numbers), -1, length), Runs.of(members, 1, 1).kept[numbers])
+        runs = Runs(numbers, draws.reshape(len(numbers), -1, length), np.zeros_like(numbers))
         scores = self._model.scores(self._codes, runs).transpose(1, 0, 2)
         return scores.reshape(self._count, len(members), passes, -1) / length
 
@@ -129,7 +129,7 @@ def _ratio(rates: NDArray[np.float64], axis: int) -> float:
 def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
     """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
-    if not members[0].sources:
+    if not trained.ensemble.is_random:
         raise InputError("with stream.length = 1 there are no sources, and so no noise to study")
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
     codes = codes[: min(_ROWS, affordable_rows(trained, len(codes)))]
@@ -171,7 +171,7 @@ def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
             error = ((rates - rates.mean(axis=0)) ** 2).mean(axis=(1, 2)).std() / count**0.5
             splits.append(SameTicks(passes=passes, length=each, variance=_variance(rates), standard_error=error))
     return Noise(
-        variance_ratio=ratios[KINDS.index(members[0].sources[0].kind)].members,
+        variance_ratio=ratios[KINDS.index(trained.design.stream.source)].members,
         members=len(members),
         trials=count,
         rows=len(codes),

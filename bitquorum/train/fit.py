@@ -16,12 +16,11 @@ from bitquorum.record import digest
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train import plan, search
+from bitquorum.train import folds, plan, search
 from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
-from bitquorum.train.streams import choose_streams
-from bitquorum.train.tasks.trainers import TASKS
+from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 
 Learner = Callable[[Design, Schema, Split], Learned]
 """A way to find the weights. It may use the split's fitting rows only."""
@@ -125,10 +124,20 @@ def fit(
     learned = learn(design, schema, parts)
     schema = search.with_bits_of(learned.chosen, schema)
     parts = replace(parts, fitting=parts.fitting.recoded(schema), validation=parts.validation.recoded(schema))
-    with progress.task("Choosing streams and seeds"):
-        resolved, ensemble = choose_streams(design_file.changed(design, learned.chosen), schema, learned, parts)
+    chosen, task = design_file.changed(design, learned.chosen), TASKS[schema.task]
+    usual = plan.resolve(chosen, schema, len(parts))
+
+    def resolve(changes: Changes) -> ResolvedDesign:
+        return plan.resolve(design_file.changed(usual, changes), schema, len(parts)) if changes else usual
+
+    def unseen(rows: Rows) -> NDArray[np.float64]:
+        scores, _ = folds.unseen_scores(resolved, schema, rows, "Cross-validating the threshold")
+        return np.asarray(scores.mean(axis=1))
+
+    resolved, members = KINDS[design.network.neuron].members(chosen, schema, learned, parts.fitting, resolve)
+    ensemble, units = ensemble_of(resolved, members), learned.weights.units
     for_calibration = replace(parts, validation=calibrating(parts).recoded(schema))
     with progress.task("Calibrating"):
-        calibrated = TASKS[schema.task].calibrate(resolved, schema, ensemble, learned.weights.units, for_calibration)
+        calibrated = task.calibrate(resolved, schema, ensemble, units, for_calibration, unseen)
     trained = Trained.named(resolved, schema, calibrated.ensemble, calibrated.task)
     return Fitted(trained, parts.validation, (*_notes(design, resolved, learned.chosen), *calibrated.notes))

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.circuit.member import Member
+from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
@@ -14,8 +15,8 @@ from bitquorum.model.member import Runs
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
-from bitquorum.train.objective import Objective
 from bitquorum.train.split import FOLDS, draw_rows
+from bitquorum.train.tasks.trainers import TASKS
 
 MOST_ROWS = 100_000
 """More rows than this are not worth cross-validating on."""
@@ -48,9 +49,11 @@ def _rates(design: ResolvedDesign, members: Sequence[Member], codes: NDArray[np.
 
 
 def unseen_scores(
-    design: ResolvedDesign, rows: Rows, objective: Objective, weights: NDArray[np.float64], title: str
+    design: ResolvedDesign, schema: Schema, rows: Rows, title: str
 ) -> tuple[NDArray[np.float64], tuple[Units, ...]]:
     """Return each row's scores per tick from two members that did not see it, as (rows, 2, outputs), in `Units`."""
+    task = TASKS[schema.task]
+    objective, weights = task.objective(design, schema, rows.targets), task.row_weights(design, schema, rows)
     folds = folds_of(rows, design.data.task == "classify", design.seed)
     steps = max(design.train.steps // 3, min(design.train.steps, 1000))
     short = design.replaced(

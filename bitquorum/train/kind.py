@@ -1,18 +1,18 @@
 """What training needs from a kind of neuron."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
+from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.objective import Objective
@@ -37,7 +37,6 @@ class Candidates:
 
     noises: list[Changes]
     shapes: list[Changes]
-    streams: list[Changes]
     refinements: Sequence[Changes] = ()
     """These are tried on the chosen shape, if there was a choice, and each is kept only if it is clearly better."""
 
@@ -52,9 +51,6 @@ class Weights(Protocol):
     def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[AnyMember, ...]:
         """Freeze the weights into members, and give them sources with random seeds."""
 
-    def finished(self, design: ResolvedDesign, ensemble: Ensemble, lesson: Lesson) -> Ensemble:
-        """Train an ensemble of these weights a little more on its own real bits, with its sources as they are."""
-
 
 @dataclass(frozen=True)
 class FinishedWeights:
@@ -66,10 +62,6 @@ class FinishedWeights:
     def members(self, design: ResolvedDesign, rng: np.random.Generator) -> tuple[AnyMember, ...]:
         """Return the members as they are."""
         return self.trained
-
-    def finished(self, design: ResolvedDesign, ensemble: Ensemble, lesson: Lesson) -> Ensemble:
-        """Return the ensemble as it is."""
-        return ensemble
 
 
 def refuse_regression(design: Design, schema: Schema) -> None:
@@ -116,6 +108,26 @@ class KindTrainer(Protocol):
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> Weights:
         """Train all the members, under a progress bar with this title."""
 
+    def members(
+        self, design: Design, schema: Schema, learned: Learned, rows: Rows, resolve: Callable[[Changes], ResolvedDesign]
+    ) -> tuple[ResolvedDesign, tuple[AnyMember, ...]]:
+        """Freeze what was learned from `rows` into members, and return them with the design that they follow.
+
+        A kind that still has settings to choose tries them with `resolve`, which refuses any that cannot work.
+        """
+        resolved = resolve({})
+        return resolved, learned.weights.members(resolved, np.random.default_rng(0))
+
     def relearn(self, design: ResolvedDesign, lesson: Lesson, members: Sequence[AnyMember]) -> Weights:
         """Go on from trained members on new rows, and keep their circuit. They must change in the field."""
         raise TypeError(f"the weights of {design.network.neuron} are logic")
+
+
+def still_open(design: Design, candidates: Iterable[Changes]) -> list[Changes]:
+    """Take the settings that the design gives out of the candidates, and drop the repeats that this leaves."""
+    given, different = design_file.given(design), []
+    for candidate in candidates:
+        changes = {key: value for key, value in candidate.items() if key not in given}
+        if changes not in different:
+            different.append(changes)
+    return different

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
-from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.errors import InputError
 from bitquorum.fpga.ecp5.parts import LARGEST
 from bitquorum.fpga.estimate import estimate
@@ -16,22 +13,13 @@ from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
-from bitquorum.train.tasks.trainers import TASKS
+from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 
 _COMFORTABLE = 0.6
 """An open width is narrowed until the design takes no more than this share of the chip."""
 _NUMBER_BYTES, _DRAW_COPIES = 8, 2
 _MORE_SOURCES = 3
 """A member has at most this many more sources than hidden layers."""
-
-
-def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensemble:
-    """Put members together with the design's voter, as it is before calibration."""
-    passes, length, first = design.ensemble.passes, design.stream.length, members[0]
-    voter = TASKS[design.data.task].voter(
-        design, ScoreFormat(passes, len(members), first.outputs, first.top_count, length, ())
-    )
-    return Ensemble(members=members, passes=passes, length=length, voter=voter)
 
 
 def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 The validation rows take no part in the choice, so what they calibrate is not biased by it.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +14,7 @@ from bitquorum.data.encoding import Rows
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.train import folds, plan
-from bitquorum.train.kind import Changes
+from bitquorum.train.kind import Changes, still_open
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.tasks.trainers import TASKS
 
@@ -45,16 +44,6 @@ class Trial:
         return bool(gains.mean() > max(gains.std() / len(gains) ** 0.5, share * other.loss, amount))
 
 
-def still_open(design: Design, candidates: Iterable[Changes]) -> list[Changes]:
-    """Take the settings that the design gives out of the candidates, and drop the repeats that this leaves."""
-    given, different = design_file.given(design), []
-    for candidate in candidates:
-        changes = {key: value for key, value in candidate.items() if key not in given}
-        if changes not in different:
-            different.append(changes)
-    return different
-
-
 def with_bits_of(changes: Changes, schema: Schema) -> Schema:
     """Return the schema with the input bits that `changes` asks for, if it does."""
     return schema.with_bits(changes.get("data.bits", schema.bits))
@@ -69,8 +58,8 @@ def _trial(design: Design, schema: Schema, rows: Rows, changes: Changes) -> Tria
     schema, task = with_bits_of(changes, schema), TASKS[schema.task]
     resolved = plan.resolve(design_file.changed(design, changes), schema, len(rows))
     rows = rows.take(slice(folds.MOST_ROWS)).recoded(schema)
-    objective, weights = task.objective(resolved, schema, rows.targets), task.row_weights(resolved, schema, rows)
-    scores, units = folds.unseen_scores(resolved, rows, objective, weights, f"Trying {_in_words(changes)}")
+    weights = task.row_weights(resolved, schema, rows)
+    scores, units = folds.unseen_scores(resolved, schema, rows, f"Trying {_in_words(changes)}")
     # The mean of n members has 1 / n of one member's squared error, and for the rest the product of two members'.
     own = 1 / resolved.ensemble.members
     losses = [

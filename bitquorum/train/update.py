@@ -19,7 +19,7 @@ from bitquorum.train.split import Split
 
 def refuse_fixed(trained: Trained) -> None:
     """Refuse a design whose weights are logic."""
-    if not trained.ensemble.members[0].changes_in_the_field:
+    if not trained.ensemble.changes_in_the_field:
         raise InputError(
             "this build's weights are logic, so new ones need a new circuit. "
             'Train one with network.neuron = "table" and network.reloadable = true'

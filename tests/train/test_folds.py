@@ -13,6 +13,6 @@ def test_tables_are_judged_by_the_counts_of_their_own_streams(wine_csv, monkeypa
     rows, resolved = dataset.train, plan.resolve(design, dataset.schema, len(dataset.train))
     objective = TASKS["classify"].objective(resolved, dataset.schema, rows.targets)
     monkeypatch.setattr(TableMembers, "exact_rates", None)
-    scores, _ = folds.unseen_scores(resolved, rows, objective, np.ones(len(rows)), "")
+    scores, _ = folds.unseen_scores(resolved, schema, rows, "")
     np.testing.assert_allclose(10 * scores, np.rint(10 * scores))
     assert 1 < scores.max() <= 3

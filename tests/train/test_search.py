@@ -67,7 +67,7 @@ def test_training_on_the_real_bits_makes_up_for_a_small_state(monkeypatch):
     given = {"network.hidden": [24], "network.state_bits": 3, "train.input_noise": 0.03, "train.steps": 1500}
     given |= {"stream.source": "lfsr", "stream.length": 256}
     finished = trained_on(x, y, given)[1].test
-    monkeypatch.setattr("bitquorum.train.streams._WORTH_FINISHING", np.inf)
+    monkeypatch.setattr("bitquorum.train.lanes.streams._WORTH_FINISHING", np.inf)
     assert finished > max(0.95, trained_on(x, y, given)[1].test + 0.02)
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from bitquorum.circuit.lanes.layer import Layer
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.pipeline import source_luts
-from bitquorum.circuit.source import Source
+from bitquorum.circuit.source import Dropout, Source
 
 ENCODER_CLOCKS = 2
 """The clocks from a tick's start to the input streams."""
@@ -18,6 +18,7 @@ class LaneMember(Member):
     """A directed acyclic graph of lane neurons, and the sources that drive it."""
 
     kind: Literal["lanes"] = "lanes"
+    dropout: Dropout | None = None
     source: Source
     """This source drives the encoders."""
     layers: tuple[Layer, ...] = Field(min_length=1)
@@ -28,6 +29,7 @@ class LaneMember(Member):
 
     @property
     def hidden(self) -> int:
+        """The number of neurons that dropout can silence."""
         return sum(len(layer.neurons) for layer in self.layers[:-1])
 
     @property
@@ -39,7 +41,7 @@ class LaneMember(Member):
         return self.layers[-1].lanes
 
     @property
-    def shape(self) -> tuple[object, ...]:
+    def sizes(self) -> tuple[object, ...]:
         layers = tuple((len(layer.neurons), layer.lanes, layer.phases, layer.state_bits) for layer in self.layers)
         return self.inputs, self.bits, layers, self.dropout.sixteenths if self.dropout else 0
 
@@ -72,6 +74,11 @@ class LaneMember(Member):
     @property
     def latency(self) -> int:
         return ENCODER_CLOCKS + sum(layer.latency for layer in self.layers)
+
+    @property
+    def shortest_pass(self) -> int:
+        # The next mask must have been drawn, and the current one must have reached every layer.
+        return max(self.dropout.steps(self.hidden) + 3, self.latency + 1) if self.dropout else 1
 
     def luts(self, passes: int) -> Counter[str]:
         live = self.live()

@@ -61,10 +61,6 @@ class SpikingMember(Member):
         return len(self.names)
 
     @property
-    def hidden(self) -> int:
-        return 0
-
-    @property
     def outputs(self) -> int:
         return self.classes
 
@@ -103,11 +99,7 @@ class SpikingMember(Member):
         return [("learn", 1, {}), ("read", 1, {}), ("neuron", neuron_bits, {}), ("part", part_bits, {})]
 
     @property
-    def changes_in_the_field(self) -> bool:
-        return True
-
-    @property
-    def shape(self) -> tuple[object, ...]:
+    def sizes(self) -> tuple[object, ...]:
         return self.kind, self.inputs, self.bits, self.length, self.classes, self.neurons, len(self.sources)
 
     @property
@@ -157,7 +149,7 @@ class SpikingMember(Member):
 
     @model_validator(mode="after")
     def _fits_its_memory(self) -> Self:
-        if self.dropout or any(source.bits != self.bits for source in self.sources):
+        if any(source.bits != self.bits for source in self.sources):
             raise ValueError("the sources do not suit the codes")
         if len(self.sources) * self.bits > self.learning_lfsr.width or self.learning_state >> self.learning_lfsr.width:
             raise ValueError("the LFSR for learning is too narrow")

@@ -17,7 +17,7 @@ def spiking_members(ensemble: Ensemble) -> list[SpikingMember]:
 
 def requests(ensemble: Ensemble) -> list[bytes]:
     """Return the rows that read all of the memory: each neuron's parts in turn, and last the state of the LFSR."""
-    first = spiking_members(ensemble)[0]
+    first = SpikingMember.of(ensemble.shape)
     places = [*np.ndindex(first.neurons, first.parts - 1), (0, first.parts - 1)]
     neurons, parts = np.transpose(places)
     codes = np.zeros((len(places), ensemble.inputs), np.uint16)

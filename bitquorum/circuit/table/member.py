@@ -68,10 +68,6 @@ class TableMember(Member):
         return self.input_sources[0].bits if self.input_sources else 0
 
     @property
-    def hidden(self) -> int:
-        return 0
-
-    @property
     def outputs(self) -> int:
         return len(self.addends)
 
@@ -85,7 +81,7 @@ class TableMember(Member):
         return sum(1 << place for place in self.places)
 
     @property
-    def shape(self) -> tuple[object, ...]:
+    def sizes(self) -> tuple[object, ...]:
         sizes = self.inputs, self.code_bits, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
         return *sizes, self.layers_in_ram, *self.places
 
@@ -110,7 +106,7 @@ class TableMember(Member):
         return any(len(table.pins) > 4 for layer in self.layers for table in layer)
 
     @property
-    def changes_in_the_field(self) -> bool:
+    def is_reloadable(self) -> bool:
         return self.layers_in_ram > 0
 
     @property
@@ -160,7 +156,7 @@ class TableMember(Member):
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:
-        if self.dropout or len({source.bits for source in self.sources}) > 1 or self.draw_bits > self.code_bits:
+        if len({source.bits for source in self.sources}) > 1 or self.draw_bits > self.code_bits:
             raise ValueError("the sources do not suit the codes")
         levels = range(1 << (self.code_bits - self.draw_bits))
         if any(each.input not in range(self.inputs) or each.level not in levels for each in self.comparators):

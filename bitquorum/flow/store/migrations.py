@@ -15,7 +15,7 @@ from bitquorum.record import digest
 
 Document = dict[str, Any]
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _format_1_names(document: Document) -> Document:
@@ -47,7 +47,14 @@ def _from_format_1(document: Document) -> Document:
     return names | {"design": design, "table": table, "ensemble": ensemble, "task": task}
 
 
-_TO_NEXT_FORMAT: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
+def _from_format_2(document: Document) -> Document:
+    for member in document["ensemble"]["members"]:
+        if member["kind"] != "lanes":
+            del member["dropout"]
+    return document
+
+
+_TO_NEXT_FORMAT: dict[int, Callable[[Document], Document]] = {1: _from_format_1, 2: _from_format_2}
 
 
 def migrated(written: int, document: Document) -> Document:

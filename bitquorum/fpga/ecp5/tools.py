@@ -42,8 +42,8 @@ class Options:
         return cls(
             wide_luts=any(each.has_wide_luts for each in ensemble.members),
             lut_ram=ensemble.length == 1 or ensemble.is_reloadable,
-            block_ram=ensemble.members[0].block_rams > 0,
-            placer=ensemble.members[0].placer,
+            block_ram=ensemble.shape.block_rams > 0,
+            placer=ensemble.shape.placer,
         )
 
     @property

@@ -29,7 +29,7 @@ class CoreComponent(wiring.Component):
         row = data.StructLayout(dict.fromkeys(trained.table.fields, trained.table.bits))
         answer = word_layout(trained.ensemble.answer_word)
         ports = {"rows": In(stream.Signature(row)), "answers": Out(stream.Signature(answer))}
-        if fields := trained.ensemble.members[0].learning_fields:
+        if fields := trained.ensemble.shape.learning_fields:
             ports["learning"] = In(word_layout(Word.of(*fields)))
         super().__init__(ports | (LOAD_PORTS if trained.ensemble.is_reloadable else {}))
 

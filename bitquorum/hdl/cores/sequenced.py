@@ -28,7 +28,7 @@ class SequencedCore(Core):
             totals, summing = summer.totals, summer.latency
         m.submodules.lead = lead = Lead(sizes.outputs, len(totals[0]), self._loaded.constant("stop_lead", stop.lead))
         m.d.comb += lead.totals.eq(totals)
-        known = self._ensemble.members[0].latency + summing + lead.latency
+        known = self._ensemble.shape.latency + summing + lead.latency
         return Delayed(m, lead.decisive, "decisive")[stop.lag - known]
 
     def elaborate(self, platform: object) -> Module:
@@ -39,7 +39,7 @@ class SequencedCore(Core):
         m.submodules.sequencer = sequencer = Sequencer(self.rows.payload.shape(), sizes.length, clocks, lag)
         wiring.connect(m, wiring.flipped(self.rows), sequencer.rows)
         m.d.comb += sequencer.taken.eq(self.answers.valid & self.answers.ready)
-        control, counted = DelayedControl(m, sequencer.control), ensemble.members[0].latency
+        control, counted = DelayedControl(m, sequencer.control), ensemble.shape.latency
 
         counters = []
         for index in range(sizes.members):

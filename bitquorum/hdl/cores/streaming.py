@@ -42,7 +42,7 @@ class StreamingCore(Core):
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
         depth = Clocks.of(ensemble).depth
-        accepted, scores, scored = self._admit(m, depth), self._scores(m), 2 + ensemble.members[0].latency
+        accepted, scores, scored = self._admit(m, depth), self._scores(m), 2 + ensemble.shape.latency
         m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(accepted[scored])]
 
         m.submodules.voter = voter = voter_circuit_of(ensemble.voter, ensemble.scores, self._loaded)

@@ -3,6 +3,7 @@
 from amaranth import Cat, Module, Signal, Value
 
 from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.spiking.memory import spiking_members
 from bitquorum.hdl.cores.answerer import Answerer
 from bitquorum.hdl.cores.core import Core
@@ -21,7 +22,7 @@ class SpikingCore(Core):
 
     def _admit(self, m: Module, accepted: Value, last_write: Value) -> None:
         """Drive `rows.ready`, which needs the members to be done and a place for the answer."""
-        clocks, first = Clocks.of(self._ensemble), spiking_members(self._ensemble)[0]
+        clocks, first = Clocks.of(self._ensemble), SpikingMember.of(self._ensemble.shape)
         m.submodules.in_flight = in_flight = Level(threshold=clocks.depth, most=clocks.depth)
         m.d.comb += in_flight.up.eq(Delayed(m, accepted, "accepted", reset=True)[1])
         m.d.comb += in_flight.down.eq(Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)[1])
@@ -33,11 +34,12 @@ class SpikingCore(Core):
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble, members = Module(), self._ensemble, spiking_members(self._ensemble)
+        shape = SpikingMember.of(ensemble.shape)
         accepted, depth = self.rows.valid & self.rows.ready, Clocks.of(ensemble).depth
         row = Signal(self.rows.payload.shape(), reset_less=True)
         with m.If(accepted):
             m.d.sync += row.eq(self.rows.payload)
-        m.submodules.schedule = schedule = Schedule(members[0])
+        m.submodules.schedule = schedule = Schedule(shape)
         m.d.comb += schedule.start.eq(accepted)
         self._admit(m, accepted, schedule.step.last_write)
 
@@ -57,7 +59,7 @@ class SpikingCore(Core):
 
         is_wanted = Signal()
         m.d.sync += is_wanted.eq(is_wanted | accepted)
-        ended = Delayed(m, schedule.matched, "matched")[members[0].matching_clocks + 2] & is_wanted
+        ended = Delayed(m, schedule.matched, "matched")[shape.matching_clocks + 2] & is_wanted
         m.submodules.answerer = answerer = Answerer(ensemble.voter, ensemble.scores, depth, stops_early=False)
         m.d.comb += [answerer.scores.eq(scores), answerer.ended.eq(ended), answerer.last.eq(ended)]
         m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(ended)]

@@ -1,27 +1,32 @@
 """Members of lane neurons, run side by side on a batch of rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.model import source
 from bitquorum.model.lanes import encoder, exact
 from bitquorum.model.lanes.layer import lane_table
 from bitquorum.model.lanes.ticks import Batch, Networks, run_ticks
 from bitquorum.model.member import Disturbance, Members, Runs
+from bitquorum.settings import limits
 
 _BATCH_ROWS, _MOST_STATES = 2048, 1 << 24
 """Rows go through in batches whose streams fit in a processor's cache. The states of all the runs bound the memory."""
 
 _EXACT_ROWS = 8192
+_masks = lru_cache(limits.MEMBERS)(source.masks)
 
 
 class LaneMembers(Members):
     """Rows are the last axis of every array here, so that each step is one short loop over neighbouring bytes."""
 
     def __init__(self, members: Sequence[LaneMember]) -> None:
-        self._members, layers = members, members[0].layers
+        self._members, self._first = members, members[0]
+        layers = self._first.layers
         firsts = np.cumsum([0, *(len(layer.neurons) for layer in layers)])
         lanes, state_bits = np.transpose([(layer.lanes, layer.state_bits) for layer in layers]).copy()
         carried = np.zeros((len(members), max(layer.phases for layer in layers), firsts[-1], lanes.max()), np.intp)
@@ -38,17 +43,17 @@ class LaneMembers(Members):
         return int(np.clip(_MOST_STATES // (len(runs.members) * self._networks.firsts[-1]), 64, _BATCH_ROWS))
 
     def _batch(self, codes: NDArray[np.uint16], runs: Runs) -> Batch:
-        first, networks, shape = (
-            self._members[0],
-            self._networks,
-            (len(runs.members), self._members[0].hidden, len(codes)),
-        )
+        first, networks = self._first, self._networks
         draws, biases = runs.draws.copy(), self._biases[runs.members]
         draws[:, 0] = encoder.choices(draws[:, 0])
         # A dropped neuron never fires, as if its bias cancelled every lane.
-        biases[:, : first.hidden][~runs.kept] = -networks.lanes.max()
+        for own, member, number in zip(biases, runs.members, runs.passes, strict=True):
+            if dropout := self._members[member].dropout:
+                own[: first.hidden][
+                    ~_masks(dropout, runs.passes.max() + 1, first.hidden)[number]
+                ] = -networks.lanes.max()
         fits_a_byte = (1 << networks.state_bits.max()) // 2 + networks.lanes.max() < 127
-        states = np.full(shape, -1, np.int8 if fits_a_byte else np.int16)
+        states = np.full((len(runs.members), first.hidden, len(codes)), -1, np.int8 if fits_a_byte else np.int16)
         scores = np.zeros((len(runs.members), first.outputs, len(codes)), np.int32)
         return Batch(encoder.planes(codes, first.bits), runs.members, draws, biases, states, scores)
 

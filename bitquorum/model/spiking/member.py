@@ -51,7 +51,7 @@ class SpikingMembers(Members):
     def running_scores(
         self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
-        matched = np.zeros((len(runs.members), len(codes), self._members[0].neurons), np.int32)
+        matched = np.zeros((len(runs.members), len(codes), len(self._weights[0])), np.int32)
         for start, stop in zip([0, *ticks], ticks, strict=False):
             for own, member, draws in zip(matched, runs.members, runs.draws, strict=True):
                 for drawn in draws.T[start:stop]:

@@ -14,12 +14,6 @@ _SHAPES: list[Changes] = [
     {"network.hidden": (96, 48)},
 ]
 _NOISES: dict[Task, list[float]] = {"classify": [0.03, 0.12, 0.3, 0.55], "regress": [0.0, 0.05, 0.15, 0.3]}
-_STREAM_SETTINGS = "stream.source", "stream.length", "network.state_bits"
-_STREAMS: dict[Task, list[tuple[str | int, ...]]] = {
-    "classify": [("lfsr", 256), ("lfsr", 256, 6), ("lfsr", 1024, 6), ("sobol", 1024, 6), ("sobol", 4096, 6)],
-    "regress": [("lfsr", 4096, 8), ("sobol", 4096, 6), ("sobol", 16_384, 6)],
-}
-"""The first for classes leaves the state at the least that suits the lanes."""
 
 
 def _for_several(targets: int) -> Changes:
@@ -28,7 +22,7 @@ def _for_several(targets: int) -> Changes:
 
 
 def candidates(design: Design, schema: Schema) -> Candidates:
-    """Return input noises from the least up, networks from the smallest up, and streams from the cheapest up."""
+    """Return input noises from the least up, and networks from the smallest up."""
     network, task, shapes = design.network, schema.task, _SHAPES
     if network.hidden is not None or network.wiring == "random":
         shapes = [{}]
@@ -39,5 +33,4 @@ def candidates(design: Design, schema: Schema) -> Candidates:
     return Candidates(
         noises=[{"train.input_noise": noise} for noise in _NOISES[task]],
         shapes=shapes,
-        streams=[dict(zip(_STREAM_SETTINGS, values, strict=False)) for values in _STREAMS[task]],
     )

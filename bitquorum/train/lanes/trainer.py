@@ -1,20 +1,22 @@
 """Lane neurons as a kind that training can use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 import numpy as np
 
 from bitquorum import progress
+from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.kind import Candidates, Changes, KindTrainer, Lesson
+from bitquorum.train.kind import Candidates, Changes, KindTrainer, Learned, Lesson
 from bitquorum.train.lanes import sizes, wiring
 from bitquorum.train.lanes.candidates import candidates
 from bitquorum.train.lanes.descent import Schedule, descend
+from bitquorum.train.lanes.streams import choose_streams
 from bitquorum.train.lanes.weights import LaneWeights
 
 _BYTES_PER_WEIGHT = 32
@@ -41,6 +43,13 @@ class LaneTrainer(KindTrainer):
         read = accumulate(widths) if design.network.wiring == "random" else widths
         weights = sum(neurons * streams for neurons, streams in zip(widths[1:], read, strict=False))
         return _BYTES_PER_WEIGHT * design.ensemble.members * weights
+
+    def members(
+        self, design: Design, schema: Schema, learned: Learned, rows: Rows, resolve: Callable[[Changes], ResolvedDesign]
+    ) -> tuple[ResolvedDesign, tuple[AnyMember, ...]]:
+        with progress.task("Choosing streams and seeds"):
+            resolved, ensemble = choose_streams(design, schema, learned, rows, resolve)
+        return resolved, ensemble.members
 
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> LaneWeights:
         rng = np.random.default_rng([design.seed, 2])

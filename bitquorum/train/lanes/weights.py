@@ -24,6 +24,11 @@ _SHORTEST_STOPPED_PASS = 12
 _FINISHING_ROUNDS, _FINISHING_STEPS, _FINISHING_RATE = 2, 150, 0.003
 
 
+def without_dropout(ensemble: Ensemble) -> Ensemble:
+    """Return an ensemble of lane neurons with every neuron kept on every pass."""
+    return ensemble.replaced(members=tuple(member.replaced(dropout=None) for member in ensemble.members))
+
+
 def _neurons(layer: FloatLayer) -> Iterator[list[Neuron]]:
     """Yield each member's neurons in this layer."""
     for member in zip(*layer.quantised(), layer.biases, strict=True):
@@ -68,13 +73,13 @@ class LaneWeights:
         rng, weights = np.random.default_rng([design.seed, 6]), deepcopy(self)
         schedule = replace(Schedule.of(design), steps=_FINISHING_STEPS, rate=_FINISHING_RATE, settled=True)
         for _ in range(_FINISHING_ROUNDS):
-            unmasked = ensemble.without_dropout().replaced(passes=1)
+            unmasked = without_dropout(ensemble).replaced(passes=1)
             exact = model_of(unmasked.members).exact_rates(lesson.codes)
             real = Model(unmasked).answer(lesson.codes).score.reshape(exact.shape) / ensemble.length
             added = (real - exact).transpose(1, 0, 2)
             shifted = replace(lesson, objective=replace(lesson.objective, added=added.astype(np.float32)))
             descend(weights.layers, shifted, design.data.bits, schedule, rng, lambda: None)
-            pairs = zip(weights.members(design, rng), ensemble.members, strict=True)
+            pairs = zip(weights.members(design, rng), map(LaneMember.of, ensemble.members), strict=True)
             members = [new.with_sources(old.sources).replaced(dropout=old.dropout) for new, old in pairs]
             ensemble = ensemble.replaced(members=tuple(members))
         return ensemble

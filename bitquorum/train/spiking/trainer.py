@@ -74,7 +74,7 @@ class SpikingTrainer(KindTrainer):
         yield chosen | design_file.given(design) | {"network.fan_in": inputs}
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
-        return Candidates(noises=[{}], shapes=[{"data.bits": _USUAL_BITS}], streams=[{}])
+        return Candidates(noises=[{}], shapes=[{"data.bits": _USUAL_BITS}])
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> SpikingMember:
         return _untrained(design, len(schema.inputs), len(schema.labels), np.random.default_rng(0))

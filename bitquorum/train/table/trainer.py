@@ -74,7 +74,7 @@ class TableTrainer(KindTrainer):
         shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in _ladder(design, schema, len(rows))]
         # The usual noise suits smooth borders, and blurs sharp ones.
         less = {"train.input_noise": round(sizes.default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
-        return Candidates(noises=[{}], shapes=shapes, streams=[{}], refinements=[less])
+        return Candidates(noises=[{}], shapes=shapes, refinements=[less])
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> TableMember:
         rng, inputs = np.random.default_rng(0), len(schema.inputs)

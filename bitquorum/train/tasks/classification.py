@@ -24,22 +24,25 @@ from bitquorum.errors import InputError
 from bitquorum.settings.applicability import LANES, NEUTRAL
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.folds import unseen_scores
-from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Floats, Objective
 from bitquorum.train.scoring.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.scoring.results import Accuracy
 from bitquorum.train.split import Split
-from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, outcome_facts, qualities
+from bitquorum.train.tasks.task import (
+    MOST_VALIDATION_ROWS,
+    Calibrated,
+    Facts,
+    TaskTrainer,
+    UnseenScores,
+    outcome_facts,
+    qualities,
+)
 
 _SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""
 _ONE_AGAINST_REST = 0.3
 """Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
 _TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
-_PROBES, _PROBE_NOISE = 1000, 0.2
-_MOST_CHANGED = 0.01
-"""Streams may change the class of this share of the probes. Some of those changes are for the better."""
 
 
 def _logit_errors(scale: float, middle: float, scores: Floats, wanted: Floats) -> Floats:
@@ -121,33 +124,22 @@ class ClassificationTrainer(TaskTrainer):
         wanted = np.eye(scores.shape[2])[targets][:, None]
         return [softmax(temperature * units[0].scale * scores, axis=2) - wanted for temperature in _TEMPERATURES]
 
-    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
-        # Training has pushed its own rows away from the borders of the classes, so they are moved at random.
-        picked = codes[rng.integers(len(codes), size=min(_PROBES, 10 * len(codes)))]
-        spreads = (_PROBE_NOISE + design.train.input_noise) * picked.std(axis=0)
-        return np.asarray(rng.normal(picked, spreads).round().clip(0, 2**design.data.bits - 1), np.uint16)
-
-    def gap(self, real: Answers, exact: Answers, length: int) -> float:
-        return float(np.mean(ClassAnswers.of(real).class_ != ClassAnswers.of(exact).class_))
-
-    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
-        return _MOST_CHANGED
-
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
         return vote.uncalibrated(design, scores)
 
-    def _false_alarm_rate(
-        self, design: ResolvedDesign, schema: Schema, split: Split, number: int, share: float
-    ) -> float:
-        rows = split.whole()
-        objective, weights = self.objective(design, schema, rows.targets), self.row_weights(design, schema, rows)
-        scores, _ = unseen_scores(design, rows, objective, weights, "Cross-validating the threshold")
-        return false_alarm_rate(scores.mean(axis=1), rows.targets, number, share)
-
     def calibrate(
-        self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Sequence[Units], rows: Split
+        self,
+        design: ResolvedDesign,
+        schema: Schema,
+        ensemble: Ensemble,
+        units: Sequence[Units],
+        rows: Split,
+        unseen: UnseenScores,
     ) -> Calibrated:
-        rate = partial(self._false_alarm_rate, design, schema, rows)
+        def rate(number: int, share: float) -> float:
+            whole = rows.whole()
+            return false_alarm_rate(unseen(whole), whole.targets, number, share)
+
         ensemble, notes = vote.calibrated(design, schema, ensemble, rows.validation, rate)
         return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units[0].scale), tuple(notes))
 

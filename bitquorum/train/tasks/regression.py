@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.calibrate.band import conformal_band
-from bitquorum.circuit.answers import Answers, ValueAnswers
+from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
@@ -21,14 +21,13 @@ from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective, balance
 from bitquorum.train.scoring.errors import error_facts, error_summary
 from bitquorum.train.scoring.results import Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 from bitquorum.train.tasks.loss import gradient, residuals
-from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, UnseenScores
 from bitquorum.train.tasks.units import (
     answers_by_target,
     believed_rows,
@@ -38,9 +37,7 @@ from bitquorum.train.tasks.units import (
     units_for,
 )
 
-_FLOOR_ROWS, _PROBES, _ERROR_ROWS = 256, 200, 2000
-_MOST_NOISE = 0.2
-"""Streams may add this share of a regression's own error, which raises its RMSE by 2%."""
+_FLOOR_ROWS = 256
 
 
 class RegressionTrainer(TaskTrainer):
@@ -76,25 +73,17 @@ class RegressionTrainer(TaskTrainer):
         errors = residuals(units, scores, scores_for(units, targets)[:, None]) / score_spreads(units, targets)
         return [errors * np.sqrt(balance(errors) / len(units))]
 
-    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
-        return codes[:_PROBES]
-
-    def gap(self, real: Answers, exact: Answers, length: int) -> float:
-        return float(np.sqrt(np.mean(np.square(ValueAnswers.of(real).median - ValueAnswers.of(exact).median)))) / length
-
-    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
-        units, rows = learned.weights.units, fitting.take(believed_rows(fitting.targets)).take(slice(_ERROR_ROWS))
-        medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.codes)).median / ensemble.length
-        errors = by_target(medians).T - scores_for(units, rows.targets)
-        on_seen = float(np.mean(np.square(errors) * balance(errors)))
-        on_unseen = learned.unseen_loss * float(np.mean(np.square(score_spreads(units, rows.targets))))
-        return float(_MOST_NOISE * np.sqrt(max(on_seen, on_unseen)))
-
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Quantiles:
         return Quantiles()
 
     def calibrate(
-        self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Sequence[Units], rows: Split
+        self,
+        design: ResolvedDesign,
+        schema: Schema,
+        ensemble: Ensemble,
+        units: Sequence[Units],
+        rows: Split,
+        unseen: UnseenScores,
     ) -> Calibrated:
         model, coverage = Model(ensemble), design.ensemble.coverage
         fitted, answers = (

@@ -1,6 +1,6 @@
 """What training needs from a task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,7 +17,6 @@ from bitquorum.circuit.voter import Voter
 from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.kind import Learned
 from bitquorum.train.objective import Objective
 from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split
@@ -26,6 +25,8 @@ from bitquorum.train.strays import Strays
 MOST_VALIDATION_ROWS = 5000
 
 Facts = dict[str, NDArray[Any]]
+UnseenScores = Callable[[Rows], NDArray[np.float64]]
+"""A way to cross-validate. It gives each row's scores per tick from members that did not see it."""
 
 
 @dataclass(frozen=True)
@@ -78,20 +79,17 @@ class TaskTrainer(Protocol):
     ) -> list[NDArray[np.float64]]:
         """Return the errors of scores of shape (rows, members, outputs), once for each fair way to read them."""
 
-    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
-        """Make rows like new ones from the fitting rows, on which to compare real bits with exact arithmetic."""
-
-    def gap(self, real: Answers, exact: Answers, length: int) -> float:
-        """Measure how far apart two sets of answers are."""
-
-    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
-        """Return the largest gap that costs next to nothing."""
-
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Voter:
         """Return the voter as it is before calibration."""
 
     def calibrate(
-        self, design: ResolvedDesign, schema: Schema, ensemble: Ensemble, units: Sequence[Units], rows: Split
+        self,
+        design: ResolvedDesign,
+        schema: Schema,
+        ensemble: Ensemble,
+        units: Sequence[Units],
+        rows: Split,
+        unseen: UnseenScores,
     ) -> Calibrated:
         """Set the constants that come from the bit-exact model's answers to the validation rows."""
 

@@ -22,7 +22,7 @@ def _noise(
     """Measure each tried member's mean squared distance from exact arithmetic. Each member has a group of them."""
     each, length, are_classes = len(tried) // len(members), ensemble.length, isinstance(ensemble.voter, Vote)
     drawn = Runs.of(tried, 1, length)
-    runs = Runs(drawn.members // each, drawn.draws, np.ones_like(drawn.kept))
+    runs = Runs(drawn.members // each, drawn.draws, drawn.passes)
     unmasked = model_of([member.replaced(dropout=None) for member in members])
     ideal = unmasked.exact_rates(codes).transpose(1, 2, 0).repeat(each, axis=0)
     noise = np.zeros(len(tried))

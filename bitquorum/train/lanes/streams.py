@@ -1,0 +1,121 @@
+"""Chooses streams that are precise enough for some weights, where a design leaves them open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.circuit.answers import Answers, ClassAnswers, ValueAnswers
+from bitquorum.circuit.clocks import least_lag
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import Schema
+from bitquorum.data.encoding import Rows
+from bitquorum.errors import InputError
+from bitquorum.model.ensemble import Model
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.kind import Changes, Learned, Lesson, Weights, still_open
+from bitquorum.train.lanes.seeds import choose_seeds
+from bitquorum.train.lanes.weights import LaneWeights, without_dropout
+from bitquorum.train.objective import balance
+from bitquorum.train.split import draw_rows
+from bitquorum.train.tasks.trainers import TASKS, ensemble_of
+from bitquorum.train.tasks.units import believed_rows, by_target, score_spreads, scores_for
+
+_SETTINGS = "stream.source", "stream.length", "network.state_bits"
+_FINISHING_ROWS, _ERROR_ROWS = 4000, 2000
+_WORTH_FINISHING = 2
+"""Weights are finished on the real bits if the gap is still this many times what is allowed."""
+
+
+class _ForClasses:
+    """The streams to try for a classifier, and how their real bits are compared with exact arithmetic."""
+
+    # The first leaves the state at the least that suits the lanes.
+    streams = ("lfsr", 256), ("lfsr", 256, 6), ("lfsr", 1024, 6), ("sobol", 1024, 6), ("sobol", 4096, 6)
+
+    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        """Make rows like new ones. Training has pushed its own away from the borders, so they are moved at random."""
+        rng = np.random.default_rng([design.seed, 5])
+        picked = codes[rng.integers(len(codes), size=min(1000, 10 * len(codes)))]
+        spreads = (0.2 + design.train.input_noise) * picked.std(axis=0)
+        return np.asarray(rng.normal(picked, spreads).round().clip(0, 2**design.data.bits - 1), np.uint16)
+
+    def gap(self, real: Answers, exact: Answers, length: int) -> float:
+        """Return the share of the probes whose class differs."""
+        return float(np.mean(ClassAnswers.of(real).class_ != ClassAnswers.of(exact).class_))
+
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+        """Let one class in a hundred change. Some of those changes are for the better."""
+        return 0.01
+
+
+class _ForValues:
+    """The same for a regression."""
+
+    streams = ("lfsr", 4096, 8), ("sobol", 4096, 6), ("sobol", 16_384, 6)
+
+    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        """Take some of the fitting rows."""
+        return codes[:200]
+
+    def gap(self, real: Answers, exact: Answers, length: int) -> float:
+        """Return the root mean square of the difference, in scores per tick."""
+        return float(np.sqrt(np.mean(np.square(ValueAnswers.of(real).median - ValueAnswers.of(exact).median)))) / length
+
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+        """Let the streams add a fifth of the regression's own error, which raises its RMSE by 2%."""
+        units, rows = learned.weights.units, fitting.take(believed_rows(fitting.targets)).take(slice(_ERROR_ROWS))
+        medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.codes)).median / ensemble.length
+        errors = by_target(medians).T - scores_for(units, rows.targets)
+        on_seen = float(np.mean(np.square(errors) * balance(errors)))
+        on_unseen = learned.unseen_loss * float(np.mean(np.square(score_spreads(units, rows.targets))))
+        return float(0.2 * np.sqrt(max(on_seen, on_unseen)))
+
+
+def _seeded(design: ResolvedDesign, weights: Weights, codes: NDArray[np.uint16]) -> Ensemble:
+    """Give the weights a voter, and the seeds that come closest to exact arithmetic on `codes`."""
+    stream, rng = design.stream, np.random.default_rng([design.seed, 3])
+    ensemble = ensemble_of(design, weights.members(design, rng))
+    soonest = least_lag(ensemble) + 1 if stream.early_stop else stream.length
+    return choose_seeds(ensemble, codes, stream.seeds, soonest, rng)
+
+
+def _finishing_lesson(design: ResolvedDesign, schema: Schema, learned: Learned, rows: Rows) -> Lesson:
+    weights = TASKS[schema.task].row_weights(design, schema, rows)
+    picked = np.flatnonzero(weights)[:_FINISHING_ROWS]
+    objective = replace(learned.objective, wanted=learned.objective.wanted[..., picked, :])
+    return Lesson(rows.codes[picked], objective, draw_rows(design, weights[picked]))
+
+
+def choose_streams(
+    design: Design, schema: Schema, learned: Learned, rows: Rows, resolve: Callable[[Changes], ResolvedDesign]
+) -> tuple[ResolvedDesign, Ensemble]:
+    """Take the cheapest streams whose real bits stay close to exact arithmetic. `rows` are the fitting rows.
+
+    If none do, as when the design gives short streams or small states, the weights are trained on the real bits.
+    """
+    task = _ForClasses() if schema.labels else _ForValues()
+    probes = task.probes(resolve({}), rows.codes)
+
+    def gap_between(real: Ensemble, ideal: Ensemble) -> float:
+        # Dropout masks differ from their mean at any length, so they are left out.
+        answers = Model(without_dropout(real)).answer(probes)
+        return task.gap(answers, Model(without_dropout(ideal)).answer_exactly(probes), real.length)
+
+    for changes in still_open(design, (dict(zip(_SETTINGS, each, strict=False)) for each in task.streams)):
+        try:
+            resolved = resolve(changes)
+        except InputError:  # Longer streams have wider scores, which can pass the limit on an answer. The first cannot.
+            break
+        ensemble = _seeded(resolved, learned.weights, probes)
+        gap, allowed = gap_between(ensemble, ensemble), task.allowed_gap(ensemble, learned, rows)
+        if gap <= allowed:
+            break
+    if gap > _WORTH_FINISHING * allowed:
+        assert isinstance(learned.weights, LaneWeights)
+        finished = learned.weights.finished(resolved, ensemble, _finishing_lesson(resolved, schema, learned, rows))
+        if gap_between(finished, ensemble) < gap:
+            return resolved, finished
+    return resolved, ensemble
