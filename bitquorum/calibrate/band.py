@@ -1,10 +1,9 @@
 """The calibration of a band."""
 
-from math import ceil
-
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.calibrate.rank import conformal_rank, rows_needed
 from bitquorum.circuit.answers import ValueAnswers
 from bitquorum.circuit.task import Regression
 from bitquorum.circuit.units import Units
@@ -19,10 +18,10 @@ def conformal_band(
     The band is measured in the members' disagreement plus a floor, which keeps it open where they happen to agree.
     The floor comes from `fitted`, the answers to training rows, so that the calibration rows set only the factor.
     """
-    rank = ceil(coverage * (len(targets) + 1) - 1e-9)
+    rank = conformal_rank(coverage, len(targets))
     if rank > len(targets):
         raise InputError(
-            f"a band with ensemble.coverage = {coverage:g} needs {ceil(coverage / (1 - coverage) - 1e-9)} validation "
+            f"a band with ensemble.coverage = {coverage:g} needs {rows_needed(coverage)} validation "
             f"rows, and there are {len(targets)}. Give more rows, or lower the coverage"
         )
     floor = units.scale * (1 + float(np.mean(fitted.p90 - fitted.p10)))

@@ -1,10 +1,11 @@
 """Calibrating the lead at which a pass stops early."""
 
-from math import ceil, floor
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.calibrate.rank import conformal_rank, rows_needed
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.clocks import least_lag
 from bitquorum.circuit.ensemble import EarlyStop, Ensemble
@@ -31,15 +32,11 @@ def _unsafe_leads(model: Model, codes: NDArray[np.uint16], leads: list[int], lag
 def calibrate_early_stop(
     ensemble: Ensemble, codes: NDArray[np.uint16], share: float
 ) -> tuple[EarlyStop | None, list[str]]:
-    """Find the smallest lead at which a new row's answer changes with chance at most `share`, and any notes.
-
-    This is the conformal rule: a new row is as likely as any of the n rows to need the largest lead, so a lead that
-    is safe for all but k of them is unsafe for it with probability at most (k + 1) / (n + 1).
-    """
-    lag, allowed = least_lag(ensemble), floor(share * (len(codes) + 1) + 1e-9) - 1
-    if allowed < 0:
+    """Find the smallest lead at which a new row's answer changes with chance at most `share`, and any notes."""
+    lag, rank = least_lag(ensemble), conformal_rank(1 - share, len(codes))
+    if rank > len(codes):
         return None, [
-            f"stream.early_stop = {share:g} needs {ceil(1 / share) - 1:,} validation rows. These {len(codes):,} "
+            f"stream.early_stop = {share:g} needs {rows_needed(1 - share):,} validation rows. These {len(codes):,} "
             f"are too few: they support {1 / (len(codes) + 1):.2g} or more. Every row runs the full length. "
             "Raise stream.early_stop or train.validation"
         ]
@@ -51,4 +48,4 @@ def calibrate_early_stop(
     model = Model(ensemble)
     batches = np.array_split(codes, min(len(codes), ceil(len(codes) * row_bytes / _HISTORY_BYTES)))
     unsafe = np.sort(np.concatenate([_unsafe_leads(model, batch, leads, lag) for batch in batches]))
-    return EarlyStop(lead=next(each for each in leads if each > unsafe[-1 - allowed]), lag=lag), []
+    return EarlyStop(lead=next(each for each in leads if each > unsafe[rank - 1]), lag=lag), []

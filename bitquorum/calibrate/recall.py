@@ -10,6 +10,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.calibrate.rank import conformal_rank
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.data.encoding import Rows
@@ -43,8 +44,7 @@ def calibrate_recall(
     cases, groups, notes = int(is_case.sum()), len(np.unique(rows.groups[is_case])), []
     if not cases:
         raise InputError(f'ensemble.recall needs validation rows of "{label}". Give more, or raise train.validation')
-    # A new row is as likely to take any rank among the n known ones, so catching k of them catches k / (n + 1).
-    wanted, least_false_alarms = ceil(share * (cases + 1) - 1e-9), 0
+    wanted, least_false_alarms = conformal_rank(share, cases), 0
     if groups < min(cases, _ENOUGH_GROUPS):
         least_false_alarms = round(cross_validated_rate() * (len(rows) - cases))
         notes.append(

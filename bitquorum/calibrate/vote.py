@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bitquorum.calibrate.early_stop import calibrate_early_stop
 from bitquorum.calibrate.labels import class_number
+from bitquorum.calibrate.rank import conformal_rank
 from bitquorum.calibrate.recall import calibrate_recall
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
@@ -55,11 +56,8 @@ def voting_weights(choices: NDArray[np.int64], targets: NDArray[Any], classes: i
 
 
 def _bound_for(values: NDArray[np.int64], share: float) -> int:
-    """Find the bound that `share` of new values like these will fall short of.
-
-    A new value is as likely to take any rank among the n known ones, so it is below the k-th with chance k / (n + 1).
-    """
-    return int(np.sort(values)[max(1, round(share * (len(values) + 1))) - 1])
+    """Find the bound that at most `share` of new values like these fall short of, or with too few, the least."""
+    return int(np.sort(values)[-min(len(values), conformal_rank(1 - share, len(values)))])
 
 
 def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:

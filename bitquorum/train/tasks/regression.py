@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.calibrate.band import conformal_band
+from bitquorum.calibrate.rank import rows_needed
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
@@ -47,9 +48,9 @@ class RegressionTrainer(TaskTrainer):
     worthwhile = 0.04, 0.0003
 
     def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
-        # There is no band with fewer validation rows than `least - 1`, so a tiny table gives up as much as half.
-        least = 1 / (1 - design.ensemble.coverage)
-        for_band = max(min(0.5, (least - 1) / rows), min(0.25, (2 * least + 1) / rows))
+        # There is no band with fewer validation rows than `least`, so a tiny table gives up as much as half.
+        least = rows_needed(design.ensemble.coverage)
+        for_band = max(min(0.5, least / rows), min(0.25, (2 * least + 3) / rows))
         usual = min(0.15, MOST_VALIDATION_ROWS / rows)
         return {"train.margin": 1, "train.validation": ceil(1e4 * max(usual, for_band)) / 1e4}
 
