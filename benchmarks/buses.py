@@ -21,7 +21,7 @@ def _header(data: Path, file: str, target: str | None) -> Row:
     name = Path(file).name.partition(".")[0]
     quick = {"network.hidden": [8], "train.input_noise": 0.1, "train.steps": 200, "stream.length": 64}
     build = built(f"{name}-header", data / file, quick | ({"data.target": target} if target else {}))
-    table = build.trained.table
+    table = build.trained.encoding
     files = [data / each for each in {file, file.replace(".train.", ".test.")}]
     rows = np.vstack([read_rows(each, table, build.design.data).values for each in files])
     edges = np.transpose([entry.edges(table.bits) for entry in table.inputs])

@@ -22,7 +22,7 @@ def measure() -> Iterator[Row]:
     (IMAGES / "bands.png").write_bytes(plots.bands(study))
     (IMAGES / "member.png").write_bytes(plots.member(study, trained, 0))
 
-    shown = trained.task.columns(Model(trained.ensemble).answer(encode(x[:, None], trained.table).codes))
+    shown = trained.task.columns(Model(trained.ensemble).answer(encode(x[:, None], trained.encoding).codes))
     inside, outside = abs(x) <= 1, abs(x) >= 1.5
     error = np.sqrt(np.mean((shown["prediction"] - x**2)[inside] ** 2))
     yield Row("RMS distance of the median from x² on [-1, 1]", f"{error:.3f}", "0.06 or less", error <= 0.06)
@@ -33,7 +33,7 @@ def measure() -> Iterator[Row]:
             f"{title}: width inside, and from 1.5 to 2 out", f"{near:.2f} and {far:.2f}", target, far > least * near
         )
     started = time.perf_counter()
-    fit(build.design, trained.table, load_dataset(build.design.data, 0).train)
+    fit(build.design, trained.encoding, load_dataset(build.design.data, 0).train)
     seconds = time.perf_counter() - started
     yield Row("Training", f"{seconds:.0f} s", "60 s", seconds < 60)
     report, checked = routed(build), cosim(build)

@@ -51,7 +51,7 @@ def _with_few_labels(seed: int) -> float:
 
 def _in_the_circuit() -> Iterator[Row]:
     build = built("stdp-random", "stdp", {"train.steps": 0})
-    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.table).codes
+    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).codes
     rows = codes[np.random.default_rng(0).integers(len(codes), size=LEARNED_ROWS)]
     circuit = Circuit(build.design.fpga.top, {"core.v": core_on_disk(build)}, PORTS)
     with compiled(circuit, simulator("verilator")) as simulation:
@@ -67,7 +67,7 @@ def _in_the_circuit() -> Iterator[Row]:
 
 
 def _learning_on(build: Build) -> float:
-    codes = training_rows(build).recoded(build.trained.table).codes
+    codes = training_rows(build).recoded(build.trained.encoding).codes
     rows = codes[np.random.default_rng(0).integers(len(codes), size=5 * LEARNED_ROWS)]
     return _accuracy(answer_and_learn(build.trained.ensemble, rows)[1], build)
 
@@ -81,7 +81,7 @@ def _novelty(data: Path) -> Iterator[Row]:
     changes = {"network.neuron": "spiking", "data.target": False, "data.test": str(files["test"])}
     builds, caught = over_seeds("vibration", files["train"], changes), []
     for build in builds:
-        rows = read_rows(folder / "vibration.novel.csv", build.trained.table, build.design.data)
+        rows = read_rows(folder / "vibration.novel.csv", build.trained.encoding, build.design.data)
         caught.append(float(Model(build.trained.ensemble).answer(rows.codes).novel.mean()))
     alarms = [build.report.novelty.flagged for build in builds]
     yield Row("vibration: unseen conditions flagged", spread(caught, ".1%", mean), "90% or more", min(caught) >= 0.9)

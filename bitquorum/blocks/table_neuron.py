@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
-from bitquorum.circuit.table.member import Table
+from bitquorum.circuit.table.member import LookupTable
 from bitquorum.errors import InputError
 from bitquorum.hdl.table.member import look_up
 from bitquorum.model.table.member import Layer
@@ -33,7 +33,7 @@ class TableNeuron(wiring.Component):
         pins = len(bits).bit_length() - 1
         if pins not in limits.PINS or len(bits) != 2**pins or not set(bits) <= {0, 1}:
             raise InputError("a table has 4, 8, 16, 32 or 64 entries, each of which is 0 or 1")
-        self._table = Table(tuple(range(pins)), sum(int(bit) << place for place, bit in enumerate(bits)))
+        self._table = LookupTable(tuple(range(pins)), sum(int(bit) << place for place, bit in enumerate(bits)))
         super().__init__({"streams": In(pins), "stream": Out(1)})
 
     def elaborate(self, platform: object) -> Module:

@@ -26,20 +26,20 @@ class Trained(Record):
     fingerprint: Fingerprint
     """A hash of the ensemble alone, with which a board says what it holds."""
     design: ResolvedDesign
-    table: Schema
+    encoding: Schema
     ensemble: Ensemble
     task: AnyTask
 
     @classmethod
-    def named(cls, design: ResolvedDesign, table: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
+    def named(cls, design: ResolvedDesign, encoding: Schema, ensemble: Ensemble, task: AnyTask) -> Self:
         """Name a newly trained design. A circuit is named after its first weights, and later ones keep that name."""
         if ensemble.changes_in_the_field and ensemble.circuit is None:
-            ensemble = ensemble.replaced(circuit=digest(ensemble.digest(), table.digest())[: 2 * FINGERPRINT_BYTES])
+            ensemble = ensemble.replaced(circuit=digest(ensemble.digest(), encoding.digest())[: 2 * FINGERPRINT_BYTES])
         return cls(
-            identity=digest(ensemble.digest(), table.digest(), task.digest()),
+            identity=digest(ensemble.digest(), encoding.digest(), task.digest()),
             fingerprint=ensemble.fingerprint,
             design=design,
-            table=table,
+            encoding=encoding,
             ensemble=ensemble,
             task=task,
         )
@@ -48,26 +48,26 @@ class Trained(Record):
     def novel_distance(self) -> float | None:
         """The distance beyond which the host calls a row novel, if the build has both that flag and that rule."""
         has_flag = any(field.name == "novel" for field in self.ensemble.answer_word.fields)
-        return self.table.familiar.novel_distance if has_flag and self.table.familiar else None
+        return self.encoding.familiar.novel_distance if has_flag and self.encoding.familiar else None
 
     @property
     def interface(self) -> str:
         """A hash of all that firmware depends on: the codes, the meaning of an answer, and the layouts of the words."""
-        table, ensemble = self.table, self.ensemble
+        encoding, ensemble = self.encoding, self.ensemble
         inputs = [
-            (each.column, each.category, each.fill, each.unclipped(table.bits), each.edges(table.bits).tolist())
-            for each in table.inputs
+            (each.column, each.category, each.fill, each.unclipped(encoding.bits), each.edges(encoding.bits).tolist())
+            for each in encoding.inputs
         ]
         words = [astuple(field) for word in (ensemble.row_word, ensemble.answer_word) for field in word.fields]
         parts: tuple[object, ...] = (
             inputs,
-            [each.pixels for each in table.inputs],
-            table.familiar and table.familiar.model_dump(exclude={"novel_distance"}),
+            [each.pixels for each in encoding.inputs],
+            encoding.familiar and encoding.familiar.model_dump(exclude={"novel_distance"}),
             self.task.description(),
-            [self.task.field_units(k) for k in range(len(table.targets))],
+            [self.task.field_units(k) for k in range(len(encoding.targets))],
             words,
         )
-        if gap_bits := [number for number, each in enumerate(table.inputs) if each.is_missing]:
+        if gap_bits := [number for number, each in enumerate(encoding.inputs) if each.is_missing]:
             parts += (gap_bits,)
         if self.novel_distance is not None:
             parts += (self.novel_distance,)
@@ -79,8 +79,8 @@ class Trained(Record):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if (len(self.table.inputs), self.table.bits) != (self.ensemble.inputs, self.ensemble.bits):
+        if (len(self.encoding.inputs), self.encoding.bits) != (self.ensemble.inputs, self.ensemble.bits):
             raise ValueError("the columns do not match the ensemble's inputs")
-        if not self.task.outputs == self.table.outputs == self.ensemble.outputs:
+        if not self.task.outputs == self.encoding.outputs == self.ensemble.outputs:
             raise ValueError("the task does not match the ensemble's outputs")
         return self

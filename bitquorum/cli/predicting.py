@@ -53,7 +53,7 @@ def predict(
     if changes.get("data.skip"):
         refuse_skip(data)
     # The training file's settings are hints for this one, and a decimal mark that is given here replaces its own.
-    settings, table = design_file.changed(build.design, changes).data, build.trained.table
+    settings, table = design_file.changed(build.design, changes).data, build.trained.encoding
     rows = read_rows(data, table.replaced(decimal=settings.decimal or table.decimal), settings)
     place = None
     if on != "model":

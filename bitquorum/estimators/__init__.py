@@ -19,4 +19,4 @@ _BY_TASK: dict[str, type[EnsembleClassifier | EnsembleRegressor]] = {
 def load(folder: str | PathLike[str]) -> EnsembleClassifier | EnsembleRegressor:
     """Open a build folder, from `save` or from the command line, as a fitted estimator."""
     build = Build.open(Path(folder))
-    return _BY_TASK[build.trained.table.task].from_build(build)
+    return _BY_TASK[build.trained.encoding.task].from_build(build)

@@ -206,11 +206,11 @@ class EnsembleEstimator(BaseEstimator):
             source = EstimatorSource(network, headings)
         if y is None:
             design = design_file.changed(design, {"data.target": False})
-        design, faculty = importing.taught(design, [source], table, output, hold_out=False)
-        schema = self._taught(faculty.dataset.schema, faculty.panel.example_label() if y is None else y)
-        faculty = replace(faculty, dataset=replace(faculty.dataset, schema=schema))
-        self._adopt(*importing.imitation(cls.__name__, design, Calibration(design, faculty), ""))
-        self._panel = faculty.panel
+        design, matched = importing.taught(design, [source], table, output, hold_out=False)
+        schema = self._taught(matched.dataset.schema, matched.panel.example_label() if y is None else y)
+        matched = replace(matched, dataset=replace(matched.dataset, schema=schema))
+        self._adopt(*importing.imitation(cls.__name__, design, Calibration(design, matched), ""))
+        self._panel = matched.panel
         return self
 
     from_mlp = from_model
@@ -220,7 +220,7 @@ class EnsembleEstimator(BaseEstimator):
         """Return a fitted estimator whose parameters are the build's settings."""
         design = design_file.seen_from(build.design, build.path)
         design = design_file.adapted(design, dict.fromkeys(_FROM_ARGUMENTS), [IMPORT, FILE, *unmet_by_rows(design)])
-        values, table = design_file.values(design), build.trained.table
+        values, table = design_file.values(design), build.trained.encoding
         self = cls(
             **{name: values.pop(key) for name, key in _SETTINGS.items()},
             random_state=values.pop("seed"),
@@ -244,7 +244,7 @@ class EnsembleEstimator(BaseEstimator):
         return table_from_arrays(checked)
 
     def _rows(self, x: Any) -> Rows:
-        return encode_table(self._new_table(x), self.trained_.table)
+        return encode_table(self._new_table(x), self.trained_.encoding)
 
     def _each(self, x: Any, read: Callable[[Answers], NDArray[Any]]) -> NDArray[Any]:
         codes = self._rows(x).codes

@@ -95,7 +95,7 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
     @classmethod
     def from_build(cls, build: Build) -> Self:
         self = super().from_build(build)
-        self.classes_ = _typed(build.trained.table)
+        self.classes_ = _typed(build.trained.encoding)
         return self
 
     def updated(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -104,7 +104,7 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
         refuse_fixed(self.trained_)
         new, old = clone(self), self.trained_
         design = design_file.changed(old.design, {"data.target": None})
-        dataset = new._dataset(X, y, design, old.table, groups)
+        dataset = new._dataset(X, y, design, old.encoding, groups)
         fitted = refit(old, design, dataset.train)
         return cast(Self, new._adopt(fitted.trained, training_report(type(self).__name__, fitted, dataset, "")))
 
@@ -128,5 +128,5 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
     def predict_table(self, X: Any) -> pd.DataFrame:
         frame = super().predict_table(X)
         return frame.assign(
-            prediction=self.classes_[pd.Index(self.trained_.table.labels).get_indexer(pd.Index(frame["prediction"]))]
+            prediction=self.classes_[pd.Index(self.trained_.encoding.labels).get_indexer(pd.Index(frame["prediction"]))]
         )

@@ -45,7 +45,7 @@ class HardwareEstimator(EnsembleEstimator):
     def codes(self, X: Any) -> pd.DataFrame:
         """Return the codes that the core takes for each row. The columns are the fields of a `component`'s rows."""
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self._rows(X).codes.astype(np.int64), index, self.trained_.table.fields)
+        return pd.DataFrame(self._rows(X).codes.astype(np.int64), index, self.trained_.encoding.fields)
 
     def component(self) -> CoreComponent:
         """Return the core as an Amaranth component, with the streams `rows` and `answers`."""
@@ -66,7 +66,7 @@ class HardwareEstimator(EnsembleEstimator):
         """Return a matplotlib figure of those bits, above the member's running scores."""
         from bitquorum.report.plots.streams import stream_figure
 
-        streams, table = self.streams(row, member), self.trained_.table
+        streams, table = self.streams(row, member), self.trained_.encoding
         return stream_figure(streams, table.labels or table.targets)
 
     def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None, *, overwrite: bool = False) -> Path:
@@ -108,7 +108,7 @@ class HardwareEstimator(EnsembleEstimator):
             return earlier
         if self._panel is None:  # The model is not at hand, and the earlier figures are of other held-out rows.
             return Conversion(stages=(), outputs=earlier.outputs)
-        frame = self._panel.rows_of(self._new_table(x), self.trained_.table)
+        frame = self._panel.rows_of(self._new_table(x), self.trained_.encoding)
         compared = importing.on_held_out_rows(
             self.trained_, report, self._panel.able_to_answer(frame, frame), frame, rows
         )

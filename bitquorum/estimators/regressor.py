@@ -25,7 +25,7 @@ class EnsembleRegressor(RegressorMixin, HardwareEstimator):
         return tags
 
     def _column(self, table: pd.DataFrame, name: str) -> NDArray[np.float64]:
-        target = self.trained_.table.target
+        target = self.trained_.encoding.target
         picked = table[name] if isinstance(target, str) else table[[f"{each}.{name}" for each in target]]
         return picked.to_numpy(np.float64, copy=True)
 

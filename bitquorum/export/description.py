@@ -38,7 +38,7 @@ def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
 
 def describe(trained: Trained) -> dict[str, Any]:
     """Return the document that goes into `core.json`."""
-    ensemble, table, clocks = trained.ensemble, trained.table, Clocks.of(trained.ensemble)
+    ensemble, table, clocks = trained.ensemble, trained.encoding, Clocks.of(trained.ensemble)
     description: dict[str, Any] = {
         "top": trained.design.fpga.top,
         "task": table.task,

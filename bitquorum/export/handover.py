@@ -58,7 +58,7 @@ def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str
 
 
 def _inputs(trained: Trained) -> str:
-    bits, inputs = trained.table.bits, trained.table.inputs
+    bits, inputs = trained.encoding.bits, trained.encoding.inputs
     rows = [
         [
             f"{k * bits + bits - 1}:{k * bits}",

@@ -93,14 +93,14 @@ def _answers(trained: Trained) -> dict[str, Any]:
     task = trained.task
     if isinstance(task, Classification):
         return {"labels": dict(zip(map(str.upper, identifiers(task.labels)), map(c_string, task.labels), strict=True))}
-    names, top_score = identifiers(trained.table.targets), trained.ensemble.scores.top
+    names, top_score = identifiers(trained.encoding.targets), trained.ensemble.scores.top
     targets = [_target(name, own, top_score) for name, own in zip(names, task.each, strict=True)]
     return {"targets": targets, "roots": _ROOTS, "linear_bits": _LINEAR_BITS, "log_bits": _LOG_BITS, "decade": _DECADE}
 
 
 def header(trained: Trained) -> str:
     """Return the text of `core.h`. It depends on the core's interface, and not on its weights."""
-    table, ensemble = trained.table, trained.ensemble
+    table, ensemble = trained.encoding, trained.ensemble
     return render(
         "core.h",
         top=trained.design.fpga.top,

@@ -43,7 +43,7 @@ def with_kept_settings(design: Design) -> tuple[Design, Schema | None]:
         kept += _ANSWER
         if given.get("network.hidden", before["network.hidden"]) == before["network.hidden"]:
             kept += _NETWORK
-    return design_file.changed(design, {key: before.get(key) for key in kept if key not in given}), earlier.table
+    return design_file.changed(design, {key: before.get(key) for key in kept if key not in given}), earlier.encoding
 
 
 def read_dataset(design: Design) -> tuple[Design, Dataset]:

@@ -21,7 +21,7 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.imitation import imitate
-from bitquorum.importers.matching import Faculty, gather
+from bitquorum.importers.matching import Matched, match_models
 from bitquorum.importers.panel import Panel
 from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
@@ -55,16 +55,16 @@ def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
 
 def taught(
     design: Design, sources: Sequence[Source], table: Table, output: int | None, *, hold_out: bool = True
-) -> tuple[Design, Faculty]:
+) -> tuple[Design, Matched]:
     """Match the models to a table. The design comes back with what they decide."""
     design, kept = with_kept_settings(_with_sources(design, sources))
     with progress.task("Checking the rows against the model"):
-        faculty = gather(sources, table, design.data, design.seed, output, hold_out=hold_out, kept=kept)
-    return design if faculty.labelled else design_file.changed(design, {"data.target": False}), faculty
+        matched = match_models(sources, table, design.data, design.seed, output, hold_out=hold_out, kept=kept)
+    return design if matched.labelled else design_file.changed(design, {"data.target": False}), matched
 
 
 def _source_score(trained: Trained, answers: Any, rows: Rows) -> float:
-    if trained.table.labels:
+    if trained.encoding.labels:
         return float(np.mean(answers == rows.targets))
     return float(np.sqrt(np.mean(np.square((answers - rows.targets) / getattr(trained.task, "spreads", 1)))))
 
@@ -72,7 +72,7 @@ def _source_score(trained: Trained, answers: Any, rows: Rows) -> float:
 def _compared(trained: Trained, theirs: Any, rows: Rows, quality: Accuracy | Error | None = None) -> Conversion:
     """Compare the ensemble with `theirs`, the teachers' answers to these rows. Its own `quality` may be known."""
     quality = quality or evaluate.Evaluation(trained, rows, "Comparing with the model").summary()
-    ours = Model(trained.ensemble).answer(rows.recoded(trained.table).codes)
+    ours = Model(trained.ensemble).answer(rows.recoded(trained.encoding).codes)
     scores = {
         "source": _source_score(trained, theirs, rows),
         "quantised and pruned": quality.ideal,
@@ -84,36 +84,36 @@ def _compared(trained: Trained, theirs: Any, rows: Rows, quality: Accuracy | Err
 
 def on_held_out_rows(trained: Trained, report: Report, panel: Panel, frame: pd.DataFrame, rows: Rows) -> Conversion:
     """Compare the ensemble with its teachers on the rows that `report` scores, whose own columns are in `frame`."""
-    return _compared(trained, panel.answers(frame, trained.table)[1], rows, report.quality)
+    return _compared(trained, panel.answers(frame, trained.encoding)[1], rows, report.quality)
 
 
-def _on_training_rows(trained: Trained, faculty: Faculty) -> Conversion:
+def _on_training_rows(trained: Trained, matched: Matched) -> Conversion:
     """Compare the ensemble with its teachers on all of its rows, and on the validation rows among them."""
-    rows, theirs = faculty.dataset.train, faculty.answers(faculty.dataset.frames[0])[1]
-    aside = split(trained.design, faculty.dataset.schema, rows).aside
+    rows, theirs = matched.dataset.train, matched.answers(matched.dataset.frames[0])[1]
+    aside = split(trained.design, matched.dataset.schema, rows).aside
     validation = _compared(trained, theirs[aside], rows.take(aside))
     return _compared(trained, theirs, rows).replaced(
-        rows="training", validation=validation.replaced(rows="validation", labelled=faculty.labelled)
+        rows="training", validation=validation.replaced(rows="validation", labelled=matched.labelled)
     )
 
 
 def imitation(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
     """Train an ensemble that imitates the teachers, and score it."""
-    faculty, dataset = calibration.faculty, calibration.faculty.dataset
-    fitted = fit(design, dataset.schema, dataset.train, partial(imitate, faculty), calibration.rows)
+    matched, dataset = calibration.matched, calibration.matched.dataset
+    fitted = fit(design, dataset.schema, dataset.train, partial(imitate, matched), calibration.rows)
     trained = calibration.finished(fitted.trained)
-    notes = [*faculty.panel.notes(), *calibration.notes(trained)]
-    if trained.design.network.dropout and any(each.source.dropout for each in faculty.panel.teachers):
+    notes = [*matched.panel.notes(), *calibration.notes(trained)]
+    if trained.design.network.dropout and any(each.source.dropout for each in matched.panel.teachers):
         passes = trained.design.ensemble.passes
         notes.append(f"Every hidden layer has dropout, in {passes} passes. network.dropout = 0 turns it off")
     fitted = replace(fitted, trained=trained, notes=(*fitted.notes, *notes))
     report = train.training_report(name, fitted, dataset, inputs)
     report = report.replaced(**calibration.fair_figures(trained, report.quality))
     if len(dataset.test):
-        compared = on_held_out_rows(trained, report, faculty.panel, dataset.frames[1], dataset.test)
+        compared = on_held_out_rows(trained, report, matched.panel, dataset.frames[1], dataset.test)
     else:
-        compared = _on_training_rows(trained, faculty)
-    return trained, report.replaced(conversion=compared.replaced(labelled=faculty.labelled, outputs=faculty.outputs))
+        compared = _on_training_rows(trained, matched)
+    return trained, report.replaced(conversion=compared.replaced(labelled=matched.labelled, outputs=matched.outputs))
 
 
 def import_models(
@@ -123,8 +123,8 @@ def import_models(
     train.claim(out)
     with progress.task("Reading the data"):
         table = load_table(design.data)
-    design, faculty = taught(design, sources, table, output)
-    calibration = Calibration(design, faculty)
-    inputs = train.training_inputs(design, faculty.dataset, output, [source.digest for source in sources])
+    design, matched = taught(design, sources, table, output)
+    calibration = Calibration(design, matched)
+    inputs = train.training_inputs(design, matched.dataset, output, [source.digest for source in sources])
     make = partial(imitation, name, design, calibration, inputs)
-    return train.unless_up_to_date(out, design, calibration.faculty.dataset, inputs, make, overwrite)
+    return train.unless_up_to_date(out, design, calibration.matched.dataset, inputs, make, overwrite)

@@ -94,7 +94,7 @@ def save(build: Build, ensemble: Ensemble, learned: NDArray[np.uint16], out: Pat
     """Write the build that has this ensemble. It is scored on those held-out rows that are not among the `learned`."""
     old, kept = build.trained, build.held_out
     design = design_file.relative_to(design_file.seen_from(old.design, build.path), out)
-    trained = Trained.named(old.design, old.table, ensemble, old.task).with_design(design)
+    trained = Trained.named(old.design, old.encoding, ensemble, old.task).with_design(design)
     seen = {row.tobytes() for row in learned}
     is_unseen = np.array([row.tobytes() not in seen for row in kept.codes], np.bool_)
     rows, before = train.held_out_rows(build).take(is_unseen), build.report

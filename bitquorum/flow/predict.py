@@ -83,7 +83,7 @@ def predictions(
     frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
     if "novel" in frame:
         frame.loc[rows.far, "novel"] = 1
-        if trained.table.unlabelled:
+        if trained.encoding.unlabelled:
             frame.loc[rows.far, "prediction"] = "novel"
     if least_sure is None:
         return frame

@@ -125,7 +125,7 @@ def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrit
     with Folder(out).lock():
         if not overwrite:  # Another command may have filled the folder during training.
             refuse_other_data(out, trained.design, dataset.reading.digest)
-        held_out = dataset.test.recoded(trained.table)
+        held_out = dataset.test.recoded(trained.encoding)
         return Build.create(out, moved, HeldOut.sample(held_out.codes, held_out.targets), report)
 
 
@@ -164,7 +164,7 @@ def check_quality(build: Build) -> None:
 
 def held_out_rows(build: Build) -> Rows:
     """Return the held-out rows that the build keeps."""
-    kept, table = build.held_out, build.trained.table
+    kept, table = build.held_out, build.trained.encoding
     return replace(encode(decode(kept.codes, table), table), targets=kept.targets)
 
 
@@ -173,10 +173,10 @@ def training_rows(build: Build) -> Rows | None:
     design, read = design_file.seen_from(build.design, build.path), build.report.data
     with suppress(InputError):
         if read and design_file.STANDARD_INPUT not in (design.data.path, design.data.test):
-            kept = build.trained.table if design.data.codes_from else None
+            kept = build.trained.encoding if design.data.codes_from else None
             dataset = load_dataset(design.data, design.seed, kept=kept, unsupervised=design.is_unsupervised)
             is_the_same = (dataset.reading.digest, len(dataset.test)) == (read.digest, read.held_out_rows)
-            if is_the_same and dataset.schema.inputs == build.trained.table.inputs:
+            if is_the_same and dataset.schema.inputs == build.trained.encoding.inputs:
                 return dataset.train
     progress.say("The training data is gone or has changed, so half of the held-out rows stand in for it")
     return None

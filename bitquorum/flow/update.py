@@ -37,7 +37,7 @@ def _read(old: Build, design: Design, is_skip_given: bool) -> tuple[Design, Tabl
     if design.data.skip is not None and not is_skip_given:
         with suppress(InputError):
             table = load_table(design.data)
-            if table.named and set(old.trained.table.sources) <= set(table.columns):
+            if table.named and set(old.trained.encoding.sources) <= set(table.columns):
                 return design, table
         design = design_file.changed(design, {"data.skip": None})
     return design, load_table(design.data)
@@ -64,7 +64,7 @@ def update(old: Build, data: str, changes: Mapping[str, Any], out: Path, *, over
     with progress.task("Reading the data"):
         design, table = _read(old, design, "data.skip" in changes)
         dataset = make_dataset(
-            table, design.data, design.seed, kept=old.trained.table, unsupervised=design.is_unsupervised
+            table, design.data, design.seed, kept=old.trained.encoding, unsupervised=design.is_unsupervised
         )
     inputs = train.training_inputs(design, dataset, old.trained.identity)
 

@@ -16,7 +16,7 @@ from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside
 from bitquorum.importers.imitation import imitate
-from bitquorum.importers.matching import Faculty
+from bitquorum.importers.matching import Matched
 from bitquorum.importers.teacher import ValueTeacher
 from bitquorum.settings.design import Design
 from bitquorum.train.fit import fit
@@ -29,11 +29,11 @@ _LEAST_TEST_ROWS = 40
 _UNSEEN = "Give rows that the model never saw as data.test, or set data.unseen = true if it saw none of these"
 
 
-def _without_test_rows(faculty: Faculty, is_taken: NDArray[np.bool_]) -> Faculty:
-    dataset = faculty.dataset
+def _without_test_rows(matched: Matched, is_taken: NDArray[np.bool_]) -> Matched:
+    dataset = matched.dataset
     reading = dataset.reading.model_copy(update={"held_out_rows": int((~is_taken).sum())})
     frames = dataset.frames[0], dataset.frames[1][~is_taken]
-    return replace(faculty, dataset=replace(dataset, test=dataset.test.take(~is_taken), frames=frames, reading=reading))
+    return replace(matched, dataset=replace(dataset, test=dataset.test.take(~is_taken), frames=frames, reading=reading))
 
 
 def _with_band_figures_of(error: Error, other: Error) -> Error:
@@ -43,12 +43,12 @@ def _with_band_figures_of(error: Error, other: Error) -> Error:
     return error.replaced(coverage=other.coverage, mean_width=other.mean_width, targets=targets or None)
 
 
-def _twin(faculty: Faculty, trained: Trained) -> Trained | None:
+def _twin(matched: Matched, trained: Trained) -> Trained | None:
     """Repeat the imitation with a copy of the model that is trained without the validation rows.
 
     Those rows then show the errors that new rows would. Only a scikit-learn estimator can be trained again.
     """
-    teacher, dataset = faculty.panel.teachers[0], faculty.dataset
+    teacher, dataset = matched.panel.teachers[0], matched.dataset
     if not isinstance(teacher, ValueTeacher) or teacher.output is not None or teacher.log:
         return None
     rows = split(trained.design, dataset.schema, dataset.train)
@@ -57,8 +57,10 @@ def _twin(faculty: Faculty, trained: Trained) -> Trained | None:
         source = teacher.source.refitted(teacher.feed(dataset.frames[0].iloc[rows.fitted]), as_it_saw)
     if source is None:
         return None
-    copy = replace(faculty, panel=replace(faculty.panel, teachers=[replace(teacher, source=source)]))
-    return fit(trained.design, trained.table, dataset.train.recoded(trained.table), partial(imitate, copy)).trained
+    copy = replace(matched, panel=replace(matched.panel, teachers=[replace(teacher, source=source)]))
+    return fit(
+        trained.design, trained.encoding, dataset.train.recoded(trained.encoding), partial(imitate, copy)
+    ).trained
 
 
 def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regression | SeveralRegressions:
@@ -75,11 +77,11 @@ def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regr
 class Calibration:
     """Takes half of any `data.test`, in whole groups. Otherwise a band comes from a twin, or there is none.
 
-    Its `faculty` has the rows that can still count as held out.
+    Its `matched` has the rows that can still count as held out.
     """
 
-    def __init__(self, design: Design, faculty: Faculty) -> None:
-        self._design, self.faculty, test = design, faculty, faculty.dataset.test
+    def __init__(self, design: Design, matched: Matched) -> None:
+        self._design, self.matched, test = design, matched, matched.dataset.test
         self._is_taken = np.zeros(len(test), np.bool_)
         if design.data.test and not design.data.unseen and len(test) >= _LEAST_TEST_ROWS:
             order = np.random.default_rng([design.seed, 10]).permutation(len(test))
@@ -90,7 +92,7 @@ class Calibration:
         if self._taken and (
             design.stream.early_stop or design.ensemble.recall or design.ensemble.combine == "weighted"
         ):
-            self.faculty, self._is_taken = _without_test_rows(faculty, self._is_taken), np.zeros(0, np.bool_)
+            self.matched, self._is_taken = _without_test_rows(matched, self._is_taken), np.zeros(0, np.bool_)
 
     def rows(self, parts: Split) -> Rows:
         """Return the rows to calibrate on."""
@@ -98,17 +100,17 @@ class Calibration:
 
     def finished(self, trained: Trained) -> Trained:
         """Replace a band that has nothing sound to rest on, or take it away."""
-        task, is_labelled = trained.task, self.faculty.labelled
+        task, is_labelled = trained.task, self.matched.labelled
         if isinstance(task, Classification) or (self._is_fair and is_labelled):
             return trained
-        twin = _twin(self.faculty, trained) if is_labelled else None
+        twin = _twin(self.matched, trained) if is_labelled else None
         task = _with_bands_of(task, twin) if twin else task.without_band()
-        return Trained.named(trained.design, trained.table, trained.ensemble, task)
+        return Trained.named(trained.design, trained.encoding, trained.ensemble, task)
 
     def notes(self, trained: Trained) -> list[str]:
         """Say which rows were used, or what is needed."""
-        is_regression, notes = not self.faculty.dataset.schema.labels, []
-        if is_regression and not self.faculty.labelled:
+        is_regression, notes = not self.matched.dataset.schema.labels, []
+        if is_regression and not self.matched.labelled:
             return [
                 "There is no band, since that needs true targets. If the model's outputs are the scores of classes, "
                 'set data.task = "classify"'
@@ -120,7 +122,7 @@ class Calibration:
             notes.append(f"There is no band, since the model may have been trained on these rows. {_UNSEEN}")
         if self._design.data.test and not self._is_fair:
             notes.append(f"data.test calibrates only if it has {_LEAST_TEST_ROWS} rows or more, in several groups")
-        if not (self._design.data.test or self._design.data.unseen) and len(self.faculty.dataset.test):
+        if not (self._design.data.test or self._design.data.unseen) and len(self.matched.dataset.test):
             notes.append("If the model was trained on the held-out rows, its own figure here is too good")
         return notes
 
@@ -128,7 +130,7 @@ class Calibration:
         """Return the report's part again, with the figures of the flag or band from rows that did not calibrate it."""
         if quality is None or not self._is_taken.any():
             return {}
-        rows = self.faculty.dataset.test.take(~self._is_taken)
+        rows = self.matched.dataset.test.take(~self._is_taken)
         fair = evaluate.Evaluation(trained, rows, "Scoring held-out rows").summary()
         if isinstance(quality, Error):
             return {"error": _with_band_figures_of(quality, Error.of(fair))}

@@ -9,7 +9,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import encode_table
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
-from bitquorum.importers.matching import Faculty
+from bitquorum.importers.matching import Matched
 from bitquorum.importers.near_rows import near_rows
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
@@ -22,27 +22,27 @@ _LEAST_ROWS = 2000
 """However few rows the user has, those made near them are worth training on for as long as this many."""
 _WORTH = 10_000
 """The rows that are made count, together, as this many of the user's at most."""
-_THRIFT = 3
+_GAIN_FACTOR = 3
 """Teachers have errors of their own, so coming closer to them gains less than coming as much closer to the truth."""
 
 
-def imitate(faculty: Faculty, design: Design, schema: Schema, rows: Split) -> Learned:
+def imitate(matched: Matched, design: Design, schema: Schema, rows: Split) -> Learned:
     """Learn the teachers' answers to the fitting rows, and to rows made near them. Members take turns at them."""
-    frame = faculty.dataset.frames[0].iloc[rows.fitted]
+    frame = matched.dataset.frames[0].iloc[rows.fitted]
     with progress.task("Asking the model"):
         near, parents = near_rows(frame, np.random.default_rng([design.seed, 9]), markers(schema.missing))
         each, together, is_answered = (
             np.concatenate(parts, axis=axis)
-            for *parts, axis in zip(faculty.answers(frame), faculty.answers(near), (1, 0, 0), strict=True)
+            for *parts, axis in zip(matched.answers(frame), matched.answers(near), (1, 0, 0), strict=True)
         )
     # A row and those made from it are one group, so that no trial is judged on a near copy of what it learned.
     weights = rows.fitting.weights[parents] * min(1, _WORTH / len(parents))
-    encoded = encode_table(table_from_arrays(near.rename(columns=faculty.panel.names)), schema)
+    encoded = encode_table(table_from_arrays(near.rename(columns=matched.panel.names)), schema)
     made = replace(encoded, groups=rows.fitting.groups[parents], weights=weights)
     taught = replace(rows.fitting.followed_by(made), targets=together).take(is_answered)
     steps = {"train.steps": plan.resolve(design, schema, max(_LEAST_ROWS, len(rows))).train.steps}
-    turns = each[:, is_answered] if len(each) > 1 else None
-    learned = from_rows(design_file.changed(design, steps), schema, taught, len(taught), turns, _THRIFT)
+    member_targets = each[:, is_answered] if len(each) > 1 else None
+    learned = from_rows(design_file.changed(design, steps), schema, taught, len(taught), member_targets, _GAIN_FACTOR)
     resolved = plan.resolve(design_file.changed(design, learned.chosen), schema, len(taught))
     settled = {"network.hidden": resolved.network.hidden, "train.input_noise": resolved.train.input_noise}
     return replace(learned, chosen=learned.chosen | steps | settled)

@@ -41,7 +41,7 @@ _SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Faculty:
+class Matched:
     """The teachers, and the rows that they are asked about."""
 
     panel: Panel
@@ -192,9 +192,9 @@ def _checked(teacher: Teacher, dataset: Dataset, settings: DataSettings, columns
     return teacher, raw.shape[1] == 1
 
 
-def gather(
+def match_models(
     sources: Sequence[Source], table: Table, settings: DataSettings, seed: int, output: int | None, **options: Any
-) -> Faculty:
+) -> Matched:
     """Match each model to the table, and make its data set. `options` are for `make_dataset`."""
     settings = with_targets(table, settings, sources[0])
     sources = [source.for_rows(table.row_shape) for source in sources]
@@ -239,8 +239,8 @@ def gather(
 
     checked = [_checked(each, dataset, settings, own) for each, own in zip(panel.teachers, columns, strict=True)]
     panel = replace(panel, teachers=[each for each, _ in checked])
-    faculty = Faculty(panel, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
+    matched = Matched(panel, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
     if is_labelled or not len(dataset.test):
-        return faculty
-    answered = replace(dataset.test, targets=faculty.answers(held_out)[1])
-    return replace(faculty, dataset=replace(dataset, test=answered))
+        return matched
+    answered = replace(dataset.test, targets=matched.answers(held_out)[1])
+    return replace(matched, dataset=replace(dataset, test=answered))

@@ -59,7 +59,7 @@ class Members(ABC):
     def connections(self, member: int) -> list[NDArray[np.float64]]:
         """Say how strongly each layer of one member reads the streams before it, with shape (neurons, streams)."""
 
-    def telling_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
+    def covering_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
         """Pick rows that between them show every constant of the circuit. By default, any row shows them all."""
         return np.zeros(0, np.intp)
 

@@ -33,8 +33,10 @@ def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
 
 def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
     task = trained.task.goal()
-    targets = ", ".join(f'"{name}"' for name in trained.table.targets)
-    aim = "no labels: tell novel rows from familiar ones" if trained.table.unlabelled else f"target {targets}: {task}"
+    targets = ", ".join(f'"{name}"' for name in trained.encoding.targets)
+    aim = (
+        "no labels: tell novel rows from familiar ones" if trained.encoding.unlabelled else f"target {targets}: {task}"
+    )
     yield "Data", f"{data.rows:,} rows, {data.held_out_rows:,} of them held out; {aim}"
     yield "Columns", f"{len(data.used)} used: {_some(data.used, 5)}"
     yield from (("Left out", text) for text in _by_reason(data.left_out))
@@ -82,7 +84,7 @@ def _comparison(conversion: Conversion, trained: Trained) -> Iterator[Line]:
         scores = "; ".join(f"{stage.name} {stage.score:{task.style}}" for stage in conversion.stages)
         yield "", f"its {task.metric} and ours on {rows}: {scores}"
     if conversion.agreement is not None:
-        measure = "agree on {:.2%} of" if trained.table.labels else f"have {{:.4g}} of {task.metric} between them on"
+        measure = "agree on {:.2%} of" if trained.encoding.labels else f"have {{:.4g}} of {task.metric} between them on"
         yield "", f"the two {measure.format(conversion.agreement)} {rows}"
 
 

@@ -133,7 +133,7 @@ def check(
         "blended row": stimulus.blended_rows(ensemble, codes, max(0, samples - len(codes)), rng),
         "extreme row": stimulus.extreme_rows(ensemble),
         "tied row": stimulus.tied_rows(model, codes, 1 if samples < 32 else 4, rng),
-        "telling row": stimulus.telling_rows(ensemble, codes, samples if samples < 32 else 4096, rng),
+        "covering row": stimulus.covering_rows(ensemble, codes, samples if samples < 32 else 4096, rng),
     }
     names = [f"{kind} {k}" for kind, group in groups.items() for k in range(len(group))]
     rows = np.concatenate(list(groups.values()))

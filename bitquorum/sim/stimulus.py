@@ -38,10 +38,10 @@ def tied_rows(model: Model, codes: NDArray[np.uint16], each: int, rng: np.random
     return rows[sorted({int(row) for corner in corners for row in np.flatnonzero(corner)[:each]})]
 
 
-def telling_rows(
+def covering_rows(
     ensemble: Ensemble, codes: NDArray[np.uint16], count: int, rng: np.random.Generator
 ) -> NDArray[np.uint16]:
     """Search `count` rows for those that show constants which few rows reach, such as the rare entries of a table."""
     runs = Runs.of(ensemble.members, 1, ensemble.length)
     rows = blended_rows(ensemble, codes, count, rng)
-    return rows[model_of(ensemble.members).telling_rows(rows, runs)]
+    return rows[model_of(ensemble.members).covering_rows(rows, runs)]

@@ -77,7 +77,7 @@ def vectors(ensemble: Ensemble, held_out: NDArray[np.uint16]) -> list[Vector]:
             usual,
             stimulus.extreme_rows(ensemble),
             stimulus.tied_rows(model, held_out, 1, rng),
-            stimulus.telling_rows(ensemble, held_out, searched, rng),
+            stimulus.covering_rows(ensemble, held_out, searched, rng),
         ]
     )
     answered = _vectors(ensemble, ensemble.pack_rows(codes), model.answer(codes))

@@ -75,7 +75,7 @@ def bands(
 
     Of several targets, the one that `target` names is shown, or else the first.
     """
-    table, headroom = trained.table, trained.design.data.headroom
+    table, headroom = trained.encoding, trained.design.data.headroom
     if isinstance(trained.task, Classification):
         raise InputError("`study bands` is for regression. For classes, use `study confidence`")
     if target not in (None, *table.targets):

@@ -86,8 +86,8 @@ def _flagging(rule: str, flagged: NDArray[np.bool_], wrong: NDArray[np.bool_]) -
 
 def _doubts_without(trained: Trained, label: int, rows: Rows, testing: Rows) -> dict[str, NDArray[np.float64]]:
     """Train the design again, briefly, with one class missing, and return its doubts about the testing rows."""
-    labels = trained.table.labels
-    table = trained.table.replaced(labels=labels[:label] + labels[label + 1 :])
+    labels = trained.encoding.labels
+    table = trained.encoding.replaced(labels=labels[:label] + labels[label + 1 :])
     renumbered = replace(rows, targets=np.where(rows.targets > label, rows.targets - 1, rows.targets))
     design = design_file.changed(trained.design, {"train.steps": min(trained.design.train.steps, _RETRAINING_STEPS)})
     ensemble = fit(design, table, renumbered.take((rows.targets != label) & (rows.targets >= 0))).trained.ensemble
@@ -129,7 +129,7 @@ def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confi
         rows=len(rows),
         auroc=signals[-1].wrong_answers,
         suggested_review_range=suggested,
-        left_out=tuple(trained.table.labels[k] for k in labels),
+        left_out=tuple(trained.encoding.labels[k] for k in labels),
         signals=signals,
         rules=tuple(rules),
         least_sure_first=tuple(

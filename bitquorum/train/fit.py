@@ -36,28 +36,38 @@ class Fitted:
     """These say what was chosen out of the ordinary, and where a setting could not be honoured."""
 
 
-def lesson_from(design: ResolvedDesign, schema: Schema, rows: Rows, turns: NDArray[Any] | None = None) -> Lesson:
-    """Say what members should learn from these rows. `turns` has other targets for them, which members take in turn."""
+def lesson_from(
+    design: ResolvedDesign, schema: Schema, rows: Rows, member_targets: NDArray[Any] | None = None
+) -> Lesson:
+    """Say what members should learn from these rows. The members share out any sets of `member_targets` in turn."""
     task = TASKS[schema.task]
-    objective = task.objective(design, schema, rows.targets if turns is None else np.concatenate(turns))
-    if turns is not None:
-        by_turn = objective.wanted.reshape(len(turns), len(rows), -1)
-        objective = replace(objective, wanted=by_turn[np.arange(design.ensemble.members) % len(turns)])
+    objective = task.objective(
+        design, schema, rows.targets if member_targets is None else np.concatenate(member_targets)
+    )
+    if member_targets is not None:
+        by_teacher = objective.wanted.reshape(len(member_targets), len(rows), -1)
+        objective = replace(objective, wanted=by_teacher[np.arange(design.ensemble.members) % len(member_targets)])
     objective = replace(objective, strays=task.strays(design, rows.codes))
     return Lesson(rows.codes, objective, draw_rows(design, task.row_weights(design, schema, rows)))
 
 
 def from_rows(
-    design: Design, schema: Schema, rows: Rows, count: int, turns: NDArray[Any] | None = None, thrift: float = 1
+    design: Design,
+    schema: Schema,
+    rows: Rows,
+    count: int,
+    member_targets: NDArray[Any] | None = None,
+    gain_factor: float = 1,
 ) -> Learned:
     """Choose the network, and learn the rows' targets from random weights.
 
-    Open settings suit a table of `count` rows. `turns` is for `lesson_from`, and `thrift` for `search.choose_network`.
+    Open settings suit a table of `count` rows. `member_targets` is for `lesson_from`, and `gain_factor` for
+    `search.choose_network`.
     """
-    chosen, loss = search.choose_network(design, schema, rows, thrift)
+    chosen, loss = search.choose_network(design, schema, rows, gain_factor)
     schema = search.with_bits_of(chosen, schema)
     resolved, rows = plan.resolve(design_file.changed(design, chosen), schema, count), rows.recoded(schema)
-    lesson = lesson_from(resolved, schema, rows, turns)
+    lesson = lesson_from(resolved, schema, rows, member_targets)
     return Learned(KINDS[resolved.network.neuron].learn(resolved, lesson, "Training"), lesson.objective, chosen, loss)
 
 

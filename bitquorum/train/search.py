@@ -80,11 +80,11 @@ def _that_fit(design: Design, schema: Schema, rows: int, shapes: list[Changes]) 
     return fitting or [{}]
 
 
-def choose_network(design: Design, schema: Schema, rows: Rows, thrift: float = 1) -> tuple[Changes, float]:
+def choose_network(design: Design, schema: Schema, rows: Rows, gain_factor: float = 1) -> tuple[Changes, float]:
     """Find the input noise that does best, the smallest network that no larger one clearly beats, and its input bits.
 
     Their loss comes with them. It is 0 if there is nothing to choose or too few rows to tell, and no trial is run.
-    A larger network must gain `thrift` times as much as usual.
+    A larger network must gain `gain_factor` times as much as usual.
     """
     candidates = KINDS[design.network.neuron].candidates(design, schema, rows)
     noise, *more_noises = still_open(design, candidates.noises)
@@ -106,7 +106,7 @@ def choose_network(design: Design, schema: Schema, rows: Rows, thrift: float = 1
         if shape.items() >= shapes[-1].items() and latest is not best:
             break
         latest = trial(shape | noise)
-        if latest.clearly_beats(best, share, thrift * amount):
+        if latest.clearly_beats(best, share, gain_factor * amount):
             best = latest
     for refinement in filter(None, still_open(design, candidates.refinements)):
         refined = trial(best.changes | refinement)

@@ -47,8 +47,8 @@ def refit(old: Trained, design: Design, rows: Rows) -> Fitted:
         weights = KINDS[resolved.network.neuron].relearn(resolved, lesson, old.ensemble.members)
         return Learned(weights, lesson.objective, {}, 0)
 
-    fitted = fit(design, old.table, rows, learn)
+    fitted = fit(design, old.encoding, rows, learn)
     new = fitted.trained
     return replace(
-        fitted, trained=Trained.named(new.design, new.table, _in_circuit_of(old.ensemble, new.ensemble), new.task)
+        fitted, trained=Trained.named(new.design, new.encoding, _in_circuit_of(old.ensemble, new.ensemble), new.task)
     )

@@ -67,7 +67,7 @@ def main() -> None:
     ensemble.save(folder)
     ensemble.verilog(bus="wishbone")
     print("Compiling the firmware, and simulating")
-    compile_firmware(tools, test[list(ensemble.trained_.table.sources)], folder)
+    compile_firmware(tools, test[list(ensemble.trained_.encoding.sources)], folder)
     seen = simulate(folder)
     print("       label, review, out of range", *seen, sep="\n")
     table = ensemble.predict_table(test)

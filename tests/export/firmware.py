@@ -43,7 +43,7 @@ class Firmware:
         return [self._encoded("_fixed", *pair) for pair in pairs]
 
     def host(self, values):
-        rows = encode(values, self.trained.table)
+        rows = encode(values, self.trained.encoding)
         words = [int.from_bytes(each, "little") for each in self.trained.ensemble.pack_rows(rows.codes)]
         return list(zip(words, rows.out_of_range.tolist(), rows.unfamiliar.tolist(), strict=True))
 

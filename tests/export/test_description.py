@@ -28,7 +28,7 @@ def test_core_json_gives_the_hosts_codes_and_flags(mixed):
     assert [{"low", "high"} <= each.keys() for each in core["inputs"]] == [False, True]
     steps = np.array([each["edges"] + each["unclipped"] for each in core["inputs"]]).T
     values = np.concatenate([steps, np.nextafter(steps, -np.inf), np.nextafter(steps, np.inf)])
-    rows = encode(values, mixed.trained.table)
+    rows = encode(values, mixed.trained.encoding)
     for index, row in enumerate(values):
         pairs = list(zip(core["inputs"], row, strict=True))
         assert [sum(edge <= x for edge in each["edges"]) for each, x in pairs] == rows.codes[index].tolist()
@@ -49,6 +49,6 @@ def test_the_datasheet_names_each_inputs_scaling(mixed):
 
 def test_study_bands_finds_the_training_range_of_an_input_by_quantile(mixed):
     study = bands(mixed.trained, mixed.held_out.codes, mixed.held_out.targets, "skewed")
-    extent = mixed.trained.table.familiar.extents[0]
+    extent = mixed.trained.encoding.familiar.extents[0]
     assert study.trained_range == pytest.approx((extent.least, extent.greatest))
     assert [each.region for each in study.widths] == ["interpolation", "extrapolation"]

@@ -68,7 +68,7 @@ def test_the_datasheet_lists_every_input(cli, tmp_path):
     build = trained_build("digits", tmp_path / "digits", {"train.steps": 20, "ensemble.members": 1})
     cli("verilog", build.path)
     sheet = (build.path / "datasheet.md").read_text().replace("\\", "")
-    assert [f"| {each.name} |" in sheet for each in build.trained.table.inputs] == [True] * 40
+    assert [f"| {each.name} |" in sheet for each in build.trained.encoding.inputs] == [True] * 40
 
 
 TABLE = r"\d+'h\w+(?= >> \{ \\above)"

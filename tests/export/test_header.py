@@ -51,13 +51,13 @@ def around_every_edge(table):
 
 
 def test_codes_and_the_range_flag_equal_the_hosts_on_every_edge(awkward):
-    values = around_every_edge(awkward.trained.table)
-    assert not all(each.is_linear for each in awkward.trained.table.inputs)
+    values = around_every_edge(awkward.trained.encoding)
+    assert not all(each.is_linear for each in awkward.trained.encoding.inputs)
     assert awkward.encode(values) == awkward.host(values)
 
 
 def test_rows_with_gaps_strays_and_unseen_categories_are_flagged_as_the_host_flags_them(awkward):
-    table, rng = awkward.trained.table, np.random.default_rng(0)
+    table, rng = awkward.trained.encoding, np.random.default_rng(0)
     low, high = np.transpose([(each.least, each.greatest) for each in table.familiar.extents])
     values = low + (high - low) * rng.normal(0.5, rng.uniform(0.1, 0.5, (3000, 1)), (3000, len(low)))
     categories = np.array([each.category is not None for each in table.inputs])
@@ -70,7 +70,7 @@ def test_rows_with_gaps_strays_and_unseen_categories_are_flagged_as_the_host_fla
 
 
 def test_the_integer_path_gives_the_codes_of_the_same_numbers_read_as_text(awkward):
-    table = awkward.trained.table
+    table = awkward.trained.encoding
     marks = np.nan_to_num(around_every_edge(table)[: 2**table.bits : 1 + 2**table.bits // 200])
     digits, decimals = [], []
     for places in (1, 4, 9):
@@ -95,8 +95,8 @@ def test_a_decimal_becomes_exactly_the_nearest_double(awkward):
 
 def test_names_and_labels_stay_text_and_answers_decode_as_the_hosts_do(awkward):
     trained, call = awkward.trained, awkward.call
-    names = [call("input_name", ctypes.c_char_p, k).decode() for k in range(len(trained.table.inputs))]
-    assert names == [each.name for each in trained.table.inputs]
+    names = [call("input_name", ctypes.c_char_p, k).decode() for k in range(len(trained.encoding.inputs))]
+    assert names == [each.name for each in trained.encoding.inputs]
     answers = Model(trained.ensemble).answer(random_codes(trained.ensemble, 200))
     shown = trained.task.columns(answers)
     for k, answer in enumerate(awkward.words(answers)):
@@ -144,9 +144,9 @@ def test_a_log_scale_of_any_reach_is_decoded_to_one_part_in_a_million(least, gre
 
 @pytest.mark.parametrize(("start", "width"), [(1.7e18, 1e6), (-(2.0**60), 3e4), (-1e-3, 1e-3), (1e30, 1e16)])
 def test_rows_far_from_values_as_large_as_timestamps_are_flagged_as_the_host_flags_them(start, width, curve, tmp_path):
-    inputs = tuple(each.replaced(low=start, high=start + width, fill=start) for each in curve.table.inputs)
-    familiar = curve.table.familiar.replaced(extents=(Extent(least=start, greatest=start + width, unit=width),) * 2)
-    firmware = Firmware(curve.replaced(table=curve.table.replaced(inputs=inputs, familiar=familiar)), tmp_path)
+    inputs = tuple(each.replaced(low=start, high=start + width, fill=start) for each in curve.encoding.inputs)
+    familiar = curve.encoding.familiar.replaced(extents=(Extent(least=start, greatest=start + width, unit=width),) * 2)
+    firmware = Firmware(curve.replaced(encoding=curve.encoding.replaced(inputs=inputs, familiar=familiar)), tmp_path)
     values = start + width * np.random.default_rng(0).uniform(-0.5, 1.5, (500, 2))
     values = np.vstack([values, [[0, start], [-start, start], [3 * start, start], [np.inf, start]]])
     rows = firmware.encode(values)
@@ -156,7 +156,7 @@ def test_rows_far_from_values_as_large_as_timestamps_are_flagged_as_the_host_fla
 
 def test_a_released_build_gets_a_header_too(tmp_path):
     build = Build.open(shutil.copytree(Path(__file__).parent / "format-1" / "regression", tmp_path / "old"))
-    firmware, values = Firmware(build.trained, tmp_path), around_every_edge(build.trained.table)
+    firmware, values = Firmware(build.trained, tmp_path), around_every_edge(build.trained.encoding)
     assert firmware.encode(values) == firmware.host(values)
 
 

@@ -50,7 +50,7 @@ def test_another_layout_or_other_units_change_the_id_and_the_summary_says_so(bui
     assert "its layout has changed" in new.report.training.notes[-1]
     curve = trained_build(curve_csv, tmp_path / "curve", SMALL)
     new = retrained(pd.read_csv(curve_csv).eval("y = 2 * y"), curve, tmp_path / "curve")
-    assert (new.trained.table, new.trained.interface == curve.trained.interface) == (curve.trained.table, False)
+    assert (new.trained.encoding, new.trained.interface == curve.trained.interface) == (curve.trained.encoding, False)
     assert "units and band" in new.report.training.notes[-1]
 
 

@@ -34,7 +34,7 @@ def detector(tmp_path_factory):
 def test_a_far_sensor_or_a_changed_constant_is_novel_to_predict_and_to_firmware(detector, tmp_path):
     values = ordinary(300, 1)
     values[:10, 0], values[10:20, 30], values[20:30, 31], values[30:40, 32] = 1000, 1, 23, 0
-    rows = encode(values, detector.table)
+    rows = encode(values, detector.encoding)
     answers = Model(detector.ensemble).answer(rows.codes)
     shown = predictions(detector, rows, [answers])
     assert not answers.novel[:40].all()
@@ -44,11 +44,11 @@ def test_a_far_sensor_or_a_changed_constant_is_novel_to_predict_and_to_firmware(
     firmware = Firmware(detector, tmp_path)
     pairs = zip(firmware.words(answers), values, strict=True)
     assert [firmware.call("is_novel", ctypes.c_int, *pair) for pair in pairs] == shown.novel.tolist()
-    assert describe(detector)["familiar"]["novel_distance"] == detector.table.familiar.novel_distance
+    assert describe(detector)["familiar"]["novel_distance"] == detector.encoding.familiar.novel_distance
 
 
 def test_the_rule_adds_no_ordinary_row_to_the_cores_share(detector):
-    assert not encode(ordinary(5000, 2), detector.table).far.any()
+    assert not encode(ordinary(5000, 2), detector.encoding).far.any()
 
 
 def test_a_constant_may_change_in_a_table_whose_ordinary_rows_often_break_one(tmp_path):

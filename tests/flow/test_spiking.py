@@ -147,7 +147,7 @@ def test_from_random_weights_two_thousand_rows_in_the_circuit_raise_the_accuracy
     settings = {"network.hidden": [12], "ensemble.members": 1, "train.steps": 0, "data.features": 16}
     build = trained_build("digits.csv", tmp_path / "random", SMALL | settings)
     write_verilog(build)
-    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.table).codes
+    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).codes
     rows = codes[np.random.default_rng(0).integers(len(codes), size=2000)]
     circuit = Circuit("bitquorum_core", {"core.v": build.inputs.core}, PORTS)
     with compiled(circuit, simulator("verilator")) as simulation:

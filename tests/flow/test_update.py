@@ -63,7 +63,7 @@ def test_an_update_follows_drift_with_the_same_wiring_codes_and_firmware(copies,
     assert figures.new == new.report.accuracy.test > max(figures.old + 0.1, figures.fresh - 0.05)
     before, after = (each.trained.ensemble.members[0] for each in (old, new))
     assert before != after == before.with_rams([ram.bits for ram in after.rams])
-    assert (new.trained.table, new.trained.interface) == (old.trained.table, old.trained.interface)
+    assert (new.trained.encoding, new.trained.interface) == (old.trained.encoding, old.trained.interface)
     assert (new.path / "weights.bin").read_bytes() == weights_file(new.trained.ensemble)
     status, out, _ = cli("update", "new", "before.csv", "--out", "newer")
     assert (status, "with the old weights" in out, "for a fresh design" in out) == (0, True, True)

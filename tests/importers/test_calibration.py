@@ -8,9 +8,9 @@ from tests.importers.test_matching import BY_NUMBER, LOGITS, Z, gathered
 
 
 def test_the_rows_that_calibrate_share_no_group_with_those_that_are_held_out():
-    faculty = gathered(LOGITS, Z, BY_NUMBER)
-    test = replace(faculty.dataset.test, groups=np.arange(len(faculty.dataset.test)) // 20)
+    matched = gathered(LOGITS, Z, BY_NUMBER)
+    test = replace(matched.dataset.test, groups=np.arange(len(matched.dataset.test)) // 20)
     design = design_file.from_values({"data.test": "test.csv", "stream.early_stop": 0.05})
-    calibration = Calibration(design, replace(faculty, dataset=replace(faculty.dataset, test=test)))
-    taken, left = set(calibration.rows(None).groups), set(calibration.faculty.dataset.test.groups)
+    calibration = Calibration(design, replace(matched, dataset=replace(matched.dataset, test=test)))
+    taken, left = set(calibration.rows(None).groups), set(calibration.matched.dataset.test.groups)
     assert (len(taken), len(left), taken & left) == (5, 5, set())

@@ -10,7 +10,7 @@ import pytest
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.files.reader import read_table
 from bitquorum.errors import InputError
-from bitquorum.importers.matching import gather
+from bitquorum.importers.matching import match_models
 from bitquorum.importers.near_rows import near_rows
 from bitquorum.importers.source import Outputs, Source
 from bitquorum.settings import design_file
@@ -34,7 +34,7 @@ class Function(Source):
 
 def gathered(source, x, y, **settings):
     data = design_file.from_values(settings).data
-    return gather([source], table_from_arrays(pd.DataFrame(x, columns=list("abc")), y), data, 0, None)
+    return match_models([source], table_from_arrays(pd.DataFrame(x, columns=list("abc")), y), data, 0, None)
 
 
 def followed(source, x, y):
@@ -49,9 +49,9 @@ def followed(source, x, y):
     return advice, error(gathered(source, x, y, **advice))
 
 
-def error(faculty):
-    answers, truth = faculty.answers(faculty.dataset.frames[1])[1], faculty.dataset.test.targets
-    return np.mean(answers != truth) if faculty.dataset.schema.labels else np.abs(answers - truth).max() / truth.std()
+def error(matched):
+    answers, truth = matched.answers(matched.dataset.frames[1])[1], matched.dataset.test.targets
+    return np.mean(answers != truth) if matched.dataset.schema.labels else np.abs(answers - truth).max() / truth.std()
 
 
 BY_NUMBER, LOGITS, IS_FAULT = Z.argmax(axis=1), Function(lambda x: x), np.where(Z[:, 0] > 0, "fault", "ok")
@@ -92,14 +92,14 @@ def test_a_model_that_is_merely_imperfect_is_not_refused(seed):
 
 
 def test_a_lone_output_that_was_trained_towards_0_and_1_is_cut_at_a_half():
-    faculty = gathered(Function(lambda x: 0.5 + 0.3 * x[:, 0]), Z, (Z[:, 0] > 0).astype(int))
-    assert (error(faculty), faculty.outputs) == (0, {"an output up to 0.5": "0", "one above it": "1"})
+    matched = gathered(Function(lambda x: 0.5 + 0.3 * x[:, 0]), Z, (Z[:, 0] > 0).astype(int))
+    assert (error(matched), matched.outputs) == (0, {"an output up to 0.5": "0", "one above it": "1"})
 
 
 def test_a_class_that_the_table_lacks_is_kept_and_one_that_the_model_lacks_is_refused():
     source, has_row = Function(lambda x: x, tuple(NAMES)), BY_NUMBER != 1
-    faculty = gathered(source, Z[has_row], NAMES[BY_NUMBER][has_row])
-    assert (faculty.dataset.schema.labels, error(faculty)) == (("idle", "run", "walk"), 0)
+    matched = gathered(source, Z[has_row], NAMES[BY_NUMBER][has_row])
+    assert (matched.dataset.schema.labels, error(matched)) == (("idle", "run", "walk"), 0)
     with pytest.raises(InputError, match='the data has "fall"'):
         gathered(source, Z, np.where(has_row, NAMES[BY_NUMBER], "fall"))
 
@@ -124,9 +124,9 @@ def test_a_parquet_files_index_is_neither_fed_nor_the_target_and_a_column_with_n
     rows = pd.DataFrame(Z, pd.Index(np.arange(800) % 7, name="batch"), list("abc")).assign(b=2.5)
     rows.to_parquet(path := tmp_path / "t.parquet")
     data = design_file.from_values({"data.test": str(path)}).data
-    faculty = gather([Function(lambda x: x.sum(axis=1))], read_table(path, data), data, 0, None)
-    assert (faculty.labelled, faculty.dataset.reading.used) == (False, ("a", "c"))
-    assert faculty.dataset.test.targets == pytest.approx(rows.sum(axis=1).to_numpy())
+    matched = match_models([Function(lambda x: x.sum(axis=1))], read_table(path, data), data, 0, None)
+    assert (matched.labelled, matched.dataset.reading.used) == (False, ("a", "c"))
+    assert matched.dataset.test.targets == pytest.approx(rows.sum(axis=1).to_numpy())
 
 
 def test_near_rows_keep_their_parents_gaps_and_the_numbers_that_stand_for_gaps():

@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from bitquorum.data.dataset import load_table
 from bitquorum.errors import InputError
-from bitquorum.importers.matching import gather
+from bitquorum.importers.matching import match_models
 from bitquorum.importers.onnx.file import OnnxSource
 from bitquorum.settings.data import DataSettings
 
@@ -42,14 +42,14 @@ def gathered(tmp_path):
         path = tmp_path / ("t.npz" if arrays else "t.csv")
         np.savez(path, **arrays) if arrays else frame.to_csv(path, index=False)
         settings = DataSettings(path=str(path), test=str(path), check=False)
-        return gather([source], load_table(settings), settings, 0, None)
+        return match_models([source], load_table(settings), settings, 0, None)
 
     return run
 
 
-def answers(faculty):
+def answers(matched):
     """Return what the model answers to every row of the file."""
-    given, labels = faculty.answers(faculty.dataset.frames[1])[1], faculty.dataset.schema.labels
+    given, labels = matched.answers(matched.dataset.frames[1])[1], matched.dataset.schema.labels
     return np.array(labels)[given].tolist() if labels else given
 
 
@@ -77,9 +77,9 @@ def test_rows_reach_the_axes_that_the_model_has(shape, axes, out, rows, model, g
 
 def test_an_image_keeps_its_height_and_width_when_its_channels_move(model, gathered):
     x = RNG.normal(size=(20, 2, 2, 3)).astype(np.float32)
-    faculty = gathered(picking(model, ("N", 3, 2, 2), [1, 3], ("N", 2)), x=x)
-    assert answers(faculty) == pytest.approx(x.max(axis=(2, 3)))
-    assert "transposed" in faculty.panel.notes()[0]
+    matched = gathered(picking(model, ("N", 3, 2, 2), [1, 3], ("N", 2)), x=x)
+    assert answers(matched) == pytest.approx(x.max(axis=(2, 3)))
+    assert "transposed" in matched.panel.notes()[0]
 
 
 def test_rows_of_another_shape_are_refused_with_both_shapes(model, gathered):
@@ -106,25 +106,25 @@ def test_an_output_with_no_axis_for_the_rows_is_passed_over(shape, model):
 def test_a_model_sees_gaps_and_the_core_gets_a_bit_for_them(model, gathered):
     nodes = [node("IsNaN", ["x"], ["gap"]), node("Cast", ["gap"], ["y"], to=WHOLE)]
     frame = pd.DataFrame({"x": np.where(X[:, 1] > 0, np.nan, X[:, 0]), "label": (X[:, 1] > 0).astype(int)})
-    faculty = gathered(model(nodes, [("x", FLOAT, ("N", 1))], [("y", WHOLE, None)]), frame)
-    assert answers(faculty) == frame.label.astype(str).tolist()
-    assert any(entry.is_missing for entry in faculty.dataset.schema.inputs)
+    matched = gathered(model(nodes, [("x", FLOAT, ("N", 1))], [("y", WHOLE, None)]), frame)
+    assert answers(matched) == frame.label.astype(str).tolist()
+    assert any(entry.is_missing for entry in matched.dataset.schema.inputs)
 
 
 def test_gaps_are_filled_only_for_a_model_that_has_no_answer_to_them(model, gathered):
     frame = pd.DataFrame({"x": [1, 2, np.nan, 9] * 5, "y": [-1.5, -2, -2, -9] * 5})
-    faculty = gathered(model([node("Neg", ["x"], ["y"])], [("x", FLOAT, ("N", 1))], [("y", FLOAT, None)]), frame)
-    assert answers(faculty)[:4].tolist() == [-1, -2, -2, -9]
-    assert 'fed the median or the commonest value in "x"' in faculty.panel.notes()[0]
+    matched = gathered(model([node("Neg", ["x"], ["y"])], [("x", FLOAT, ("N", 1))], [("y", FLOAT, None)]), frame)
+    assert answers(matched)[:4].tolist() == [-1, -2, -2, -9]
+    assert 'fed the median or the commonest value in "x"' in matched.panel.notes()[0]
 
 
 def test_a_text_input_gets_the_text_of_a_file_and_the_core_tells_it_apart(model, gathered):
     texts = ["1", "01", "1.0", "NA", "Male", "male"]
     encoder = node("LabelEncoder", ["x"], ["y"], domain="ai.onnx.ml", keys_strings=texts, values_int64s=range(6))
     frame = pd.DataFrame({"x": texts * 5, "label": list("012345") * 5})
-    faculty = gathered(model([encoder], [("x", TEXT, ("N", 1))], [("y", WHOLE, None)]), frame)
-    assert answers(faculty) == frame.label.tolist()
-    assert set(faculty.dataset.schema.sources["x"]) == set(texts)
+    matched = gathered(model([encoder], [("x", TEXT, ("N", 1))], [("y", WHOLE, None)]), frame)
+    assert answers(matched) == frame.label.tolist()
+    assert set(matched.dataset.schema.sources["x"]) == set(texts)
 
 
 @pytest.mark.parametrize("best", [1, 2])

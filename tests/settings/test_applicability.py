@@ -161,7 +161,7 @@ def test_a_file_that_was_written_with_a_models_settings_trains_and_keeps_them_fo
 def test_the_design_of_a_released_build_is_accepted(path):
     trained, design = Build.open(path.parent).trained, design_file.load(str(path), {})[1]
     refuse_ineffective(design, [IMPORT, *unmet_by_rows(design)])
-    assert plan.resolve(design, trained.table, 100).network == trained.design.network
+    assert plan.resolve(design, trained.encoding, 100).network == trained.design.network
 
 
 def test_what_an_earlier_release_ignored_and_wrote_down_is_passed_over(wine_csv, tmp_path):

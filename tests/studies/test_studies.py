@@ -107,7 +107,7 @@ def test_the_confidence_command_prints_the_builds_own_flagging(study, build):
     accuracy, as_built = build.report.accuracy, document["rules"][0]
     assert (as_built["flagged"], as_built["accuracy_of_rest"]) == pytest.approx((accuracy.review, accuracy.unflagged))
     assert re.search(rf"as built +{accuracy.review:.4g} ", out)
-    assert sorted(document["left_out"]) == sorted(build.trained.table.labels)
+    assert sorted(document["left_out"]) == sorted(build.trained.encoding.labels)
 
 
 def test_the_faults_command_prints_the_builds_own_accuracy_and_its_fall(study, build):

@@ -104,7 +104,7 @@ def test_validation_rows_are_not_fitted_and_every_class_is(wine_csv):
 @pytest.mark.parametrize("changes", [{}, {"network.hidden": [24, 12], "network.lanes": 5}], ids=str)
 def test_the_estimate_before_training_is_near_the_one_after(changes, tmp_path):
     build = trained_build("reference", tmp_path, {"train.steps": 600} | changes)
-    assert plan.expected_size(build.design, build.trained.table)[0] == pytest.approx(
+    assert plan.expected_size(build.design, build.trained.encoding)[0] == pytest.approx(
         build.report.estimate.luts, rel=0.2
     )
 

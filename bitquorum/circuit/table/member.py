@@ -28,7 +28,7 @@ class Comparator(NamedTuple):
     level: int
 
 
-class Table(NamedTuple):
+class LookupTable(NamedTuple):
     """A lookup table. It gives bit number `n` of `bits`, where bit `k` of `n` is the stream on pin `k`."""
 
     pins: tuple[int, ...]
@@ -52,7 +52,7 @@ class TableMember(Member):
     input_sources: tuple[Source, ...]
     """The inputs take these sources in turn. A member that runs for a single tick needs none."""
     comparators: tuple[Comparator, ...] = Field(min_length=1)
-    layers: tuple[Annotated[tuple[Table, ...], Field(min_length=1)], ...] = Field(min_length=1)
+    layers: tuple[Annotated[tuple[LookupTable, ...], Field(min_length=1)], ...] = Field(min_length=1)
     addends: tuple[Annotated[tuple[Addend, ...], Field(min_length=1)], ...] = Field(min_length=1)
     """What each output counts."""
     layers_in_ram: int = Field(0, ge=0)
@@ -115,7 +115,9 @@ class TableMember(Member):
 
     def with_rams(self, contents: Sequence[int]) -> Self:
         bits = iter(contents)
-        loaded = (tuple(Table(pins, next(bits)) for pins, _ in layer) for layer in self.layers[: self.layers_in_ram])
+        loaded = (
+            tuple(LookupTable(pins, next(bits)) for pins, _ in layer) for layer in self.layers[: self.layers_in_ram]
+        )
         return self.replaced(layers=(*loaded, *self.layers[self.layers_in_ram :]))
 
     def live(self) -> list[set[int]]:

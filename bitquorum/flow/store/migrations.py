@@ -51,6 +51,7 @@ def _from_format_2(document: Document) -> Document:
     for member in document["ensemble"]["members"]:
         if member["kind"] != "lanes":
             del member["dropout"]
+    document["encoding"] = document.pop("table")
     return document
 
 

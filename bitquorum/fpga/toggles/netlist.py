@@ -10,7 +10,7 @@ ZERO, ONE = 0, 1
 """These nets are the constants. Yosys numbers all the others from 2."""
 
 
-class Table(NamedTuple):
+class MappedLut(NamedTuple):
     """Drives `output` with the bit at `start` plus the number on its `pins`, lowest first, among the netlist's bits."""
 
     pins: Sequence[int]
@@ -47,7 +47,7 @@ class Netlist:
     nets: int
     bits: bytearray = field(default_factory=bytearray)
     """The entries of every table and RAM, one to a byte."""
-    tables: list[Table] = field(default_factory=list)
+    tables: list[MappedLut] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     flip_flops: list[FlipFlop] = field(default_factory=list)
     _starts: dict[bytes, int] = field(default_factory=dict)
@@ -71,10 +71,10 @@ class Netlist:
 
     def read(self, start: int, address: Sequence[int], output: int) -> int:
         """Drive a net from the RAM that begins at `start`, and return that net."""
-        self.tables.append(Table(address, start, output))
+        self.tables.append(MappedLut(address, start, output))
         return output
 
-    def in_order(self) -> list[Table]:
+    def in_order(self) -> list[MappedLut]:
         """List the tables so that each comes after those that drive it."""
         drivers = {table.output: table for table in self.tables}
         sorter = TopologicalSorter(

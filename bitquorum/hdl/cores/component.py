@@ -26,7 +26,7 @@ class CoreComponent(wiring.Component):
 
     def __init__(self, trained: Trained) -> None:
         self._ensemble = trained.ensemble
-        row = data.StructLayout(dict.fromkeys(trained.table.fields, trained.table.bits))
+        row = data.StructLayout(dict.fromkeys(trained.encoding.fields, trained.encoding.bits))
         answer = word_layout(trained.ensemble.answer_word)
         ports = {"rows": In(stream.Signature(row)), "answers": Out(stream.Signature(answer))}
         if fields := trained.ensemble.shape.learning_fields:

@@ -7,14 +7,14 @@ from functools import cache
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import memory
 
-from bitquorum.circuit.table.member import Table, TableMember
+from bitquorum.circuit.table.member import LookupTable, TableMember
 from bitquorum.hdl.logic.adder_tree import add_bits
 from bitquorum.hdl.logic.pipeline import at_least, exceeds, register
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.source import Draws
 
 
-def look_up(table: Table, streams: Sequence[Value]) -> Value:
+def look_up(table: LookupTable, streams: Sequence[Value]) -> Value:
     """Return the table's entry for the bits on its pins."""
     entry = Cat(streams[pin] for pin in table.pins)
     return Const(table.bits, 1 << len(entry)).bit_select(entry, 1)
@@ -52,7 +52,7 @@ class TableMemberCircuit(MemberCircuit):
             for number, level in member.comparators
         ]
 
-    def _look_up_in_ram(self, m: Module, table: Table, streams: Sequence[Value], number: int) -> Value:
+    def _look_up_in_ram(self, m: Module, table: LookupTable, streams: Sequence[Value], number: int) -> Value:
         entries = [table.bits >> entry & 1 for entry in range(1 << len(table.pins))]
         m.submodules[f"ram{number}"] = ram = memory.Memory(shape=1, depth=len(entries), init=entries)
         writer, reader = ram.write_port(), ram.read_port(domain="comb")

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.table.member import Table, TableMember
+from bitquorum.circuit.table.member import LookupTable, TableMember
 from bitquorum.model.member import Disturbance, Members, Runs
 
 _BATCH_BYTES = 1 << 20
-_EXACT_ROWS, _TELLING_TICKS = 256, 16
+_EXACT_ROWS, _COVERING_TICKS = 256, 16
 
 
 class Layer:
     """One layer's tables as arrays."""
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[LookupTable]) -> None:
         most = max(len(table.pins) for table in tables)
         # A table with fewer pins repeats its bits, so that whatever is on its spare pins does not matter.
         self.pins = np.array([table.pins + (0,) * (most - len(table.pins)) for table in tables])
@@ -133,13 +133,13 @@ class TableMembers(Members):
         rates = [np.hstack([network.exact_rates(batch) for batch in batches]) for network in self._networks]
         return np.stack(rates).transpose(2, 0, 1)
 
-    def telling_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
+    def covering_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
         """Return, for each entry of each table, the first row whose counts depend on it."""
         picked = []
         for number, network in enumerate(self._networks):
             above = network.above_levels(codes)
             firsts = [np.full(layer.entries.shape, len(codes)) for layer in reversed(network.layers)]
-            for draws in runs.draws[number].T[:_TELLING_TICKS]:
+            for draws in runs.draws[number].T[:_COVERING_TICKS]:
                 for first, (tables, entries, rows) in zip(firsts, network.shown_entries(above, draws), strict=True):
                     np.minimum.at(first, (tables, entries), rows)
             picked += [first[first < len(codes)] for first in firsts]

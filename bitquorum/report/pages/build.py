@@ -47,7 +47,7 @@ def write_page(build: Build) -> None:
         answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(codes)])
         classes = range(trained.task.outputs)
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
-    if report.error and any(each.is_number for each in trained.table.inputs):
+    if report.error and any(each.is_number for each in trained.encoding.inputs):
         images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")
@@ -62,7 +62,7 @@ def write_page(build: Build) -> None:
         lines=summary.lines(report, trained),
         rows=count,
         images=images,
-        labels=trained.table.labels,
+        labels=trained.encoding.labels,
         confusion=confusion,
         path=_path(report.timing) if report.timing else None,
         # The page is for sending on, so it does not say where the user keeps their files.

@@ -74,9 +74,9 @@ def _graph(axes: Any, trained: Trained, member: Member, weighted: bool) -> None:
             axes.plot(*np.transpose([place[source], place[span[n]]]), color=colour, linewidth=width, alpha=0.75)
     size = min(160, 2000 / max(map(len, spans)))
     axes.scatter(*np.transpose(list(place.values())), size, color="white", edgecolors="k", zorder=3)
-    for n, each in enumerate(trained.table.inputs if member.inputs <= 16 else ()):
+    for n, each in enumerate(trained.encoding.inputs if member.inputs <= 16 else ()):
         axes.annotate(plain(each.name, 14), place[n], (-10, 0), textcoords="offset points", ha="right", va="center")
-    for n, target in zip(spans[-1], trained.table.targets, strict=True):
+    for n, target in zip(spans[-1], trained.encoding.targets, strict=True):
         axes.annotate(plain(target, 14), place[n], (10, 0), textcoords="offset points", va="center")
     axes.set_axis_off()
 

@@ -45,8 +45,8 @@ def learned_weights(trained: Trained) -> Figure:
     """Draw each member's neurons in the order of their names: as images, or else as one line of weights each."""
     members, table, pixels = (
         spiking_members(trained.ensemble)[:_MOST_MEMBERS],
-        trained.table,
-        _pixel_inputs(trained.table),
+        trained.encoding,
+        _pixel_inputs(trained.encoding),
     )
     across = min(len(members), _MEMBERS_IN_A_LINE)
     down = ceil(len(members) / across)

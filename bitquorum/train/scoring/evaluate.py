@@ -18,7 +18,7 @@ class Evaluation:
     """Runs the model on some rows, once. It keeps a few numbers for each row, and not the scores."""
 
     def __init__(self, trained: Trained, rows: Rows, title: str) -> None:
-        rows = rows.recoded(trained.table)
+        rows = rows.recoded(trained.encoding)
         self._trained, self._rows = trained, rows
         self._model = Model(trained.ensemble)
         self._full_length = Model(trained.ensemble.replaced(early_stop=None))
@@ -36,7 +36,7 @@ class Evaluation:
         if self._trained.ensemble.early_stop:
             changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(rows.codes)).class_
         exact = self._model.answer_exactly(rows.codes)
-        return TASKS[self._trained.table.task].facts(task, answers, exact, rows) | {
+        return TASKS[self._trained.encoding.task].facts(task, answers, exact, rows) | {
             "ticks": answers.ticks.sum(axis=1),
             "changed": changed,
             **({"novel": answers.novel | rows.far} if isinstance(answers, NoveltyAnswers) else {}),
@@ -45,7 +45,7 @@ class Evaluation:
     def validation(self) -> Validation | None:
         """Return the figures by which designs are compared. Rows with no label are left out, and may be all of them."""
         task, known = self._trained.task, np.ones(len(self._rows), np.bool_)
-        if self._trained.table.labels:
+        if self._trained.encoding.labels:
             known = self._rows.targets >= 0
         if not known.any():
             return None
@@ -55,7 +55,7 @@ class Evaluation:
     def summary(self) -> Accuracy | Error:
         """Return all of the task's figures."""
         facts = self._facts | {"group": self._rows.groups}
-        return TASKS[self._trained.table.task].summary(self._trained.task, facts, self._rows.targets)
+        return TASKS[self._trained.encoding.task].summary(self._trained.task, facts, self._rows.targets)
 
     def latency(self) -> Latency:
         """Return the clocks that these rows take."""
@@ -71,8 +71,8 @@ class Evaluation:
         """Return, by name, the parts of the report that held-out rows give."""
         trained = self._trained
         parts: dict[str, Record] = {"latency": self.latency()}
-        if not trained.table.unlabelled:
-            parts[TASKS[trained.table.task].report_part] = self.summary()
+        if not trained.encoding.unlabelled:
+            parts[TASKS[trained.encoding.task].report_part] = self.summary()
         if "novel" in self._facts:
             share = trained.design.ensemble.review_share or 0
             parts["novelty"] = Novelty(setting=share, flagged=self._facts["novel"].mean())

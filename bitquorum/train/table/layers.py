@@ -6,7 +6,7 @@ from functools import cache, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.table.member import Table
+from bitquorum.circuit.table.member import LookupTable
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.wiring import Wiring
@@ -68,7 +68,7 @@ class TrainedLayer(Layer):
         self._hard_from = rng.uniform(_HARDEN_FROM, _HARDEN_UNTIL, (tables, 1))
         super().__init__(self.wiring.pins, np.zeros_like(self._logits))
 
-    def start_from(self, tables: Sequence[Table]) -> None:
+    def start_from(self, tables: Sequence[LookupTable]) -> None:
         """Take the pins of some trained tables, and lean towards their bits."""
         self.pins[:] = [table.pins for table in tables]
         bits = np.array([[table.bits >> entry & 1 for entry in range(self._logits.shape[1])] for table in tables])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
-from bitquorum.circuit.table.member import Addend, Table, TableMember
+from bitquorum.circuit.table.member import Addend, LookupTable, TableMember
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.comparators import Candidates, useful_comparators
 from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts
@@ -87,7 +87,7 @@ class Network:
         )
         read = sorted({pin for table in first for pin in table.pins})
         numbers = {candidate: number for number, candidate in enumerate(read)}
-        first = [Table(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
+        first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
         return TableMember(
             inputs=self._inputs,
             code_bits=self._bits,
@@ -102,7 +102,7 @@ class Network:
         )
 
 
-def _table(pins: list[int], entries: Floats) -> Table:
+def _table(pins: list[int], entries: Floats) -> LookupTable:
     """Describe one table by the pins that matter to it. A constant table keeps one."""
     for pin in reversed(range(len(pins))):
         low, high = entries.reshape(-1, 2, 1 << pin).swapaxes(0, 1)
@@ -111,5 +111,5 @@ def _table(pins: list[int], entries: Floats) -> Table:
     return _whole_table(pins, entries)
 
 
-def _whole_table(pins: list[int], entries: Floats) -> Table:
-    return Table(tuple(pins), sum(1 << entry for entry in np.flatnonzero(entries).tolist()))
+def _whole_table(pins: list[int], entries: Floats) -> LookupTable:
+    return LookupTable(tuple(pins), sum(1 << entry for entry in np.flatnonzero(entries).tolist()))

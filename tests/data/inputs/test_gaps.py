@@ -78,7 +78,7 @@ def test_an_empty_row_is_ordinary_if_every_column_has_a_bit(frame, saved, load):
 def test_the_core_learns_from_the_bits_and_its_files_describe_them(frame, saved, tmp_path):
     path = saved(frame.assign(y=frame.number.isna() | frame.site.isna() | frame.level.isna()))
     build = trained_build(path, tmp_path / "build", SMALL)
-    trained, schema = build.trained, build.trained.table
+    trained, schema = build.trained, build.trained.encoding
     assert build.report.accuracy.test > 0.97
     assert [each["column"] for each in describe(trained)["inputs"] if each.get("is_missing")] == marked(schema)
     assert marked(schema) == ["number", "site", "level"]

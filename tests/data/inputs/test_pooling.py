@@ -57,7 +57,7 @@ def test_predict_core_json_and_core_h_agree_on_each_inputs_pixels(tmp_path):
     ).trained
     flat = IMAGES.reshape(600, -1)
     pd.DataFrame(flat).to_csv(tmp_path / "new.csv", index=False, header=False)
-    rows, from_text = (read_rows(tmp_path / name, trained.table, DataSettings()) for name in ("rows.npz", "new.csv"))
+    rows, from_text = (read_rows(tmp_path / name, trained.encoding, DataSettings()) for name in ("rows.npz", "new.csv"))
     by_hand = [
         np.searchsorted(each["edges"], flat[:, each["pixels"]].mean(axis=1), "right")
         for each in describe(trained)["inputs"]

@@ -93,7 +93,7 @@ def test_many_categories_leave_a_number_its_bits(encoded):
     x = pd.get_dummies(x, dtype=int) if encoded else x
     settings = TABLES | {"stream.length": 1, "train.steps": 20}
     trained = EnsembleClassifier(settings=settings).fit(x, x["a"] > 0.3).trained_
-    assert (len(trained.table.inputs), trained.table.bits) == (81, 5)
+    assert (len(trained.encoding.inputs), trained.encoding.bits) == (81, 5)
 
 
 def test_sharp_borders_get_less_noise_than_usual():
