@@ -6,10 +6,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike, NDArray
 
-from bitquorum.circuit.table.member import LookupTable
+from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.errors import InputError
-from bitquorum.hdl.table.member import look_up
-from bitquorum.model.table.member import Layer
+from bitquorum.hdl.stages.tables import look_up
+from bitquorum.model.stages.tables import TableLayer
 from bitquorum.settings import limits
 
 
@@ -43,4 +43,4 @@ class TableNeuron(wiring.Component):
 
     def model(self, streams: ArrayLike) -> NDArray[np.int8]:
         """Return the bit of each tick, from bits of shape (pins, ticks)."""
-        return np.asarray(Layer([self._table]).look_up(np.asarray(streams, np.int8))[0])
+        return np.asarray(TableLayer([self._table]).look_up(np.asarray(streams, np.int8))[0])

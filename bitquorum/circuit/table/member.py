@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from math import ceil
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -11,29 +10,12 @@ from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import Member, Ram
 from bitquorum.circuit.pipeline import source_luts
 from bitquorum.circuit.source import Source
+from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
+from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
 
 _RAM_CELLS = 6
 """Distributed RAM comes in pieces of 16 words, each of which takes three slices."""
-
-
-class Comparator(NamedTuple):
-    """A stream that is 1 while an input's code is above `level` followed by the bits of a draw.
-
-    So the stream's density rises from 0 to 1 over one part of the input's range. With no draw, it is one bit of a
-    thermometer code.
-    """
-
-    input: int
-    level: int
-
-
-class LookupTable(NamedTuple):
-    """A lookup table. It gives bit number `n` of `bits`, where bit `k` of `n` is the stream on pin `k`."""
-
-    pins: tuple[int, ...]
-    """Each pin's stream is numbered within the layer before, or among the comparators for the first layer."""
-    bits: int
 
 
 class Addend(NamedTuple):
@@ -93,13 +75,13 @@ class TableMember(Member):
         return self.replaced(input_sources=sources)
 
     @property
-    def comparator_clocks(self) -> int:
-        """The clocks from a tick's start to the comparators' streams. The draw and the level take one each."""
-        return 2 if 0 < self.draw_bits < self.code_bits else 1
+    def bank(self) -> ComparatorBank:
+        """The comparators, with the widths that they compare."""
+        return ComparatorBank(self.comparators, self.code_bits, self.draw_bits)
 
     @property
     def latency(self) -> int:
-        return self.comparator_clocks + len(self.layers) + adder_tree(self.places).latency
+        return self.bank.latency + len(self.layers) + adder_tree(self.places).latency
 
     @property
     def has_wide_luts(self) -> bool:
@@ -127,17 +109,6 @@ class TableMember(Member):
             live.insert(0, {pin for table in live[0] for pin in layer[table].pins})
         return live
 
-    def _comparator_luts(self, comparators: list[Comparator]) -> int:
-        level_bits, draw_bits = self.code_bits - self.draw_bits, self.draw_bits
-        # One LUT compares two bits with two bits, and each further bit takes another.
-        luts = len({each.input for each in comparators}) * max(1, draw_bits - 1) if draw_bits else 0
-        for each in comparators:
-            # Without a draw, the level's lowest ones make those bits of the code irrelevant.
-            trailing_ones = (~each.level & each.level + 1).bit_length() - 1
-            pins = level_bits + 1 if draw_bits else level_bits - trailing_ones
-            luts += ceil((pins - 1) / 3) if pins > 1 else 0
-        return luts
-
     def luts(self, passes: int) -> Counter[str]:
         comparators, *tables = self.live()
         sources = round(sum(source_luts(source, passes) for source in self.sources))
@@ -148,7 +119,7 @@ class TableMember(Member):
             for number in numbers
         ]
         return Counter(
-            encoders=sources + self._comparator_luts([self.comparators[number] for number in comparators]),
+            encoders=sources + self.bank.luts(comparators),
             tables=sum(cells),
             counts=self.outputs * adder_tree(self.places).luts,
         )
@@ -158,11 +129,8 @@ class TableMember(Member):
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:
-        if len({source.bits for source in self.sources}) > 1 or self.draw_bits > self.code_bits:
-            raise ValueError("the sources do not suit the codes")
-        levels = range(1 << (self.code_bits - self.draw_bits))
-        if any(each.input not in range(self.inputs) or each.level not in levels for each in self.comparators):
-            raise ValueError("a comparator is outside the inputs or their range")
+        if len({source.bits for source in self.sources}) > 1 or not self.bank.fits(self.inputs):
+            raise ValueError("the sources or the comparators do not suit the codes")
         streams = range(len(self.comparators))
         for layer in self.layers:
             for pins, bits in layer:

@@ -6,76 +6,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.table.member import LookupTable, TableMember
+from bitquorum.circuit.table.member import TableMember
 from bitquorum.model.member import Disturbance, Members, Runs
+from bitquorum.model.stages.comparators import Comparators
+from bitquorum.model.stages.tables import TableLayer
 
 _BATCH_BYTES = 1 << 20
 _EXACT_ROWS, _COVERING_TICKS = 256, 16
-
-
-class Layer:
-    """One layer's tables as arrays."""
-
-    def __init__(self, tables: Sequence[LookupTable]) -> None:
-        most = max(len(table.pins) for table in tables)
-        # A table with fewer pins repeats its bits, so that whatever is on its spare pins does not matter.
-        self.pins = np.array([table.pins + (0,) * (most - len(table.pins)) for table in tables])
-        self.entries = np.array(
-            [[table.bits >> (entry % (1 << len(table.pins))) & 1 for entry in range(1 << most)] for table in tables],
-            np.int8,
-        )
-
-    def addresses(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
-        """Return the entry that each table reads, from the bits of the layer before."""
-        entry = np.zeros((len(self.pins), streams.shape[1]), np.int8)
-        for pin in self.pins.T[::-1]:
-            entry += entry
-            entry += streams[pin]
-        return entry
-
-    def read(self, addresses: NDArray[np.int8]) -> NDArray[np.int8]:
-        """Return each table's bit at these addresses."""
-        return np.take_along_axis(self.entries, addresses, axis=1)
-
-    def look_up(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
-        """Return each table's bit, from the bits of the layer before."""
-        return self.read(self.addresses(streams))
-
-    def densities(self, streams: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return each table's density if its pins were independent, which is the table's multilinear extension."""
-        values: NDArray[Any] = self.entries[:, :, None]
-        for pin in self.pins.T:
-            low, high = values[:, ::2], values[:, 1::2]
-            values = low + streams[pin][:, None] * (high - low)
-        return values[:, 0]
 
 
 class _Network:
     """One member as arrays."""
 
     def __init__(self, member: TableMember) -> None:
-        self.draw_bits = member.draw_bits
-        self.inputs, levels = np.array(member.comparators).T
-        self.floors = (levels << member.draw_bits)[:, None]
-        self.layers = [Layer(tables) for tables in member.layers]
+        self.comparators = Comparators(member.bank)
+        self.layers = [TableLayer(tables) for tables in member.layers]
         self.counted = np.array([[addend.table for addend in addends] for addends in member.addends])
         self.values = 1 << np.array(member.places, np.int16)
-
-    def above_levels(self, codes: NDArray[np.uint16]) -> NDArray[np.int16]:
-        """Say how far each comparator's code is above its level. Its stream is 1 while the draw is below that."""
-        return np.asarray(codes.T[self.inputs] - self.floors, np.int16)
 
     def count(self, streams: NDArray[Any]) -> NDArray[Any]:
         """Return each output's count, from the streams of the last layer."""
         return np.asarray(np.einsum("otr,t->or", streams[self.counted], self.values))
 
-    def _compared(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> NDArray[np.int8]:
-        drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
-        return (above > drawn).view(np.int8)
-
     def shown_entries(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> Iterator[NDArray[np.intp]]:
         """Yield, from the last layer back, the entries that reach a count in one tick, as (table, entry, row)."""
-        streams, addresses = [self._compared(above, draws)], []
+        streams, addresses = [self.comparators.streams(above, draws)], []
         for layer in self.layers:
             addresses.append(layer.addresses(streams[-1]))
             streams.append(layer.read(addresses[-1]))
@@ -93,14 +48,14 @@ class _Network:
         self, above: NDArray[np.int16], draws: NDArray[np.int64], disturb: Disturbance | None
     ) -> NDArray[np.int16]:
         """Return the counts for one draw from each source."""
-        streams = self._compared(above, draws)
+        streams = self.comparators.streams(above, draws)
         for layer in self.layers:
             streams = layer.look_up(disturb(streams) if disturb else streams)
         return self.count(disturb(streams) if disturb else streams)
 
     def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
         """Return the counts per tick that endless, independent streams would give."""
-        streams = (self.above_levels(codes) / (1 << self.draw_bits)).clip(0, 1)
+        streams = self.comparators.densities(codes)
         for layer in self.layers:
             streams = layer.densities(streams)
         return self.count(streams)
@@ -110,18 +65,18 @@ class TableMembers(Members):
     """Tables hold no state, so every tick stands alone."""
 
     def __init__(self, members: Sequence[TableMember]) -> None:
-        self._members = members
+        self._members, self._shape = members, members[0]
         self._networks = [_Network(member) for member in members]
 
     def batch_rows(self, runs: Runs) -> int:
-        widest = max(len(layer) for layer in self._members[0].layers)
+        widest = max(len(layer) for layer in self._shape.layers)
         return int(np.clip(_BATCH_BYTES // widest, 32, 4096))
 
     def running_scores(
         self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
-        above = [network.above_levels(codes) for network in self._networks]
-        scores = np.zeros((len(runs.members), self._members[0].outputs, len(codes)), np.int32)
+        above = [network.comparators.above_levels(codes) for network in self._networks]
+        scores = np.zeros((len(runs.members), self._shape.outputs, len(codes)), np.int32)
         for start, stop in zip([0, *ticks], ticks, strict=False):
             for own, member, draws in zip(scores, runs.members, runs.draws, strict=True):
                 for tick in range(start, stop):
@@ -137,7 +92,7 @@ class TableMembers(Members):
         """Return, for each entry of each table, the first row whose counts depend on it."""
         picked = []
         for number, network in enumerate(self._networks):
-            above = network.above_levels(codes)
+            above = network.comparators.above_levels(codes)
             firsts = [np.full(layer.entries.shape, len(codes)) for layer in reversed(network.layers)]
             for draws in runs.draws[number].T[:_COVERING_TICKS]:
                 for first, (tables, entries, rows) in zip(firsts, network.shown_entries(above, draws), strict=True):
@@ -147,7 +102,7 @@ class TableMembers(Members):
 
     def connections(self, member: int) -> list[NDArray[np.float64]]:
         network, layers = self._networks[member], []
-        streams, start = network.inputs, self._members[member].inputs
+        streams, start = network.comparators.inputs, self._members[member].inputs
         for layer in network.layers:
             reads = np.zeros((len(layer.pins), start))
             np.put_along_axis(reads, streams[layer.pins], 1, axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
-from bitquorum.circuit.table.member import Comparator
+from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.model import source
 from bitquorum.train.table.multilinear import Floats, Indices
 
@@ -52,7 +52,8 @@ class Candidates:
 
     def __init__(self, comparators: Sequence[Comparator], bits: int, sources: tuple[Source, ...], length: int) -> None:
         draw_bits, self.comparators = sources[0].bits if sources else 0, comparators
-        self.luts = np.array([_luts(each, bits, draw_bits) for each in self.comparators], np.float32)
+        bank = ComparatorBank(tuple(comparators), bits, draw_bits)
+        self.luts = np.array([bank.own_luts(each) for each in comparators], np.float32)
         """What each comparator costs, if any pin reads it."""
 
         self._inputs, levels = np.array(self.comparators).T
@@ -65,11 +66,3 @@ class Candidates:
         """Return the bits for codes of shape (rows, inputs), with shape (comparators, ticks * rows)."""
         above = codes.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
         return np.ascontiguousarray(above.reshape(len(above), -1), np.float32)
-
-
-def _luts(comparator: Comparator, bits: int, draw_bits: int) -> int:
-    """Estimate a comparator's LUTs. With no draw, the level's lowest ones make those bits of the code irrelevant."""
-    if draw_bits:
-        return 1
-    trailing_ones = (~comparator.level & comparator.level + 1).bit_length() - 1
-    return -(-(bits - trailing_ones - 1) // 3)

@@ -6,7 +6,7 @@ from functools import cache, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.table.member import LookupTable
+from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.wiring import Wiring

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
-from bitquorum.circuit.table.member import Addend, LookupTable, TableMember
+from bitquorum.circuit.stages.tables import LookupTable
+from bitquorum.circuit.table.member import Addend, TableMember
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.comparators import Candidates, useful_comparators
 from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts

@@ -1,0 +1,28 @@
+"""A bank of comparators."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.circuit.stages.comparators import ComparatorBank
+
+
+class Comparators:
+    """One bank's comparators as arrays. `inputs` says which input each of them reads."""
+
+    def __init__(self, bank: ComparatorBank) -> None:
+        self._draws = 1 << bank.draw_bits
+        self.inputs, levels = np.array(bank.comparators).T
+        self._floors = (levels << bank.draw_bits)[:, None]
+
+    def above_levels(self, codes: NDArray[np.uint16]) -> NDArray[np.int16]:
+        """Say how far each comparator's code is above its level. Its stream is 1 while the draw is below that."""
+        return np.asarray(codes.T[self.inputs] - self._floors, np.int16)
+
+    def streams(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> NDArray[np.int8]:
+        """Return one tick's bits, from `above_levels` and a draw of each source. The inputs take those in turn."""
+        drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
+        return (above > drawn).view(np.int8)
+
+    def densities(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+        """Return the share of ones in each stream, if it were endless."""
+        return np.asarray((self.above_levels(codes) / self._draws).clip(0, 1))
