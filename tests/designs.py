@@ -49,6 +49,11 @@ CASES = {
     "tables": dict(pins=4, hidden=(12, 9), lanes=7),
     "tables with passes and early stop": dict(pins=3, hidden=(9,), passes=2, lead=4, length=40, draw_bits=4),
     "tables in one tick": dict(pins=4, hidden=(20,), lanes=9, length=1, members=1, classes=10, sends_scores=False),
+    "a serial vote in one tick": dict(pins=4, hidden=(9,), length=1, parallel=False, review_lead=2, review_range=300),
+    "a lone serial vote in one tick": dict(
+        pins=3, hidden=(9,), length=1, parallel=False, members=1, sends_scores=False
+    ),
+    "quantiles in one tick": dict(pins=4, hidden=(9,), lanes=7, length=1, classes=0, members=5, targets=2),
     "three members in one tick": dict(pins=6, hidden=(9,), length=1, classes=5, review_lead=2, review_range=300),
     "tables in two ticks": dict(pins=5, hidden=(9,), length=2, parallel=True, source="sobol", head_starts=(0, 2, 0)),
     "regression with one member": dict(classes=0, members=1),
@@ -93,7 +98,7 @@ def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counte
 def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
-    review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=False, sends_scores=True,
+    review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=None, sends_scores=True,
     targets=1, in_ram=0,
 ):  # fmt: skip
     """With `classes=0`, a regression. With `pins`, the neurons are tables."""
@@ -101,7 +106,7 @@ def random_ensemble(
     for _ in range(members):
         if pins:
             sources = draw_sources(source, [draw_bits] * 2, length, passes, rng) if length > 1 else ()
-            built.append(_table_member(rng, inputs, bits, sources, hidden, pins, classes, lanes, in_ram))
+            built.append(_table_member(rng, inputs, bits, sources, hidden, pins, classes or targets, lanes, in_ram))
             continue
         sources = draw_sources(source, [bits] + [phases.bit_length() - 1] * (len(hidden) + 1), length, passes, rng)
         layers, streams = [], range(inputs)
@@ -111,7 +116,7 @@ def random_ensemble(
             streams = range(0 if skips else streams.stop, streams.stop + width)
         masks = draw_dropout(dropout, sum(hidden), length, rng) if dropout else None
         built.append(LaneMember(inputs=inputs, source=sources[0], layers=layers, dropout=masks))
-    voter = (ParallelVote if parallel or length == 1 else SerialVote)(
+    voter = (ParallelVote if parallel or (parallel is None and length == 1) else SerialVote)(
         sends_scores=sends_scores,
         majority=majority,
         weights=weights or (1,) * members,

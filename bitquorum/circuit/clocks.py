@@ -1,6 +1,7 @@
 """How ticks become clocks. The model counts only ticks, and the hardware pads its pipeline to these figures."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self, TypeVar
 
 import numpy as np
@@ -73,10 +74,11 @@ class Clocks:
 
     @classmethod
     def _of_one_tick(cls, ensemble: Ensemble) -> Self:
-        """A row of one tick leaves no state to clear, so the next one follows in the very next clock."""
-        adding_head_starts, queueing = 1, 2
-        tail = ensemble.shape.latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
-        return cls(gap=0, tail=tail, depth=1 + tail + CREDIT_CLOCKS, passes=1, max_ticks=1)
+        """A row of one tick leaves no state to clear, so the next one follows as soon as the voter can take it."""
+        adding_head_starts, queueing, gap = 1, 2, shortest_pass(ensemble) - 1
+        through = ensemble.shape.latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
+        depth = 1 + ceil(through / (1 + gap)) + CREDIT_CLOCKS
+        return cls(gap=gap, tail=through - gap, depth=depth, passes=1, max_ticks=1)
 
     def interval(self, ticks: Ticks) -> Ticks:
         """Count the clocks from accepting a row that runs `ticks` ticks in all its passes to accepting the next."""

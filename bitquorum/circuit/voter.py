@@ -60,6 +60,10 @@ class _Voter(Record, ABC):
     def luts(self, scores: ScoreFormat) -> int:
         """Estimate the LUTs of the voter's circuit."""
 
+    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
+        """Give the fields that need not be stored after one tick, each with its value or the field that it copies."""
+        return {"ticks": 1}
+
     def answer_word(self, scores: ScoreFormat) -> Word:
         """Lay out an answer. The verdict is lowest, so a user who wants no more can leave the rest unconnected."""
         sent = [field for field in self.pass_fields(scores) if self.sends_scores or field[0] != "score"]
@@ -123,7 +127,7 @@ class SerialVote(Vote):
     kind: Literal["vote"] = "vote"
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return self._has_classes(scores) and scores.length > 1
+        return self._has_classes(scores)
 
     def period(self, scores: ScoreFormat) -> int:
         return SCAN_CLOCKS + scores.outputs + 2
@@ -165,6 +169,13 @@ class ParallelVote(Vote):
 
     def period(self, scores: ScoreFormat) -> int:
         return 1
+
+    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
+        implied = super().implied_fields(scores)
+        if scores.members == 1:
+            implied |= {"votes": 1, "choice": "class"}
+            implied |= {} if self.review_lead else {"review": int(self.review_votes > 1)}
+        return implied
 
     def tally_clocks(self, scores: ScoreFormat) -> int:
         """Count the clocks from the scores to every class's votes and total."""
@@ -225,7 +236,7 @@ class Quantiles(_Voter):
         return {"target": scores.outputs} if scores.outputs > 1 else {}
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return scores.length > 1 and self.sends_scores and not stops_early
+        return self.sends_scores and not stops_early
 
     def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
         return [(name, scores.bits, self._targets(scores)) for name in self.ranks(scores.votes)]

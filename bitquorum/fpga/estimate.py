@@ -25,7 +25,7 @@ def _early_stop_luts(scores: ScoreFormat) -> int:
 
 def _buffer_luts(ensemble: Ensemble) -> int:
     """A RAM of 16 words of 4 bits takes six cells, and each bit then needs a multiplexer between the RAMs."""
-    implied = {"ticks"} if ensemble.votes > 1 else {"ticks", "votes", "choice"}
+    implied = ensemble.voter.implied_fields(ensemble.scores)
     stored = sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
     depth = Clocks.of(ensemble).depth
     banks = 1 << max(1, depth.bit_length() - 4)

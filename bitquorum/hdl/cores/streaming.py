@@ -1,4 +1,4 @@
-"""The core for passes of one tick, which takes a row and gives an answer in every clock."""
+"""The core for passes of one tick, which takes rows as fast as its voter can follow."""
 
 from amaranth import Cat, Module, Signal, Value
 
@@ -6,7 +6,7 @@ from bitquorum.circuit.clocks import CREDIT_CLOCKS, Clocks
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Buffer, Level
-from bitquorum.hdl.logic.pipeline import Delayed, plus, register
+from bitquorum.hdl.logic.pipeline import Delayed, any_of, plus, register
 
 
 class StreamingCore(Core):
@@ -16,21 +16,22 @@ class StreamingCore(Core):
     room for its answer.
     """
 
-    def _admit(self, m: Module, depth: int) -> Delayed:
+    def _admit(self, m: Module, clocks: Clocks) -> Delayed:
         """Drive `rows.ready`, and return the past of the rows being accepted."""
         accepted = Delayed(m, self.rows.valid & self.rows.ready, "accepted", reset=True)
         taken = Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)
         # A few more rows come in before `ready` can fall, so it falls that much sooner.
-        m.submodules.in_flight = in_flight = Level(threshold=depth - CREDIT_CLOCKS + 1, most=depth)
+        m.submodules.in_flight = in_flight = Level(threshold=clocks.depth - CREDIT_CLOCKS + 1, most=clocks.depth)
         m.d.comb += [in_flight.up.eq(accepted[1]), in_flight.down.eq(taken[1])]
-        m.d.sync += self.rows.ready.eq(~in_flight.reached)
+        is_held_up = any_of([in_flight.reached, *(accepted[ago] for ago in range(clocks.gap))])
+        m.d.sync += self.rows.ready.eq(~is_held_up)
         return accepted
 
-    def _scores(self, m: Module) -> Value:
+    def _scores(self, m: Module, take: Value) -> Value:
         """Return every member's scores for the row that was on the port `2 + member.latency` clocks ago."""
         sizes, codes, scores = self._ensemble.scores, Signal(self.rows.payload.shape().size, reset_less=True), []
         # Between rows the pipeline keeps the last one, so that whatever else is on the port makes nothing toggle.
-        with m.If(self.rows.valid):
+        with m.If(take):
             m.d.sync += codes.eq(self.rows.payload)
         for index in range(sizes.members):
             circuit = self._add_member(m, index)
@@ -41,32 +42,30 @@ class StreamingCore(Core):
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
-        depth = Clocks.of(ensemble).depth
-        accepted, scores, scored = self._admit(m, depth), self._scores(m), 2 + ensemble.shape.latency
+        clocks, scored = Clocks.of(ensemble), 2 + ensemble.shape.latency
+        accepted = self._admit(m, clocks)
+        # A slow voter needs the scores to stay until the next row is accepted.
+        scores = self._scores(m, accepted[0] if clocks.gap else self.rows.valid)
         m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(accepted[scored])]
 
         m.submodules.voter = voter = voter_circuit_of(ensemble.voter, ensemble.scores, self._loaded)
-        m.d.comb += voter.scores.eq(scores)
+        m.d.comb += [voter.scores.eq(scores), voter.ticks.eq(1)]
+        m.d.comb += [voter.start.eq(accepted[scored]), voter.last.eq(accepted[scored])]
         answer = Signal(self.answers.payload.shape())
         m.d.comb += answer.as_value().eq(voter.verdict)
         for name, (value, latency) in voter.pass_results().items():
-            m.d.comb += answer[name].eq(Delayed(m, value.as_value(), name)[voter.latency - latency])
+            m.d.comb += answer[name].eq(Delayed(m, Value.cast(value), name)[voter.latency - latency])
         if ensemble.voter.sends_scores:
             m.d.comb += answer["score"].eq(Delayed(m, scores, "scores")[voter.latency])
 
         # Only the fields that can differ from row to row, and from each other, take room in the RAM.
-        sent, buffered_class = self.answers.payload, Signal(ensemble.scores.class_bits)
-        known = {"ticks": 1} | voter.implied_fields(buffered_class)
-        stored = [name for name, _ in sent.shape() if name not in known]
+        sent, implied = self.answers.payload, ensemble.voter.implied_fields(ensemble.scores)
+        stored = {name: Signal(field.width, name=name) for name, field in sent.shape() if name not in implied}
         word = Cat(answer[name] for name in stored)
-        m.submodules.buffer = buffer = Buffer(len(word), depth)
+        m.submodules.buffer = buffer = Buffer(len(word), clocks.depth)
         m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(accepted[scored + voter.latency])]
         m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
-        m.d.comb += [sent[name].eq(value) for name, value in known.items()]
-        m.d.comb += buffered_class.eq(buffer.words.payload)
-        start = 0
-        for name in stored:
-            width = len(Value.cast(sent[name]))
-            m.d.comb += sent[name].eq(buffer.words.payload[start : start + width])
-            start += width
+        m.d.comb += Cat(stored.values()).eq(buffer.words.payload)
+        m.d.comb += [sent[name].eq(value) for name, value in stored.items()]
+        m.d.comb += [sent[name].eq(stored[each] if isinstance(each, str) else each) for name, each in implied.items()]
         return m

@@ -62,12 +62,6 @@ class ParallelVoteCircuit(VoterCircuit):
         chosen = tournament_clocks(sizes.outputs, sizes.bits) if sizes.members > 1 else self.latency
         return {"choice": (self.choices, chosen)}
 
-    def implied_fields(self, winner: Value) -> dict[str, Value | int]:
-        if self._sizes.members > 1:
-            return {}
-        implied = {"votes": 1, "choice": winner}
-        return implied if self._voter.review_lead else implied | {"review": int(self._voter.review_votes > 1)}
-
     def _by_class(self) -> list[Value]:
         return [Cat(scores[number] for scores in self.scores[0]) for number in range(self._sizes.outputs)]
 

@@ -36,10 +36,6 @@ class VoterCircuit(wiring.Component):
             }
         )
 
-    def implied_fields(self, winner: Value) -> dict[str, Value | int]:
-        """Give the fields of an answer that are constant, or that follow from its class, and so need not be stored."""
-        return {}
-
     def pass_results(self) -> dict[str, tuple[Value, int]]:
         """Name the fields of the answer that the voter gives for every pass, each with its latency from `start`."""
         return {}
