@@ -23,6 +23,7 @@ from bitquorum.flow.synth import packed_luts
 from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
+from bitquorum.settings.network import LaneNetwork
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 3, 6, 2
 _FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "train.input_noise"
@@ -65,7 +66,7 @@ class _Search:
         clocks = Clocks.of(ensemble)
         if not self.clocks or "stream.length" in self.fixed or clocks.max_latency <= self.clocks:
             return {}
-        room = max(limits.LEAST_LANE_LENGTH, (self.clocks - clocks.latency(0)) // ensemble.passes)
+        room = max(LaneNetwork.least_length, (self.clocks - clocks.latency(0)) // ensemble.passes)
         # A source is even over a power of two, and Sobol points are much the quieter in short runs.
         if room >= ensemble.length:
             return {}

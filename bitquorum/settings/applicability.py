@@ -27,7 +27,9 @@ TABLES = Condition(
     "is for table neurons", 'set network.neuron = "table"', lambda design: design.network.neuron == "table"
 )
 SUPERVISED = Condition(
-    "does not work with spiking neurons", "change network.neuron", lambda design: not design.is_unsupervised
+    "does not work with neurons that learn without labels",
+    "change network.neuron",
+    lambda design: not design.is_unsupervised,
 )
 CLASSES = Condition(
     "is for classes, and this is a regression",

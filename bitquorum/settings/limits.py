@@ -16,7 +16,6 @@ TABLES = 8192
 """In one layer of table neurons."""
 PINS = range(2, 7)
 """Of one table."""
-LEAST_LANE_LENGTH = 4
 LEAST_STEPS = 20
 """Of gradient descent."""
 LANES = 64

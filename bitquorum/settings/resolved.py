@@ -1,17 +1,10 @@
 """A design after the open settings have been chosen. Training and builds deal in these."""
 
-from typing import Annotated, Literal, Self
-
-from pydantic import Field
+from typing import Literal, Self
 
 from bitquorum.settings.data import DataSettings, Task
 from bitquorum.settings.design import Design, StreamSettings, TrainSettings
-from bitquorum.settings.lanes import LaneNetwork
-from bitquorum.settings.spiking import SpikingNetwork
-from bitquorum.settings.table import TableNetwork
-
-AnyNetwork = Annotated[LaneNetwork | TableNetwork | SpikingNetwork, Field(discriminator="neuron")]
-"""The resolved `[network]` settings of any kind."""
+from bitquorum.settings.network import AnyNetwork
 
 
 class ResolvedData(DataSettings):

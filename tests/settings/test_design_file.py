@@ -2,7 +2,8 @@ import pytest
 
 from bitquorum.errors import InputError
 from bitquorum.settings import design_file
-from bitquorum.settings.design import Design, per_layer
+from bitquorum.settings.design import Design
+from bitquorum.settings.network import per_layer
 
 
 @pytest.mark.parametrize("name", design_file.examples())

@@ -13,8 +13,8 @@ from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.data import Task
-from bitquorum.settings.design import Design, FanIn, per_layer
-from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.design import Design
+from bitquorum.settings.network import FanIn, LaneNetwork, per_layer
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.sources import draw_sources
 

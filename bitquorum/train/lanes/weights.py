@@ -12,7 +12,7 @@ from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.units import Units
 from bitquorum.model.ensemble import Model
 from bitquorum.model.kinds import model_of
-from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.network import LaneNetwork
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes.descent import Schedule, descend

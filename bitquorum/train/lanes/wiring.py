@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.errors import InputError
-from bitquorum.settings.design import per_layer
-from bitquorum.settings.lanes import LaneNetwork
+from bitquorum.settings.network import LaneNetwork, per_layer
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.lanes.network import FloatLayer
 

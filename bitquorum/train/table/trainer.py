@@ -13,8 +13,8 @@ from bitquorum.circuit.units import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
+from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.settings.table import TableNetwork
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.table import sizes
 from bitquorum.train.table.comparators import graded_inputs
