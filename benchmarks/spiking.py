@@ -18,11 +18,11 @@ from bitquorum.flow.train import training_rows
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
-from bitquorum.report.plots.weights import learned_weights
-from bitquorum.sim.learning import check_learning
+from bitquorum.report.spiking.weights import learned_weights
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
+from bitquorum.sim.spiking.learning import check_learning
 from bitquorum.train.spiking.naming import named
 
 LABELS, LEARNED_ROWS = 150, 2000

@@ -97,7 +97,7 @@ class Clocks:
     def max_busy(self) -> int:
         """The most clocks until a row has been answered and the next can be accepted.
 
-        Either may come last: a spiking core answers first, and then writes its neurons back.
+        Either may come last: a core that learns answers first, and then writes its neurons back.
         """
         return max(self.max_latency, self.interval(self.max_ticks))
 
@@ -105,6 +105,6 @@ class Clocks:
     def max_wait(self) -> int:
         """A bound on the clocks from offering a row to its answer, on which every time limit is based.
 
-        The row may first have to wait for the one before it, which a spiking core finishes even after a reset.
+        The row may first have to wait for the one before it, which a core that learns finishes even after a reset.
         """
         return 2 * self.max_busy

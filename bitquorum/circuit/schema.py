@@ -149,7 +149,7 @@ class Familiar(Record):
     max_missing: int
     """A familiar row lacks at most this many of the columns that inputs come from."""
     novel_distance: float | None = None
-    """A row that lies further out than this, or has an unseen category, is novel whatever a spiking core says.
+    """A row that lies further out than this, or has an unseen category, is novel whatever the core says.
 
     The core sees only clipped codes, so to it one input that is far out looks like one that is a little unusual.
     """

@@ -36,7 +36,8 @@ def predict(
     from bitquorum.data.encoding import read_rows
     from bitquorum.data.files.reader import refuse_skip
     from bitquorum.export import text
-    from bitquorum.flow import learning, places, predict
+    from bitquorum.flow import places, predict
+    from bitquorum.flow.spiking import learning
     from bitquorum.flow.store.build import Build
     from bitquorum.settings import design_file
     from bitquorum.settings.data import FILE_FORM
@@ -60,7 +61,7 @@ def predict(
         place = places.Place(on, sim.value if sim else None, port, Build.open(into) if into else None)
     batches: Iterable[Answers]
     if learn or out or (build.trained.ensemble.learns and on == "board"):
-        batches = [predict.learned(build, learning.Batch(rows.codes, learn), place, check, out)]
+        batches = [learning.answer_and_keep(build, learning.Batch(rows.codes, learn), place, check, out)]
     else:
         batches = predict.answered(build, rows.codes, place)
         batches = predict.checked(build, rows.codes, batches) if check else batches

@@ -217,7 +217,7 @@ def weights(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False
     """What each spiking neuron has learned, as an image."""
     from bitquorum.cli import output
     from bitquorum.flow.store.build import Build
-    from bitquorum.report.plots.weights import learned_weights
+    from bitquorum.report.spiking.weights import learned_weights
 
     trained = Build.open(folder).trained
     if not trained.ensemble.learns:

@@ -154,7 +154,7 @@ def within_budget(
     """Vary the kind of neuron, members, width and length, but not the `fixed` settings. Candidates stay in `out`."""
     if design.is_unsupervised:
         raise InputError(
-            "spiking neurons take turns on one circuit, so a search has no size to vary. Their LUTs follow "
+            f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. Their LUTs follow "
             "ensemble.members, data.features and data.bits, and their clocks network.hidden and stream.length"
         )
     search = _Search(luts or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)

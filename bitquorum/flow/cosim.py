@@ -21,9 +21,10 @@ from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for
 from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.sim import cosim as bench
-from bitquorum.sim import learning, loading, simulators, stimulus
+from bitquorum.sim import loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
 from bitquorum.sim.script import LOAD_PORTS, PORTS, PROBE
+from bitquorum.sim.spiking import learning
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
 _DETAILS = 10

@@ -1,6 +1,6 @@
 """Where a build can answer, other than in its model: the simulated core, a simulated board and a real one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,6 @@ from bitquorum.boards.driver import Driver
 from bitquorum.boards.link import PORTS, Link
 from bitquorum.boards.platforms import adapters_of
 from bitquorum.boards.port import Port, find_port, serial_port
-from bitquorum.flow.learning import Exchange
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import CORE
 from bitquorum.flow.verilog import core_on_disk
@@ -21,6 +20,9 @@ from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim, script, simulators
 from bitquorum.sim.runner import Circuit, Simulation, compiled
 from bitquorum.sim.virtual_board import virtual_port
+
+Exchange = Callable[[Sequence[bytes]], list[bytes]]
+"""A way to send rows to a core, and get the word of each answer."""
 
 
 @contextmanager

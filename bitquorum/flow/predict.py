@@ -1,7 +1,6 @@
 """Answers to a user's rows, from the model, the simulated core or a board."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError
-from bitquorum.flow import learning
 from bitquorum.flow.places import Place
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
@@ -27,30 +25,6 @@ def answered(build: Build, codes: NDArray[np.uint16], place: Place | None = None
     with place.opened(build) as exchange:
         for start in range(0, len(codes), place.batch_rows):
             yield ensemble.unpack_answers(exchange(ensemble.pack_rows(codes[start : start + place.batch_rows])))
-
-
-def learned(build: Build, batch: learning.Batch, place: Place | None, check: bool, out: Path | None) -> Answers:
-    """Return a spiking core's answers to rows that it may learn. What it then holds is written to any folder `out`."""
-    learning.refuse_fixed(build)
-    if out:
-        learning.claim(out)
-    before = build.trained.ensemble
-    if place is None:
-        answers, after = batch.on_model(before)
-    else:
-        with place.opened(build) as exchange:
-            if place.kind == "board":
-                before = learning.held_by(exchange, before, whole=check)
-            answers, read_back = batch.on_core(before, exchange, read_back=check or out is not None)
-        if check:
-            batch.check(before, answers, read_back)
-        after = read_back or before
-    if out:
-        learning.save(build, after, batch.codes if batch.learn else batch.codes[:0], out)
-        progress.say(f"The weights are now in {out}")
-    elif batch.learn and not (place and place.kind == "board"):
-        progress.say("What was learned is not kept. --out writes it to a new build")
-    return answers
 
 
 def checked(build: Build, codes: NDArray[np.uint16], batches: Iterable[Answers]) -> Iterator[Answers]:

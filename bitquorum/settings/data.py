@@ -29,7 +29,7 @@ class DataSettings(Record):
     target: str | Targets | bool | None = Field(
         None,
         description="The column to predict, or a list of them for regression. Default: the last one. "
-        "false says that the rows have no labels, for `import` or for a novelty detector of spiking neurons.",
+        "false says that the rows have no labels, for `import` or for a novelty detector.",
     )
     task: Task | None = Field(None, description='"classify" or "regress". Default: decided from the target column.')
     test: str | None = Field(None, description="A table of held-out rows. Default: a seeded 25% of the rows.")

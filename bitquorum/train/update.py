@@ -28,7 +28,7 @@ def refuse_fixed(trained: Trained) -> None:
 
 def _in_circuit_of(old: Ensemble, new: Ensemble) -> Ensemble:
     """Give the new ensemble the old one's name, voter and early stop, with its own constants in them."""
-    if not old.is_reloadable:  # Spiking neurons' names are logic, so theirs is a new circuit.
+    if not old.is_reloadable:  # A core that learns has its neurons' names in logic, so it is a new circuit.
         return new
     voter = old.voter.replaced(**{name: value for name, value in new.voter if name != "kind"})
     # Too few rows leave no lead to stop at, and the circuit's register must then hold one that is out of reach.

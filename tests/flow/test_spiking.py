@@ -12,8 +12,9 @@ from sklearn.datasets import load_digits
 
 import bitquorum
 from bitquorum.boards.driver import Driver
-from bitquorum.flow import learning, places
+from bitquorum.flow import places
 from bitquorum.flow.buses import cosim_bus
+from bitquorum.flow.spiking import learning
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_rows
 from bitquorum.flow.update import update
@@ -21,10 +22,10 @@ from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.report.pages.build import write_page
-from bitquorum.sim.learning import check_learning
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
+from bitquorum.sim.spiking.learning import check_learning
 from bitquorum.sim.virtual_board import virtual_port
 from tests.boards.test_driver import Faulty
 from tests.conftest import trained_build

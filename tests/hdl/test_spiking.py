@@ -6,7 +6,7 @@ import pytest
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.hdl.spiking import member as circuit
 from bitquorum.sim import cosim
-from bitquorum.sim.learning import check_learning
+from bitquorum.sim.spiking.learning import check_learning
 from tests.designs import random_codes, spiking_ensemble
 from tests.hdl.test_loader import simulated
 

@@ -168,7 +168,7 @@ class Build:
         return report is None or report.resources is not None or has_log
 
     def _loses_learned_weights(self, new: Trained) -> bool:
-        """Say whether `new` would replace spiking neurons that may have learned in the field.
+        """Say whether `new` would replace weights that may have been learned in the field.
 
         Only their report can rule that out. A learned build has no hash of training's inputs. An update starts from
         another build's weights, and its report shows that it is one only if it has an accuracy.

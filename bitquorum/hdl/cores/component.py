@@ -20,7 +20,7 @@ class CoreComponent(wiring.Component):
     answers: The stream of their answers, in order. Each is a struct with the fields that the datasheet lists.
     load, loaded, weights: Only a reloadable core has these. `load` is the stream of the bytes of `weights.bin`, each
         a struct of `byte` and `last`. The other two are as in `core.v`.
-    learning: Only a core of spiking neurons has this. It is a struct of `learn`, `read`, `neuron` and `part`, which is
+    learning: Only a core that learns has this. It is a struct of `learn`, `read`, `neuron` and `part`, which is
         taken with each row.
     """
 

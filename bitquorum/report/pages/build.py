@@ -16,7 +16,7 @@ from bitquorum.report import summary
 from bitquorum.report.pages.render import render
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
-from bitquorum.report.plots.weights import learned_weights
+from bitquorum.report.spiking.weights import learned_weights
 from bitquorum.settings import design_file
 from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows

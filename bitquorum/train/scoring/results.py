@@ -81,7 +81,7 @@ def failure(quality: Accuracy | Error | None, rows: str = "held-out") -> str | N
 
 
 class Novelty(Record):
-    """How often a core of spiking neurons calls a row novel."""
+    """How often the core calls a row novel."""
 
     setting: float
     flagged: float

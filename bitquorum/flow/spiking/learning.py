@@ -1,6 +1,6 @@
 """Rows for a core of spiking neurons, which may learn from them, and the build that it has then become."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from bitquorum.circuit.spiking import memory
 from bitquorum.circuit.trained import Trained
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import train
+from bitquorum.flow.places import Exchange, Place
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report, Training
@@ -22,9 +23,6 @@ from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.ensemble import answer_and_learn
 from bitquorum.settings import design_file
 from bitquorum.train.scoring import evaluate
-
-Exchange = Callable[[Sequence[bytes]], list[bytes]]
-"""A way to send rows to a core, and get the word of each answer."""
 
 
 @dataclass(frozen=True)
@@ -108,3 +106,27 @@ def save(build: Build, ensemble: Ensemble, learned: NDArray[np.uint16], out: Pat
     )
     report = report.replaced(**evaluate.held_out(trained, rows))
     return Build.create(out, trained, HeldOut(rows.codes, rows.targets), report)
+
+
+def answer_and_keep(build: Build, batch: Batch, place: Place | None, check: bool, out: Path | None) -> Answers:
+    """Return a spiking core's answers to rows that it may learn. What it then holds is written to any folder `out`."""
+    refuse_fixed(build)
+    if out:
+        claim(out)
+    before = build.trained.ensemble
+    if place is None:
+        answers, after = batch.on_model(before)
+    else:
+        with place.opened(build) as exchange:
+            if place.kind == "board":
+                before = held_by(exchange, before, whole=check)
+            answers, read_back = batch.on_core(before, exchange, read_back=check or out is not None)
+        if check:
+            batch.check(before, answers, read_back)
+        after = read_back or before
+    if out:
+        save(build, after, batch.codes if batch.learn else batch.codes[:0], out)
+        progress.say(f"The weights are now in {out}")
+    elif batch.learn and not (place and place.kind == "board"):
+        progress.say("What was learned is not kept. --out writes it to a new build")
+    return answers

@@ -1,0 +1,1 @@
+"""What a build of spiking neurons can do beyond answering."""

@@ -1,0 +1,1 @@
+"""The checks that only a core of spiking neurons needs."""
