@@ -36,9 +36,9 @@ def copied(name, tmp_path):
 
 
 def within(stored, now):
-    """Whether every key and value of the stored report is still there. Later formats may add keys."""
+    """Whether every value of the stored report is still there. Later formats may add keys, and drop empty ones."""
     if isinstance(stored, dict):
-        return all(key in now and within(value, now[key]) for key, value in stored.items())
+        return all(within(value, now.get(key)) for key, value in stored.items())
     return stored == now
 
 
