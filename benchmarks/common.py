@@ -73,14 +73,14 @@ def spread(values: Sequence[float], style: str, centre: Any = median) -> str:
     return f"{centre(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
-def command(folder: Path, *arguments: object, package: Path = ROOT) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one command, run from the source in the folder `package`."""
+def command(folder: Path, *arguments: object) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one command."""
     started = time.perf_counter()
     # A fresh parent, because a child's peak memory starts at its parent's.
     meter = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
     meter += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     line = [sys.executable, "-c", meter, sys.executable, "-m", "bitquorum", *map(str, arguments)]
     kilobytes = subprocess.run(
-        line, cwd=folder, env=os.environ | {"PYTHONPATH": str(package)}, check=True, stdout=subprocess.PIPE
+        line, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True, stdout=subprocess.PIPE
     ).stdout
     return time.perf_counter() - started, int(kilobytes) / 1024

@@ -14,8 +14,7 @@ from sc_neurocore import VectorizedSCLayer
 from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
-from benchmarks import released
-from benchmarks.common import ROOT, Row, built, command
+from benchmarks.common import Row, built, command
 from benchmarks.scale import million_rows
 from bitquorum import process
 from bitquorum.model.ensemble import Model
@@ -60,14 +59,13 @@ def _forget_simulations() -> None:
         compiled.unlink()
 
 
-def _times(package: Path) -> dict[str, float]:
+def _times() -> dict[str, float]:
     """Time three commands in an empty folder. The tools are installed, and no simulation is left from before."""
     with TemporaryDirectory() as name:
         folder = Path(name)
-        run = partial(command, folder, package=package)
+        run = partial(command, folder)
         million_rows().to_csv(folder / "rows.csv", index=False)
         million_rows()[:20_000].to_csv(folder / "few.csv", index=False)
-        # Both releases get the same network, so that neither is timed on a smaller one.
         run("train", "few.csv", *(part for each in _NETWORK for part in ("--set", each)))
         run("train", "reference")
         _forget_simulations()
@@ -78,12 +76,10 @@ def _times(package: Path) -> dict[str, float]:
         }
 
 
-def _beside_the_release() -> Iterator[Row]:
-    rounds = [(_times(released.source()), _times(ROOT)) for _ in range(3)]
-    before, now = (pd.DataFrame(list(times)).min() for times in zip(*rounds, strict=True))
-    for (what, seconds), most in zip(now.items(), (1 / 2, 1 / 2, 2 / 3), strict=True):
-        share, beside = seconds / before[what], {"Release 0.1.0": f"{before[what]:.1f} s"}
-        yield Row(what, f"{seconds:.1f} s: {share:.2f} of it", f"{most:.2f} at most", share <= most, beside)
+def _large_commands() -> Iterator[Row]:
+    best = pd.DataFrame([_times() for _ in range(3)]).min()
+    for (what, seconds), most in zip(best.items(), (21, 4.7, 47), strict=True):
+        yield Row(what, f"{seconds:.1f} s", f"{most} s", seconds < most)
 
 
 def _other_commands() -> Iterator[Row]:
@@ -108,5 +104,5 @@ def measure() -> Iterator[Row]:
     yield Row("Model: member inferences per second", f"{ours:,.0f}")
     yield Row("sc-neurocore's `VectorizedSCLayer`: the same", f"{theirs:,.0f}")
     yield Row("Their ratio", f"{ours / theirs:.1f}", "50 or more", ours >= 50 * theirs)
-    yield from _beside_the_release()
+    yield from _large_commands()
     yield from _other_commands()

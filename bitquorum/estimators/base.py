@@ -213,8 +213,6 @@ class EnsembleEstimator(BaseEstimator):
         self._panel = matched.panel
         return self
 
-    from_mlp = from_model
-
     @classmethod
     def from_build(cls, build: Build) -> Self:
         """Return a fitted estimator whose parameters are the build's settings."""

@@ -154,8 +154,8 @@ def within_budget(
     """Vary the kind of neuron, members, width and length, but not the `fixed` settings. Candidates stay in `out`."""
     if design.is_unsupervised:
         raise InputError(
-            f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. Their LUTs follow "
-            "ensemble.members, data.features and data.bits, and their clocks network.hidden and stream.length"
+            f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. "
+            "Their LUTs follow ensemble.members, data.features and data.bits"
         )
     search = _Search(luts or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)
     selection = Selection.of(*read_dataset(design))

@@ -29,6 +29,3 @@ class Conversion(Record):
     """If this is false the rows had no labels, and every figure is measured against the model's own answers."""
     outputs: dict[str, str] = Field(default_factory=dict)
     """The class or the target that each of the model's outputs became."""
-    layer_losses: tuple[float, ...] | None = None
-    """Builds of format 1 have this and `worst_layer`: the loss when each layer alone was pruned and rounded."""
-    worst_layer: int | None = None

@@ -102,6 +102,13 @@ def test_the_stored_weights_are_those_that_the_build_would_write():
     assert weights_file(build.trained.ensemble) == (build.path / "weights.bin").read_bytes()
 
 
+def test_the_losses_by_layer_that_an_import_of_format_1_measured_become_a_note(tmp_path):
+    build = copied("format-1/dropout", tmp_path)
+    conversion = {"stages": [], "layer_losses": [0.25, 0.5], "worst_layer": 2}
+    build.folder.write({"report.json": json.dumps(build.report.to_dict() | {"conversion": conversion}, indent=2)})
+    assert build.report.training.notes[-1].endswith("lost 0.25, 0.5. The worst is layer 2")
+
+
 def test_a_later_field_with_a_default_changes_no_hash():
     class Released(Record):
         size: int

@@ -16,6 +16,7 @@ from bitquorum.errors import InputError
 from bitquorum.flow.store import steps, stored
 from bitquorum.flow.store.folder import Folder
 from bitquorum.flow.store.held_out import HeldOut
+from bitquorum.flow.store.migrations import migrated_report
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.store.steps import (
     CORE,
@@ -138,7 +139,7 @@ class Build:
         with suppress(ValueError):
             document = json.loads(self.folder.read(REPORT) or b"")
             if self.folder.wrote(REPORT, json.dumps(document, indent=2, ensure_ascii=False).encode()):
-                return Report.model_validate(document)
+                return Report.model_validate(migrated_report(document))
         return None
 
     def _saved_report(self) -> Report:

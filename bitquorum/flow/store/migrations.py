@@ -1,6 +1,6 @@
-"""How `ensemble.json` of each released format becomes the current one.
+"""How `ensemble.json` and `report.json` of each released format become the current one.
 
-A migration works on plain JSON and uses none of the records in `spec`, so it stays correct however those change. It
+A migration works on plain JSON and uses none of the records in `circuit`, so it stays correct however those change. It
 runs each time that a build is opened, and leaves the folder as it is.
 """
 
@@ -63,3 +63,13 @@ def migrated(written: int, document: Document) -> Document:
     for each in range(written, FORMAT):
         document = _TO_NEXT_FORMAT[each](document)
     return document
+
+
+def migrated_report(report: Document) -> Document:
+    """Bring a report of any released format up to date. What no step measures any more is kept as a note."""
+    conversion = report.get("conversion") or {}
+    losses, worst = conversion.pop("layer_losses", None), conversion.pop("worst_layer", None)
+    if losses:
+        note = f"Pruning and rounding each layer alone lost {', '.join(map(str, losses))}. The worst is layer {worst}"
+        report["training"]["notes"].append(note)
+    return report
