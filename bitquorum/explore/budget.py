@@ -155,7 +155,8 @@ def within_budget(
     if design.is_unsupervised:
         raise InputError(
             f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. "
-            "Their LUTs follow ensemble.members, data.features and data.bits"
+            "Their LUTs follow ensemble.members, data.features and data.bits, "
+            "and their clocks network.hidden and stream.length"
         )
     search = _Search(luts or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)
     selection = Selection.of(*read_dataset(design))
