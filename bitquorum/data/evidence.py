@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bitquorum.data.significance import clearly_beats
+
 Points = NDArray[np.float32]
 
 _MOST_COLUMNS = 64
@@ -65,11 +67,6 @@ def some_rows(count: int, most: int) -> NDArray[np.intp]:
     return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
-def is_clear(gains: NDArray[Any], least: float, standard_errors: float = 3) -> bool:
-    """Tell whether some rows gain more than `least` on average, and more than chance would give."""
-    return bool(gains.mean() > max(least, standard_errors * gains.std() / len(gains) ** 0.5))
-
-
 def forest_errors(points: Points, outcomes: Outcomes, groups: NDArray[Any]) -> NDArray[np.float64]:
     """Return each row's squared error from a small forest that did not see its group. There must be two groups."""
     from sklearn.ensemble import ExtraTreesRegressor
@@ -94,4 +91,4 @@ def helps(
         forest_errors(np.hstack([values, rest]), outcomes.take(rows), groups[rows])
         for values in (np.random.default_rng(0).permutation(own), own)
     )
-    return is_clear(without - with_it, 0, standard_errors)
+    return clearly_beats(with_it, without, standard_errors)

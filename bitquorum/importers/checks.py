@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from bitquorum.circuit.schema import Schema
+from bitquorum.data.significance import clearly_beats
 from bitquorum.errors import InputError
 from bitquorum.importers.feed import Factor, Feed, affine, as_floats
 from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, numbers_in
@@ -31,11 +32,6 @@ class _Reading:
 
     changes: Changes
     losses: Floats
-
-    def clearly_beats(self, other: "_Reading", share: float, amount: float = 1e-4) -> bool:
-        gains = other.losses - self.losses
-        least = max(_STANDARD_ERRORS * gains.std() / len(gains) ** 0.5, share * other.losses.mean(), amount)
-        return bool(gains.mean() > least)
 
 
 def _rounded(values: Any) -> Any:
@@ -154,12 +150,15 @@ def check_rows(
         {}, np.asarray(targets != np.bincount(targets).argmax(), np.float64) if schema.labels else np.ones(len(rows))
     )
     better = [
-        each for each in readings if each.clearly_beats(given, least_gain) and each.clearly_beats(constant, least_gain)
+        each
+        for each in readings
+        if clearly_beats(each.losses, given.losses, _STANDARD_ERRORS, least_gain, 1e-4)
+        and clearly_beats(each.losses, constant.losses, _STANDARD_ERRORS, least_gain, 1e-4)
     ]
     if not better:
         return
     best = min(better, key=lambda each: each.losses.mean())
-    as_good = [each for each in better if not best.clearly_beats(each, 0, _NEGLIGIBLE)]
+    as_good = [each for each in better if not clearly_beats(best.losses, each.losses, _STANDARD_ERRORS, 0, _NEGLIGIBLE)]
     advised = min(as_good, key=lambda each: (len(each.changes), each.losses.mean()))
     if schema.labels:
         figures = f"its accuracy is {1 - given.losses.mean():.1%}, and would be {1 - advised.losses.mean():.1%}"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
+from bitquorum.data.significance import clearly_beats
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.train import folds, plan
@@ -37,11 +38,6 @@ class Trial:
     def loss(self) -> float:
         """The mean loss."""
         return float(self.losses.mean())
-
-    def clearly_beats(self, other: "Trial", share: float, amount: float) -> bool:
-        """Tell whether the loss is lower by a standard error, by `share` of the other's, and by `amount`."""
-        gains = other.losses - self.losses
-        return bool(gains.mean() > max(gains.std() / len(gains) ** 0.5, share * other.loss, amount))
 
 
 def with_bits_of(changes: Changes, schema: Schema) -> Schema:
@@ -106,11 +102,11 @@ def choose_network(design: Design, schema: Schema, rows: Rows, gain_factor: floa
         if shape.items() >= shapes[-1].items() and latest is not best:
             break
         latest = trial(shape | noise)
-        if latest.clearly_beats(best, share, gain_factor * amount):
+        if clearly_beats(latest.losses, best.losses, 1, share, gain_factor * amount):
             best = latest
     for refinement in filter(None, still_open(design, candidates.refinements)):
         refined = trial(best.changes | refinement)
-        if refined.clearly_beats(best, share, amount):
+        if clearly_beats(refined.losses, best.losses, 1, share, amount):
             best = refined
     bits = with_bits_of(best.changes, schema).bits - _FEWER_BITS
     if larger and design.data.bits is None and bits >= _LEAST_BITS:

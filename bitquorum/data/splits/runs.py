@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.evidence import FOREST_ROWS, Outcomes, Points, as_points, forest_errors, is_clear, some_rows
+from bitquorum.data.evidence import FOREST_ROWS, Outcomes, Points, as_points, forest_errors, some_rows
+from bitquorum.data.significance import clearly_beats
 from bitquorum.data.splits.duplicates import patterns
 from bitquorum.data.splits.splitting import MOST_OF_A_CLASS, stretches
 
@@ -86,8 +87,9 @@ class _Suspects:
             return 0
         # Leaving out any rows of a class costs something, so the groups are compared with ones drawn at random.
         drawn = groups[_shuffled_within(_kinds(self.outcomes)[rows])]
-        gains = errors(points, outcomes, groups) - errors(points, outcomes, drawn)
-        return float(gains.mean()) if is_clear(gains, max(_LEAST_LEAK, _LEAK_PER_NEARNESS * self.nearness)) else 0
+        apart, by_chance = errors(points, outcomes, groups), errors(points, outcomes, drawn)
+        least = max(_LEAST_LEAK, _LEAK_PER_NEARNESS * self.nearness)
+        return float(np.mean(apart - by_chance)) if clearly_beats(by_chance, apart, 3, amount=least) else 0
 
     def first_that_leaks(self, proposals: list[Groups]) -> int | None:
         """Pick the first way to group the rows that shows most of the leak. With no targets, nearness decides."""
