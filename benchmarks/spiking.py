@@ -17,7 +17,7 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_rows
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.model.ensemble import Model
-from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.report.spiking.weights import learned_weights
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS

@@ -64,7 +64,7 @@ class HardwareEstimator(EnsembleEstimator):
 
     def plot_streams(self, row: Any, member: int = 0) -> "Figure":
         """Return a matplotlib figure of those bits, above the member's running scores."""
-        from bitquorum.report.plots.streams import stream_figure
+        from bitquorum.report.plots.builds import stream_figure
 
         streams, table = self.streams(row, member), self.trained_.encoding
         return stream_figure(streams, table.labels or table.targets)

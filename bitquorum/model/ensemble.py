@@ -5,19 +5,29 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.answers import Answers, join
+from bitquorum.circuit.answers import Answers, Integers, join
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.early_stop import lead
 from bitquorum.model.vote.quantiles import QuantilesModel
-from bitquorum.model.vote.voter import VoterModel
+
+
+class VoterModel(Protocol):
+    """Turns the members' scores into answers."""
+
+    def decide(self, scores: Integers, ticks: Integers) -> Answers:
+        """Answer from scores of shape (rows, passes, members, outputs) and ticks of shape (rows, passes)."""
+
+    def ties(self, answers: Answers) -> list[NDArray[np.bool_]]:
+        """Mark the rows that show each kind of tie. A faulty voter is likeliest to go wrong on them."""
+
 
 _VOTERS: dict[str, Callable[[Any], VoterModel]] = {
     "vote": VoteModel,

@@ -10,7 +10,7 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking import memory
 from bitquorum.model.ensemble import Model
-from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import stimulus
 from bitquorum.sim.script import probe_word
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import norm
 
 from bitquorum import progress
 from bitquorum.circuit.lanes.member import LaneMember
@@ -16,11 +17,43 @@ from bitquorum.model.source import masks
 from bitquorum.record import Record
 from bitquorum.settings import limits
 from bitquorum.studies.hoeffding import epsilon_after, samples
-from bitquorum.studies.independence import Verdict, check_bits
 from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.sources import draw_dropout, drawable_rate
 
+_LAGS = 8
+LEVEL = 1e-4
+"""The chance that one test fails on truly random bits."""
 _TESTED_PASSES, _MOST_DRAWS, _MOST_IN_A_TRIAL = 20_000, 3e9, 5e7
+
+
+class Verdict(Record):
+    """The result of one statistical test."""
+
+    test: str
+    worst: float
+    """The largest deviation, in standard errors."""
+    limit: float
+    passed: bool
+
+
+def _verdict(test: str, deviations: NDArray[np.float64]) -> Verdict:
+    # The worst of many deviations is allowed to be larger than one alone.
+    limit = float(norm.isf(LEVEL / 2 / max(1, deviations.size)))
+    worst = float(np.abs(deviations).max(initial=0))
+    return Verdict(test=test, worst=worst, limit=limit, passed=worst <= limit)
+
+
+def check_bits(bits: NDArray[np.bool_], rate: float) -> tuple[Verdict, ...]:
+    """Test each neuron's rate, and the correlations between neurons and between nearby passes."""
+    passes = len(bits)
+    scaled = (bits - rate) / np.sqrt(rate * (1 - rate))
+    pairs = (scaled.T @ scaled)[np.triu_indices(bits.shape[1], 1)]
+    lagged = [scaled[:-lag].T @ scaled[lag:] / np.sqrt(passes - lag) for lag in range(1, _LAGS + 1)]
+    return (
+        _verdict("rate of each neuron", scaled.sum(axis=0) / np.sqrt(passes)),
+        _verdict("independence between neurons", pairs / np.sqrt(passes)),
+        _verdict("independence between passes", np.array(lagged)),
+    )
 
 
 class Convergence(Record):

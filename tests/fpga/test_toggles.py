@@ -14,7 +14,7 @@ from bitquorum.fpga.toggles import activity
 from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
-from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim.simulators import simulator
 from tests.designs import CASES, random_codes, random_ensemble, spiking_ensemble
 from tests.hdl.test_loader import RELOADABLE

@@ -6,8 +6,7 @@ from bitquorum.circuit.source import SobolSource
 from bitquorum.circuit.spiking import memory
 from bitquorum.model import source
 from bitquorum.model.ensemble import Model
-from bitquorum.model.spiking.ensemble import answer_and_learn
-from bitquorum.model.spiking.learning import learn, neuron_matches
+from bitquorum.model.spiking.learning import answer_and_learn, learn, neuron_matches
 from tests.designs import random_codes, spiking_ensemble
 
 

@@ -16,7 +16,6 @@ from zipfile import ZipFile
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.files.formats import read_npz, read_parquet, read_workbook
 from bitquorum.data.files.preamble import Preamble
-from bitquorum.data.files.prefix import refuse_prefix
 from bitquorum.data.files.text import ADVICE, read_text, text_preamble
 from bitquorum.data.numbers import decimal_mark, is_word, mostly_numbers, readings
 from bitquorum.data.table import Table, name_key, sample
@@ -42,6 +41,8 @@ _SIGNATURES = {
     "a Feather file": rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff",
     "an npy file": rb"\x93NUMPY",
 }
+_PREFIX = re.compile(r".{0,80}(?:[>\]:]|\d\d:\d\d:\d\d(?:\.\d+)?) +(?=\S)")
+"""This matches what a logger puts at the start of each line: `10:15:00.003 -> `, `[12.5] ` and `I (310) imu: `."""
 
 
 def read_table(path: Path, settings: DataSettings, schema: Schema | None = None, *, keep_empty: bool = False) -> Table:
@@ -117,7 +118,7 @@ def _read(
         table = _read_binary(name, kind, data, settings, schema, keep_empty)
         usual_mark = "."
     if not table.originals:  # Typed cells are not judged by the rules for text.
-        refuse_prefix(table, settings, schema)
+        _refuse_prefix(table, settings, schema)
         _refuse_totals(table, schema)
         _refuse_units(table, schema, schema.missing if schema else settings.missing)
     return replace(table, decimal=_decimal(table, usual_mark, kind is not None, settings.decimal, schema))
@@ -225,3 +226,35 @@ def _refuse_units(table: Table, schema: Schema | None, marks: tuple[str, ...] | 
             unit = (is_word(top) or top == "-") and top not in [*below, *(marks or ())]
             if unit and (top[0] in "([" or mostly_numbers(below)):
                 raise table.cell_error(0, index, "is not a number, and its row looks like units. Remove that row.")
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"[\d ]", "", text)
+
+
+def _shared_prefix(name: str, cells: list[str]) -> str | None:
+    """Return one cell's prefix, if every cell has one and either the column's name does too or measurements follow."""
+    found = [each for each in map(_PREFIX.match, cells) if each]
+    if len(found) < len(cells):
+        return None
+    in_name, values = _PREFIX.match(name), [each.string[each.end() :] for each in found]
+    is_in_name = in_name is not None and _without_digits(in_name[0]) == _without_digits(found[0][0])
+    are_measurements = mostly_numbers(values) and any("." in value for value in values)
+    return found[0][0] if is_in_name or are_measurements else None
+
+
+def _refuse_prefix(table: Table, settings: DataSettings, schema: Schema | None) -> None:
+    """Refuse lines with a prefix, which would make the first column pass for text that is of no use."""
+    name = table.columns[0]
+    meant = {name_key(each) for each in (*settings.ignore, *settings.categories, *(schema.columns if schema else ()))}
+    if table.unit != "line" or name_key(name) in meant or (not table.named and "1" in meant):
+        return
+    if prefix := _shared_prefix(name, sample(table.cells[0], 50)):
+        last = prefix.rstrip()[-1]
+        end = last if last in ">]:" else " "
+        script = f"s/^([^{end}]*{end}){{{prefix.count(end)}}} *//"
+        raise InputError(
+            f'{table.name}: each line starts with a prefix such as "{prefix}", which spoils the first column. '
+            f"Record the rows without it, or remove it with `sed -E '{script}' FILE > clean.csv`. "
+            "If that column is not needed, name it in data.ignore."
+        )

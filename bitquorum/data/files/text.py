@@ -1,10 +1,10 @@
-"""Text becomes rows of cells, once its encoding and its delimiter are known."""
+"""Text becomes rows of cells, once its encoding, its delimiter and its comments are known."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,10 @@ from itertools import chain, islice
 from typing import Any
 
 from bitquorum.circuit.schema import Schema
-from bitquorum.data.files.comments import Comments, looks_like_comment
 from bitquorum.data.files.formats import read_json_lines
 from bitquorum.data.files.grid import Grid, Row
 from bitquorum.data.files.preamble import Preamble
-from bitquorum.data.numbers import readings
+from bitquorum.data.numbers import is_word, mostly_numbers, readings
 from bitquorum.data.table import Table, name_key
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
@@ -29,6 +28,9 @@ _HEAD_BYTES, _SCORED_LINES, _PREAMBLE_LINES, _LAST_LINES = 1_000_000, 100, 1000,
 # These match a cell that looks like several or like a piece of one, and a line whose commas are all decimal marks.
 _UNSPLIT = re.compile(r"[-+.\d]+([\s;|,]+[-+.\d]+)+|.*\d[;\t].*|.*[;\t]\d.*|\S+,")
 _SPACED_DECIMALS = re.compile(r"(?=.*,)(?=.*\s)(?:(?:-?\d+,\d+|[^,\s]+)(?:\s+|$))++")
+_SPACED_HASH = re.compile(r"\s*#+(\s|$)")
+_HASHED_VALUE = re.compile(r"#( ?\d+|[0-9a-fA-F]{3,8}|[A-Z/0]+[!?]|N/A)")
+"""This matches a rank, a colour or a spreadsheet's error, any of which may start a row of data."""
 
 
 def read_text(
@@ -44,10 +46,10 @@ def read_text(
     head = [line for line in start if line.strip()] or [""]
     if re.match(r'\s*\{\s*["}]', head[0]):
         return read_json_lines(name, chain([""] * len(skipped), lines)), "."
-    scored = ([line for line in head if not looks_like_comment(line)] or head)[:_SCORED_LINES]
+    scored = ([line for line in head if not _looks_like_comment(line)] or head)[:_SCORED_LINES]
     delimiter, width = _form(scored, settings, schema)
     limits.COLUMNS.check(name, width)
-    comments = Comments(head[: head.index(scored[0]) + _SCORED_LINES], partial(_cells, delimiter), width)
+    comments = _Comments(head[: head.index(scored[0]) + _SCORED_LINES], partial(_cells, delimiter), width)
     rows = _Rows(name, delimiter, width, comments)
     table = Grid(name, "line", rows.split(lines, len(skipped), keep_empty), width, skip).table(settings, schema)
     if rows.comment_lines:
@@ -60,7 +62,7 @@ def text_preamble(name: str, data: bytes, settings: DataSettings, schema: Schema
     """Split a file's first lines as the last of them are split, which lie beyond any preamble."""
     text = _decoded(name, data, settings.encoding)
     first = enumerate([*islice(text, settings.skip or 0), *text.readlines(_HEAD_BYTES)[:_PREAMBLE_LINES]], 1)
-    lines = {number: line for number, line in first if line.strip() and not looks_like_comment(line)}
+    lines = {number: line for number, line in first if line.strip() and not _looks_like_comment(line)}
     delimiter, _ = _form(list(lines.values())[-_LAST_LINES:] or [""], settings, schema)
     rows = ((number, _cells(delimiter, line)) for number, line in lines.items())
     return Preamble(name, "line", [(number, cells) for number, cells in rows if any(cells)])
@@ -127,10 +129,54 @@ def _score(lines: list[str], delimiter: str) -> tuple[float, str, int]:
     return score / len(lines) * (0.8 if delimiter == " " else 1), delimiter, width
 
 
+def _looks_like_comment(line: str) -> bool:
+    """Say whether a line starts as comments usually do, with a space after the `#`."""
+    return bool(_SPACED_HASH.match(line))
+
+
+class _Comments:
+    """Takes a line that starts with `#` for a comment only if it cannot be a row of the table.
+
+    `head` is the file's first lines, `split` makes cells of a line, and `width` is the cells of a row.
+    """
+
+    def __init__(self, head: Sequence[str], split: Callable[[str], list[str]], width: int) -> None:
+        self._split, self._width = split, width
+        plain = [split(line) for line in head if not _looks_like_comment(line)]
+        rows = [cells for cells in plain if len(cells) == width]
+        columns = zip(*(rows[1:] or rows), strict=True)
+        self._numeric = [index for index, column in enumerate(columns) if mostly_numbers(column)]
+        # numpy.savetxt writes its header as the last comment above the rows.
+        first = next((number for number, line in enumerate(head) if not _looks_like_comment(line)), 0)
+        is_above_data = first > 0 and not any(self._words_for_numbers(split(head[first])))
+        self._header = head[first - 1] if is_above_data and len(split(head[first - 1])) == width else None
+
+    def _words_for_numbers(self, cells: list[str]) -> list[bool]:
+        return [is_word(cells[index]) for index in self._numeric if index < len(cells)]
+
+    def is_comment(self, line: str) -> bool:
+        """Say whether to pass over a line. The lines must be asked about in order."""
+        if not line.lstrip().startswith("#"):
+            return False
+        if line == self._header and any(self._split(line)[1:] if self._width > 1 else self._split(line)):
+            self._header = None
+            return False
+        cells, starts_with_numbers = self._split(line) or [line], 0 in self._numeric
+        if _HASHED_VALUE.fullmatch(cells[0]):
+            return False
+        if self._width > 1 and len(cells) == 1:
+            return True
+        if len(cells) != self._width:
+            return starts_with_numbers or _looks_like_comment(line)
+        words = self._words_for_numbers(cells)
+        is_padded = self._width > 1 and not any(cells[1:])  # A spreadsheet saves a comment like this.
+        return _looks_like_comment(line) and (starts_with_numbers or is_padded or (bool(words) and all(words)))
+
+
 class _Rows:
     """Splits lines into rows, and lists the numbers of those that it passes over in `comment_lines`."""
 
-    def __init__(self, name: str, delimiter: str, width: int, comments: Comments) -> None:
+    def __init__(self, name: str, delimiter: str, width: int, comments: _Comments) -> None:
         self._name, self._delimiter, self._width, self._comments = name, delimiter, width, comments
         self.comment_lines: list[int] = []
         self._last = 0

@@ -20,7 +20,7 @@ from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report, Training
 from bitquorum.flow.store.steps import ENSEMBLE
 from bitquorum.model.ensemble import Model
-from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.settings import design_file
 from bitquorum.train.scoring import evaluate
 

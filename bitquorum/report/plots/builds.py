@@ -1,15 +1,18 @@
-"""Figures for the pages of a build and of a sweep."""
+"""Figures of a build: its quality, its area, the bits inside a member, and its place in a sweep."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bitquorum.report.plots.canvas import panels, png
+from bitquorum.model.streams import Streams
+from bitquorum.report.plots.canvas import panels, plain, png
 
 _WIDTH, _HEIGHT = 4.8, 3.1
+_MOST_TICKS, _MOST_NAMES = 256, 12
 
 
 def _quality_axis(axes: Any, metric: str) -> None:
@@ -63,4 +66,23 @@ def front(table: pd.DataFrame, quality: str, cost: str, title: str) -> Figure:
     axes.set_xlabel(title)
     _quality_axis(axes, quality if quality == "accuracy" else "RMSE")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def stream_figure(streams: Streams, outputs: Sequence[str]) -> Figure:
+    """Draw each group of streams with a dark mark for a 1, above the running scores. Long passes are cut short."""
+    groups = {"inputs": streams.inputs} | {f"layer {k}": bits for k, bits in enumerate(streams.layers, start=1)}
+    figure = Figure(figsize=(9, 1.9 * (len(groups) + 1)), layout="constrained")
+    *rasters, running = figure.subplots(len(groups) + 1, sharex=True)
+    for axes, (name, bits) in zip(rasters, groups.items(), strict=True):
+        axes.imshow(bits[:, :_MOST_TICKS], cmap="Greys", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+        axes.set_ylabel(name)
+    scores = streams.counts[:, :_MOST_TICKS].cumsum(axis=1)
+    for rank, output in enumerate(np.argsort(-scores[:, -1], kind="stable")):
+        # A label that starts with an underscore would be left out of the legend.
+        running.plot(
+            scores[output], ".-", markersize=2, label=f" {plain(outputs[output])}" if rank < _MOST_NAMES else None
+        )
+    running.set(xlabel="tick", ylabel="score")
+    running.legend(fontsize="small", ncols=4, loc="upper left")
     return figure

@@ -9,8 +9,7 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, First, Timer
 
-from bitquorum.sim.buses.firmware import Firmware
-from bitquorum.sim.buses.masters import AxiLite, Wishbone
+from bitquorum.sim.buses.firmware import AxiLite, Firmware, Wishbone
 from bitquorum.sim.buses.packets import Packets
 from bitquorum.sim.buses.script import PERIOD_NS, BusFaultError, BusScript, BusTrace
 from bitquorum.sim.script import SCRIPT, TRACE

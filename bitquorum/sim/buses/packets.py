@@ -7,8 +7,7 @@ import cocotb
 from cocotb.triggers import FallingEdge, RisingEdge, Timer
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from bitquorum.sim.buses.masters import pauses
-from bitquorum.sim.buses.script import PERIOD_NS, BusScript, require
+from bitquorum.sim.buses.script import PERIOD_NS, BusScript, pauses, require
 
 
 class Packets:

@@ -1,5 +1,8 @@
 """What a bus's bench is told to do, and what it saw. Words are in hexadecimal."""
 
+import random
+from collections.abc import Iterator
+
 from bitquorum.circuit.buses import Bus, RegisterMap
 from bitquorum.record import Record
 
@@ -33,6 +36,13 @@ class BusTrace(Record):
 
 class BusFaultError(Exception):
     """A slave has broken a rule of its bus."""
+
+
+def pauses(rng: random.Random) -> Iterator[bool]:
+    """Say for each clock whether to pause. Some runs never do, and some mostly do."""
+    share = rng.choice([0, 0, 0.3, 0.7])
+    while True:
+        yield rng.random() < share
 
 
 def require(holds: object, otherwise: str) -> None:

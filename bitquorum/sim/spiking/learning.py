@@ -11,7 +11,7 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking import memory
 from bitquorum.model.ensemble import Model
-from bitquorum.model.spiking.ensemble import answer_and_learn
+from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import cosim
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import Episode, Seen
