@@ -30,8 +30,8 @@ from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.estimator import EstimatorSource
 from bitquorum.importers.onnx.file import OnnxSource
-from bitquorum.importers.panel import Panel
 from bitquorum.importers.source import Source
+from bitquorum.importers.teacher import Teachers
 from bitquorum.model.ensemble import Model
 from bitquorum.settings import design_file
 from bitquorum.settings.applicability import FILE, IMPORT, Condition, refuse_ineffective, unmet_by_rows
@@ -73,7 +73,7 @@ class EnsembleEstimator(BaseEstimator):
     _task: ClassVar[Task]
     # With metadata routing, the groups that a cross-validator gets reach `fit` too.
     __metadata_request__fit: ClassVar = {"groups": True}
-    _panel: Panel | None = None
+    _teachers: Teachers | None = None
     """The model that `from_model` imitated, with which `save` compares the ensemble."""
 
     def __init__(
@@ -98,7 +98,7 @@ class EnsembleEstimator(BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the imitated model, which may be large or impossible to pickle."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_panel"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_teachers"}
 
     def _given(self) -> dict[str, Any]:
         named = {key: getattr(self, name) for name, key in _SETTINGS.items() if getattr(self, name) is not None}
@@ -175,7 +175,7 @@ class EnsembleEstimator(BaseEstimator):
 
     def _adopt(self, trained: Trained, report: Report, build: Build | None = None) -> Self:
         self.trained_, self.report_, self.folder_ = trained, report, build.path if build else None
-        self._panel = None
+        self._teachers = None
         self._kept = (
             build.held_out if build else HeldOut(np.zeros((0, trained.ensemble.inputs), np.uint16), np.zeros(0))
         )
@@ -206,11 +206,11 @@ class EnsembleEstimator(BaseEstimator):
             source = EstimatorSource(network, headings)
         if y is None:
             design = design_file.changed(design, {"data.target": False})
-        design, matched = importing.taught(design, [source], table, output, hold_out=False)
-        schema = self._taught(matched.dataset.schema, matched.panel.example_label() if y is None else y)
+        design, matched = importing.match_design(design, [source], table, output, hold_out=False)
+        schema = self._taught(matched.dataset.schema, matched.teachers.example_label() if y is None else y)
         matched = replace(matched, dataset=replace(matched.dataset, schema=schema))
-        self._adopt(*importing.imitation(cls.__name__, design, Calibration(design, matched), ""))
-        self._panel = matched.panel
+        self._adopt(*importing.distil(cls.__name__, design, Calibration(design, matched), ""))
+        self._teachers = matched.teachers
         return self
 
     @classmethod

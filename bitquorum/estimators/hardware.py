@@ -104,13 +104,13 @@ class HardwareEstimator(EnsembleEstimator):
     def _comparison(self, report: Report, x: Any, rows: Rows) -> Conversion | None:
         """Compare an imitation with its model on the new held-out `rows`, which were made from `x`."""
         earlier = report.conversion
-        if earlier is None or (self._panel is None and earlier.rows != "held-out"):
+        if earlier is None or (self._teachers is None and earlier.rows != "held-out"):
             return earlier
-        if self._panel is None:  # The model is not at hand, and the earlier figures are of other held-out rows.
+        if self._teachers is None:  # The model is not at hand, and the earlier figures are of other held-out rows.
             return Conversion(stages=(), outputs=earlier.outputs)
-        frame = self._panel.rows_of(self._new_table(x), self.trained_.encoding)
+        frame = self._teachers.rows_of(self._new_table(x), self.trained_.encoding)
         compared = importing.on_held_out_rows(
-            self.trained_, report, self._panel.able_to_answer(frame, frame), frame, rows
+            self.trained_, report, self._teachers.with_gaps_filled(frame, frame), frame, rows
         )
         return compared.replaced(outputs=earlier.outputs)
 

@@ -21,10 +21,10 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.imitation import imitate
-from bitquorum.importers.matching import Matched, match_models
-from bitquorum.importers.panel import Panel
+from bitquorum.importers.matching import MatchedModels, match_models
 from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
+from bitquorum.importers.teacher import Teachers
 from bitquorum.model.ensemble import Model
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
@@ -53,9 +53,9 @@ def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
     return design_file.changed(design, {key: value for key, value in decided.items() if key not in given})
 
 
-def taught(
+def match_design(
     design: Design, sources: Sequence[Source], table: Table, output: int | None, *, hold_out: bool = True
-) -> tuple[Design, Matched]:
+) -> tuple[Design, MatchedModels]:
     """Match the models to a table. The design comes back with what they decide."""
     design, kept = with_kept_settings(_with_sources(design, sources))
     with progress.task("Checking the rows against the model"):
@@ -82,12 +82,14 @@ def _compared(trained: Trained, theirs: Any, rows: Rows, quality: Accuracy | Err
     return Conversion(stages=stages, agreement=trained.task.measure(ours, theirs))
 
 
-def on_held_out_rows(trained: Trained, report: Report, panel: Panel, frame: pd.DataFrame, rows: Rows) -> Conversion:
+def on_held_out_rows(
+    trained: Trained, report: Report, teachers: Teachers, frame: pd.DataFrame, rows: Rows
+) -> Conversion:
     """Compare the ensemble with its teachers on the rows that `report` scores, whose own columns are in `frame`."""
-    return _compared(trained, panel.answers(frame, trained.encoding)[1], rows, report.quality)
+    return _compared(trained, teachers.answers(frame, trained.encoding)[1], rows, report.quality)
 
 
-def _on_training_rows(trained: Trained, matched: Matched) -> Conversion:
+def _on_training_rows(trained: Trained, matched: MatchedModels) -> Conversion:
     """Compare the ensemble with its teachers on all of its rows, and on the validation rows among them."""
     rows, theirs = matched.dataset.train, matched.answers(matched.dataset.frames[0])[1]
     aside = split(trained.design, matched.dataset.schema, rows).aside
@@ -97,20 +99,20 @@ def _on_training_rows(trained: Trained, matched: Matched) -> Conversion:
     )
 
 
-def imitation(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
+def distil(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
     """Train an ensemble that imitates the teachers, and score it."""
     matched, dataset = calibration.matched, calibration.matched.dataset
     fitted = fit(design, dataset.schema, dataset.train, partial(imitate, matched), calibration.rows)
     trained = calibration.finished(fitted.trained)
-    notes = [*matched.panel.notes(), *calibration.notes(trained)]
-    if trained.design.network.dropout and any(each.source.dropout for each in matched.panel.teachers):
+    notes = [*matched.teachers.notes(), *calibration.notes(trained)]
+    if trained.design.network.dropout and any(each.source.dropout for each in matched.teachers.each):
         passes = trained.design.ensemble.passes
         notes.append(f"Every hidden layer has dropout, in {passes} passes. network.dropout = 0 turns it off")
     fitted = replace(fitted, trained=trained, notes=(*fitted.notes, *notes))
     report = train.training_report(name, fitted, dataset, inputs)
     report = report.replaced(**calibration.fair_figures(trained, report.quality))
     if len(dataset.test):
-        compared = on_held_out_rows(trained, report, matched.panel, dataset.frames[1], dataset.test)
+        compared = on_held_out_rows(trained, report, matched.teachers, dataset.frames[1], dataset.test)
     else:
         compared = _on_training_rows(trained, matched)
     return trained, report.replaced(conversion=compared.replaced(labelled=matched.labelled, outputs=matched.outputs))
@@ -123,8 +125,8 @@ def import_models(
     train.claim(out)
     with progress.task("Reading the data"):
         table = load_table(design.data)
-    design, matched = taught(design, sources, table, output)
+    design, matched = match_design(design, sources, table, output)
     calibration = Calibration(design, matched)
     inputs = train.training_inputs(design, matched.dataset, output, [source.digest for source in sources])
-    make = partial(imitation, name, design, calibration, inputs)
+    make = partial(distil, name, design, calibration, inputs)
     return train.unless_up_to_date(out, design, calibration.matched.dataset, inputs, make, overwrite)

@@ -16,7 +16,7 @@ from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside
 from bitquorum.importers.imitation import imitate
-from bitquorum.importers.matching import Matched
+from bitquorum.importers.matching import MatchedModels
 from bitquorum.importers.teacher import ValueTeacher
 from bitquorum.settings.design import Design
 from bitquorum.train.fit import fit
@@ -29,7 +29,7 @@ _LEAST_TEST_ROWS = 40
 _UNSEEN = "Give rows that the model never saw as data.test, or set data.unseen = true if it saw none of these"
 
 
-def _without_test_rows(matched: Matched, is_taken: NDArray[np.bool_]) -> Matched:
+def _without_test_rows(matched: MatchedModels, is_taken: NDArray[np.bool_]) -> MatchedModels:
     dataset = matched.dataset
     reading = dataset.reading.model_copy(update={"held_out_rows": int((~is_taken).sum())})
     frames = dataset.frames[0], dataset.frames[1][~is_taken]
@@ -43,21 +43,21 @@ def _with_band_figures_of(error: Error, other: Error) -> Error:
     return error.replaced(coverage=other.coverage, mean_width=other.mean_width, targets=targets or None)
 
 
-def _twin(matched: Matched, trained: Trained) -> Trained | None:
+def _twin(matched: MatchedModels, trained: Trained) -> Trained | None:
     """Repeat the imitation with a copy of the model that is trained without the validation rows.
 
     Those rows then show the errors that new rows would. Only a scikit-learn estimator can be trained again.
     """
-    teacher, dataset = matched.panel.teachers[0], matched.dataset
+    teacher, dataset = matched.teachers.each[0], matched.dataset
     if not isinstance(teacher, ValueTeacher) or teacher.output is not None or teacher.log:
         return None
     rows = split(trained.design, dataset.schema, dataset.train)
     as_it_saw = (rows.fitting.targets - teacher.offset) / teacher.scale
     with progress.task("Training a copy of the model, to measure its error"):
-        source = teacher.source.refitted(teacher.feed(dataset.frames[0].iloc[rows.fitted]), as_it_saw)
+        source = teacher.source.refitted(teacher.preprocess(dataset.frames[0].iloc[rows.fitted]), as_it_saw)
     if source is None:
         return None
-    copy = replace(matched, panel=replace(matched.panel, teachers=[replace(teacher, source=source)]))
+    copy = replace(matched, teachers=replace(matched.teachers, each=[replace(teacher, source=source)]))
     return fit(
         trained.design, trained.encoding, dataset.train.recoded(trained.encoding), partial(imitate, copy)
     ).trained
@@ -80,7 +80,7 @@ class Calibration:
     Its `matched` has the rows that can still count as held out.
     """
 
-    def __init__(self, design: Design, matched: Matched) -> None:
+    def __init__(self, design: Design, matched: MatchedModels) -> None:
         self._design, self.matched, test = design, matched, matched.dataset.test
         self._is_taken = np.zeros(len(test), np.bool_)
         if design.data.test and not design.data.unseen and len(test) >= _LEAST_TEST_ROWS:

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.significance import clearly_beats
 from bitquorum.errors import InputError
-from bitquorum.importers.feed import Factor, Feed, affine, as_floats
+from bitquorum.importers.preprocessing import Factor, Preprocessor, affine, as_floats
 from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, numbers_in
 from bitquorum.settings.data import DataSettings
 from bitquorum.train.kind import Changes
@@ -56,13 +56,13 @@ def _by_scaling(
     yield {}, teacher.raw_for(rows)
     if not all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in columns.dtypes):
         return  # A model that takes more than plain numbers prepares its own inputs.
-    values = as_floats(rows[teacher.feed.numbers])
+    values = as_floats(rows[teacher.preprocess.numbers])
     for scale, offset in _usual_scalings(values[~np.isnan(values)]):
         wanted = {"scale": scale} | ({} if isinstance(scale, str) else {"offset": offset})
         changes = {f"data.{key}": value for key, value in wanted.items() if value != getattr(settings, key)}
-        feed = replace(Feed.of(columns, scale, offset), fills=teacher.feed.fills)
+        preprocess = replace(Preprocessor.of(columns, scale, offset), fills=teacher.preprocess.fills)
         try:
-            if changes and np.isfinite(raw := replace(teacher, feed=feed).raw_for(rows)).all():
+            if changes and np.isfinite(raw := replace(teacher, preprocess=preprocess).raw_for(rows)).all():
                 yield changes, raw
         except InputError:  # A model that takes a number for a category refuses any other.
             continue

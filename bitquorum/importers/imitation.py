@@ -9,7 +9,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import encode_table
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
-from bitquorum.importers.matching import Matched
+from bitquorum.importers.matching import MatchedModels
 from bitquorum.importers.near_rows import near_rows
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
@@ -26,7 +26,7 @@ _GAIN_FACTOR = 3
 """Teachers have errors of their own, so coming closer to them gains less than coming as much closer to the truth."""
 
 
-def imitate(matched: Matched, design: Design, schema: Schema, rows: Split) -> Learned:
+def imitate(matched: MatchedModels, design: Design, schema: Schema, rows: Split) -> Learned:
     """Learn the teachers' answers to the fitting rows, and to rows made near them. Members take turns at them."""
     frame = matched.dataset.frames[0].iloc[rows.fitted]
     with progress.task("Asking the model"):
@@ -37,7 +37,7 @@ def imitate(matched: Matched, design: Design, schema: Schema, rows: Split) -> Le
         )
     # A row and those made from it are one group, so that no trial is judged on a near copy of what it learned.
     weights = rows.fitting.weights[parents] * min(1, _WORTH / len(parents))
-    encoded = encode_table(table_from_arrays(near.rename(columns=matched.panel.names)), schema)
+    encoded = encode_table(table_from_arrays(near.rename(columns=matched.teachers.names)), schema)
     made = replace(encoded, groups=rows.fitting.groups[parents], weights=weights)
     taught = replace(rows.fitting.followed_by(made), targets=together).take(is_answered)
     steps = {"train.steps": plan.resolve(design, schema, max(_LEAST_ROWS, len(rows))).train.steps}

@@ -22,8 +22,8 @@ from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
 from bitquorum.importers import teacher as teaching
 from bitquorum.importers.checks import check_rows
-from bitquorum.importers.feed import (
-    Feed,
+from bitquorum.importers.preprocessing import (
+    Preprocessor,
     affine,
     input_names,
     own_rows,
@@ -31,9 +31,8 @@ from bitquorum.importers.feed import (
     with_needed_fills,
     with_targets,
 )
-from bitquorum.importers.panel import Answers, Panel
 from bitquorum.importers.source import Outputs, Source
-from bitquorum.importers.teacher import ClassTeacher, Floats, Teacher, ValueTeacher
+from bitquorum.importers.teacher import Answers, ClassTeacher, Floats, Teacher, Teachers, ValueTeacher
 from bitquorum.settings import limits
 from bitquorum.settings.data import DataSettings, Task
 
@@ -41,10 +40,10 @@ _SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Matched:
+class MatchedModels:
     """The teachers, and the rows that they are asked about."""
 
-    panel: Panel
+    teachers: Teachers
     dataset: Dataset
     """Its `frames` hold the models' columns as the user has them."""
     labelled: bool
@@ -53,8 +52,8 @@ class Matched:
     """What each output of the first model became."""
 
     def answers(self, frame: pd.DataFrame) -> Answers:
-        """Return the panel's answers to rows such as those of the data set's `frames`."""
-        return self.panel.answers(frame, self.dataset.schema)
+        """Return the teachers' answers to rows such as those of the data set's `frames`."""
+        return self.teachers.answers(frame, self.dataset.schema)
 
 
 def _task(table: Table, targets: list[int], settings: DataSettings, source: Source, outputs: Outputs) -> Task:
@@ -72,23 +71,23 @@ def _task(table: Table, targets: list[int], settings: DataSettings, source: Sour
 
 
 def _picking_teacher(
-    source: Source, feed: Feed, picked: NDArray[Any], labels: list[str], settings: DataSettings
+    source: Source, preprocess: Preprocessor, picked: NDArray[Any], labels: list[str], settings: DataSettings
 ) -> ClassTeacher:
     picks, own = teaching.own_classes(source, picked, settings.classes, labels)
     if len(picks) < 2:
         raise InputError(f'{source.name} answers "{picks[0]}" for every row. Add rows that it answers otherwise')
     names = teaching.class_names(source, len(picks), own, settings.classes, labels)
-    return ClassTeacher(source, feed, names, 0, picks, picked[:1] if tuple(names) == own else None)
+    return ClassTeacher(source, preprocess, names, 0, picks, picked[:1] if tuple(names) == own else None)
 
 
 def _scoring_teacher(
-    source: Source, feed: Feed, outputs: Outputs, labels: list[str], settings: DataSettings
+    source: Source, preprocess: Preprocessor, outputs: Outputs, labels: list[str], settings: DataSettings
 ) -> ClassTeacher:
     raw = teaching.class_scores(source, outputs, len(settings.classes or source.labels or labels) or None)
     names = teaching.class_names(source, max(2, raw.shape[1]), source.labels, settings.classes, labels)
     is_a_share = raw.min() >= 0 and raw.max() <= 1
     usual = 0.5 if is_a_share else 0
-    return ClassTeacher(source, feed, names, usual if settings.threshold is None else settings.threshold)
+    return ClassTeacher(source, preprocess, names, usual if settings.threshold is None else settings.threshold)
 
 
 def _with_better_threshold(teacher: ClassTeacher, raw: Floats, targets: NDArray[Any], schema: Schema) -> ClassTeacher:
@@ -101,7 +100,7 @@ def _with_better_threshold(teacher: ClassTeacher, raw: Floats, targets: NDArray[
 
 
 def _value_teacher(
-    source: Source, feed: Feed, output: int | None, targets: Floats, settings: DataSettings
+    source: Source, preprocess: Preprocessor, output: int | None, targets: Floats, settings: DataSettings
 ) -> ValueTeacher:
     is_log = settings.output_scale == "log"
     if isinstance(settings.output_scale, str) and not is_log and not len(targets):
@@ -109,17 +108,17 @@ def _value_teacher(
     scale, offset = affine(1 if is_log else settings.output_scale, settings.output_offset, targets, "data.output_scale")
     if isinstance(settings.output_scale, str):
         scale, offset = 1 / scale, -offset / scale
-    return ValueTeacher(source, feed, output, scale, offset, is_log)
+    return ValueTeacher(source, preprocess, output, scale, offset, is_log)
 
 
 def _teacher(
     source: Source, table: Table, settings: DataSettings, columns: pd.DataFrame, output: int | None
 ) -> Teacher:
     """Run the model on a few rows, and see what its outputs can mean."""
-    feed = with_needed_fills(Feed.of(columns, settings.scale, settings.offset), source, columns, columns)
-    outputs = source.run(feed(columns.iloc[:: len(columns) // _SAMPLE_ROWS + 1]))
+    preprocess = with_needed_fills(Preprocessor.of(columns, settings.scale, settings.offset), source, columns, columns)
+    outputs = source.run(preprocess(columns.iloc[:: len(columns) // _SAMPLE_ROWS + 1]))
     if outputs.picked is not None and not source.labels and len(columns) >= _SAMPLE_ROWS:
-        outputs = source.run(feed(columns))  # Only its answers show its classes, and one of them may be rare.
+        outputs = source.run(preprocess(columns))  # Only its answers show its classes, and one of them may be rare.
     if not all(np.isfinite(head).all() for head in outputs.heads):
         raise InputError(f"{source.name} gives numbers that are not finite for these rows. Check data.scale")
     targets = [] if settings.target is False else find_targets(table, settings)
@@ -128,8 +127,8 @@ def _teacher(
             raise InputError('--output picks one output of a regressor. For that, set data.task = "regress"')
         known = pd.Categorical(read_column(table, targets[0], True, settings.missing) if targets else [])
         if outputs.picked is not None and teaching.picks_a_label(source, outputs.picked, outputs.heads):
-            return _picking_teacher(source, feed, outputs.picked, list(known.categories), settings)
-        return _scoring_teacher(source, feed, outputs, list(known.categories), settings)
+            return _picking_teacher(source, preprocess, outputs.picked, list(known.categories), settings)
+        return _scoring_teacher(source, preprocess, outputs, list(known.categories), settings)
     count = teaching.picked_values(source, outputs, output).shape[1]
     if targets and len(targets) != count:
         raise InputError(
@@ -137,7 +136,7 @@ def _teacher(
             f"Pick one with --output, from 0 to {count - 1}, or give a --target for each"
         )
     values = pd.DataFrame({k: read_column(table, k, False, settings.missing) for k in targets}).dropna()
-    return _value_teacher(source, feed, output, values.to_numpy(np.float64).reshape(-1, count), settings)
+    return _value_teacher(source, preprocess, output, values.to_numpy(np.float64).reshape(-1, count), settings)
 
 
 def _with_answers(table: Table, teacher: Teacher, columns: pd.DataFrame) -> Table:
@@ -194,7 +193,7 @@ def _checked(teacher: Teacher, dataset: Dataset, settings: DataSettings, columns
 
 def match_models(
     sources: Sequence[Source], table: Table, settings: DataSettings, seed: int, output: int | None, **options: Any
-) -> Matched:
+) -> MatchedModels:
     """Match each model to the table, and make its data set. `options` are for `make_dataset`."""
     settings = with_targets(table, settings, sources[0])
     sources = [source.for_rows(table.row_shape) for source in sources]
@@ -229,17 +228,17 @@ def match_models(
     )
     schema, (train, test) = dataset.schema, dataset.frames
     in_schema = {table.columns[found[0]]: name for name, found in match_columns(table, schema).items()}
-    panel = Panel(teachers, {name: in_schema.get(name, name) for name in places}, texts)
+    together = Teachers(teachers, {name: in_schema.get(name, name) for name in places}, texts)
     if settings.test is not None and len(test):
-        held_out = panel.rows_of(read_table(Path(settings.test), settings, schema), schema).loc[test.index]
-        panel = panel.able_to_answer(held_out, rows)
+        held_out = together.rows_of(read_table(Path(settings.test), settings, schema), schema).loc[test.index]
+        together = together.with_gaps_filled(held_out, rows)
     else:
         held_out = rows.loc[test.index]
     dataset = replace(dataset, frames=(rows.loc[train.index], held_out))
 
-    checked = [_checked(each, dataset, settings, own) for each, own in zip(panel.teachers, columns, strict=True)]
-    panel = replace(panel, teachers=[each for each, _ in checked])
-    matched = Matched(panel, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
+    checked = [_checked(each, dataset, settings, own) for each, own in zip(together.each, columns, strict=True)]
+    together = replace(together, each=[each for each, _ in checked])
+    matched = MatchedModels(together, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
     if is_labelled or not len(dataset.test):
         return matched
     answered = replace(dataset.test, targets=matched.answers(held_out)[1])

@@ -1,23 +1,27 @@
-"""What a model's outputs mean: a class each, or a target each."""
+"""A teacher is a model whose outputs have been given a meaning: a class each, or a target each."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from bitquorum.data.categories import as_categories, indices_in
+from bitquorum.circuit.schema import Schema
+from bitquorum.data.categories import UNSEEN, as_categories, indices_in
+from bitquorum.data.matching import match_columns
+from bitquorum.data.table import Table
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
-from bitquorum.importers.feed import Feed
+from bitquorum.importers.preprocessing import Preprocessor, own_rows, with_exact_text, with_needed_fills
 from bitquorum.importers.source import Outputs, Source
 from bitquorum.settings import limits
 
 Floats = NDArray[np.float64]
 _CHUNK_CELLS = 16_000_000
+Answers = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]
 
 
 def numbers_in(known: list[str] | tuple[str, ...], names: Any) -> NDArray[np.int64]:
@@ -115,7 +119,7 @@ def picked_values(source: Source, outputs: Outputs, output: int | None) -> Float
 @dataclass(frozen=True, eq=False)
 class _Teacher(ABC):
     source: Source
-    feed: Feed
+    preprocess: Preprocessor
 
     @abstractmethod
     def _raw(self, outputs: Outputs) -> Floats:
@@ -123,8 +127,8 @@ class _Teacher(ABC):
 
     def raw_for(self, frame: pd.DataFrame) -> Floats:
         """Return the model's own numbers for rows of the table, with shape (rows, outputs)."""
-        step = max(1, _CHUNK_CELLS // len(self.feed.columns))
-        chunks = (self.feed(frame.iloc[start : start + step]) for start in range(0, len(frame), step))
+        step = max(1, _CHUNK_CELLS // len(self.preprocess.columns))
+        chunks = (self.preprocess(frame.iloc[start : start + step]) for start in range(0, len(frame), step))
         return np.vstack([self._raw(self.source.run(chunk)) for chunk in chunks])
 
 
@@ -182,3 +186,56 @@ class ValueTeacher(_Teacher):
 
 
 Teacher = ClassTeacher | ValueTeacher
+
+
+@dataclass(frozen=True, eq=False)
+class Teachers:
+    """The teachers together, with what they need to answer the rows of any table."""
+
+    each: list[Teacher]
+    names: dict[str, str]
+    """For each column that a model takes, its name in the schema. They differ only under `data.codes_from`."""
+    texts: frozenset[str]
+    """Those of the columns that a model takes as text."""
+
+    def rows_of(self, table: Table, schema: Schema) -> pd.DataFrame:
+        """Return the models' columns of a new table, as the user has them."""
+        found = match_columns(table, schema)
+        if absent := [name for name, known in self.names.items() if known not in found]:
+            raise InputError(f"{table.name} has no column {listing(absent)}, which the model takes. Add it")
+        columns = {name: table.only(found[known]) for name, known in self.names.items()}
+        return own_rows(with_exact_text(table, [columns[name] for name in self.texts]), columns, schema.missing)
+
+    def with_gaps_filled(self, rows: pd.DataFrame, training: pd.DataFrame) -> Self:
+        """Fill any gaps of `rows` that a model cannot take, from the `training` rows."""
+        filled = [with_needed_fills(teacher.preprocess, teacher.source, rows, training) for teacher in self.each]
+        return replace(self, each=[replace(old, preprocess=new) for old, new in zip(self.each, filled, strict=True)])
+
+    def answers(self, rows: pd.DataFrame, schema: Schema) -> Answers:
+        """Return each teacher's answers as the targets of rows, those of all together, and which rows have them."""
+        each = np.array([_numbers(teacher, rows, schema.labels) for teacher in self.each])
+        is_answered, together = np.isfinite(each).all(axis=(0, 2)), each.mean(axis=0)
+        if schema.labels:
+            return each.argmax(axis=2), np.where(is_answered, together.argmax(axis=1), UNSEEN), is_answered
+        return (each, together, is_answered) if schema.outputs > 1 else (each[..., 0], together[:, 0], is_answered)
+
+    def example_label(self) -> NDArray[Any] | None:
+        """Return a label in the first model's own type, if the classes are its own."""
+        return self.each[0].example if isinstance(self.each[0], ClassTeacher) else None
+
+    def notes(self) -> list[str]:
+        """Say where a model is not fed the rows just as they are."""
+        notes = [note for teacher in self.each for note in teacher.source.notes]
+        for teacher in self.each:
+            if teacher.preprocess.fills:
+                notes.append(
+                    f"{teacher.source.name} has no answer for a row with a missing cell, so it is fed the median or "
+                    f"the commonest value in {listing(teacher.preprocess.fills, most=6)}"
+                )
+        return notes
+
+
+def _numbers(teacher: Teacher, rows: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
+    if isinstance(teacher, ClassTeacher):
+        return teacher.shares(rows, labels)
+    return teacher.in_units(teacher.raw_for(rows))

@@ -79,7 +79,7 @@ def test_an_image_keeps_its_height_and_width_when_its_channels_move(model, gathe
     x = RNG.normal(size=(20, 2, 2, 3)).astype(np.float32)
     matched = gathered(picking(model, ("N", 3, 2, 2), [1, 3], ("N", 2)), x=x)
     assert answers(matched) == pytest.approx(x.max(axis=(2, 3)))
-    assert "transposed" in matched.panel.notes()[0]
+    assert "transposed" in matched.teachers.notes()[0]
 
 
 def test_rows_of_another_shape_are_refused_with_both_shapes(model, gathered):
@@ -115,7 +115,7 @@ def test_gaps_are_filled_only_for_a_model_that_has_no_answer_to_them(model, gath
     frame = pd.DataFrame({"x": [1, 2, np.nan, 9] * 5, "y": [-1.5, -2, -2, -9] * 5})
     matched = gathered(model([node("Neg", ["x"], ["y"])], [("x", FLOAT, ("N", 1))], [("y", FLOAT, None)]), frame)
     assert answers(matched)[:4].tolist() == [-1, -2, -2, -9]
-    assert 'fed the median or the commonest value in "x"' in matched.panel.notes()[0]
+    assert 'fed the median or the commonest value in "x"' in matched.teachers.notes()[0]
 
 
 def test_a_text_input_gets_the_text_of_a_file_and_the_core_tells_it_apart(model, gathered):

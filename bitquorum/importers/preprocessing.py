@@ -128,7 +128,7 @@ def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) ->
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class Preprocessor:
     """Hands a model its columns as the user has them, but for any scaling that the settings ask for."""
 
     columns: list[str]
@@ -166,14 +166,16 @@ class Feed:
         return pd.concat([scaled, own.drop(columns=self.numbers)], axis=1)[self.columns]
 
 
-def with_needed_fills(feed: Feed, source: Source, rows: pd.DataFrame, training: pd.DataFrame) -> Feed:
+def with_needed_fills(
+    preprocess: Preprocessor, source: Source, rows: pd.DataFrame, training: pd.DataFrame
+) -> Preprocessor:
     """Fill the gaps of `rows` from the `training` rows, but only if the model has no answer for a row with gaps."""
-    gaps = rows[feed.columns].isna().drop(columns=list(feed.fills))
+    gaps = rows[preprocess.columns].isna().drop(columns=list(preprocess.fills))
     if not gaps.any(axis=None):
-        return feed
+        return preprocess
     first_of_each = np.unique(gaps.to_numpy().argmax(axis=0))
     tried = np.union1d(first_of_each, np.flatnonzero(gaps.any(axis=1))[:_TRIED_ROWS])
     with suppress(InputError):
-        if all(np.isfinite(head).all() for head in source.run(feed(rows.iloc[tried])).heads):
-            return feed
-    return feed.filling(list(gaps.columns[gaps.any()]), training)
+        if all(np.isfinite(head).all() for head in source.run(preprocess(rows.iloc[tried])).heads):
+            return preprocess
+    return preprocess.filling(list(gaps.columns[gaps.any()]), training)
