@@ -26,6 +26,7 @@ FINGERPRINTS = {
     "format-2/several-ticks": "0285801a4b351cb4",
     "format-2/reloadable": "07c80a92c2d143eb",
     "format-2/learned": "1a1022f176d650bf",
+    "format-2/novelty": "201513540e65a706",
     "format-2/imported": "08b754b2fcf3beb5",
     "format-2/several-targets": "acd3b36016514ee1",
 }
