@@ -50,7 +50,7 @@ class LaneMembers(Members):
         for own, member, number in zip(biases, runs.members, runs.passes, strict=True):
             if dropout := self._members[member].dropout:
                 own[: first.hidden][
-                    ~_masks(dropout, runs.passes.max() + 1, first.hidden)[number]
+                    ~_masks(dropout, int(runs.passes.max()) + 1, first.hidden)[number]
                 ] = -networks.lanes.max()
         fits_a_byte = (1 << networks.state_bits.max()) // 2 + networks.lanes.max() < 127
         states = np.full((len(runs.members), first.hidden, len(codes)), -1, np.int8 if fits_a_byte else np.int16)
