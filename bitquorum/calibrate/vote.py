@@ -66,16 +66,11 @@ def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> 
     return max(1, _bound_for(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_), share))
 
 
-def _with_novelty(ensemble: Ensemble, codes: NDArray[np.uint16], share: float, unlabelled: bool) -> Ensemble:
-    """Set the winner's sum below which `share` of new rows like these will be called novel."""
+def novelty_bound(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
+    """Find the winner's sum that `share` of new rows like these will fall short of."""
     answers = ClassAnswers.of(Model(ensemble).answer(codes))
     totals = VoteModel(Vote.of(ensemble.voter)).totals(answers.score)
-    bound = _bound_for(totals[np.arange(len(codes)), answers.class_], share)
-    if unlabelled:
-        # No neuron is named for the class "novel", so its score is its head start. It wins just when the flag is set.
-        start = max(0, bound - 1) // len(ensemble.members)
-        ensemble, bound = ensemble.replaced(head_starts=(start, 0)), start * len(ensemble.members) + 1
-    return ensemble.replaced(voter=ensemble.voter.replaced(novel_below=bound))
+    return _bound_for(totals[np.arange(len(codes)), answers.class_], share)
 
 
 def calibrated(
@@ -104,7 +99,8 @@ def calibrated(
         notes += more_notes
         ensemble = ensemble.replaced(early_stop=stop)
     if design.ensemble.review_share and Vote.of(ensemble.voter).novel_below is not None:
-        ensemble = _with_novelty(ensemble, codes, design.ensemble.review_share, schema.unlabelled)
+        bound = novelty_bound(ensemble, codes, design.ensemble.review_share)
+        ensemble = ensemble.replaced(voter=ensemble.voter.replaced(novel_below=bound))
     elif design.ensemble.review_share:
         lead = review_lead(ensemble, codes, design.ensemble.review_share)
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))

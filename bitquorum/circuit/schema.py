@@ -16,7 +16,7 @@ from bitquorum.settings.names import identifiers
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 """What a missing cell usually holds."""
 NOVELTY_LABELS = ("novel", "familiar")
-"""The classes of a design that had no labels. The first wins a tie."""
+"""The two answers of a novelty detector. The first wins a tie."""
 
 
 class Input(Record):
@@ -173,7 +173,7 @@ class Schema(Record):
     columns: tuple[str, ...]
     """Every column of the training table in order, target included. A table with no header is matched by position."""
     target: str | tuple[str, ...]
-    """One column, or those of a regression with several targets."""
+    """One column, those of a regression with several targets, or none for a novelty detector."""
     labels: tuple[str, ...] = ()
     """The user's own text for each class. Empty for regression."""
     label_kind: Literal["text", "int", "float", "bool"] | None = None
@@ -188,13 +188,16 @@ class Schema(Record):
     """The rule for unfamiliar rows. Without one, no row is unfamiliar."""
     pixels: tuple[str, ...] = ()
     """The columns of an image that is pooled, in the order of its pixels."""
-    unlabelled: bool = False
-    """If set, the table had no target. The labels are `NOVELTY_LABELS`, and every training row counts as familiar."""
 
     @property
     def targets(self) -> list[str]:
         """The target columns, however many there are."""
         return [self.target] if isinstance(self.target, str) else list(self.target)
+
+    @property
+    def target_setting(self) -> str | tuple[str, ...] | bool:
+        """The value of `data.target` that gives these targets."""
+        return self.target or False
 
     @property
     def outputs(self) -> int:

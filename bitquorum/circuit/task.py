@@ -125,6 +125,18 @@ class Classification(_Task):
         return f"classify into {len(self.labels)} classes"
 
 
+class NoveltyDetection(Classification):
+    """Answers say whether a row is novel or familiar. There is no target, so a row's outcome is 1 if it is familiar."""
+
+    kind: Literal["novelty"] = "novelty"  # type: ignore[assignment]
+
+    def outcomes(self, answers: Answers, targets: NDArray[Any]) -> Floats:
+        return super().outcomes(answers, np.full(len(answers), self.labels.index("familiar")))
+
+    def goal(self) -> str:
+        return "tell novel rows from familiar ones"
+
+
 class _SquaredError(_Task, ABC):
     style: ClassVar[str] = ".4g"
     sign: ClassVar[int] = -1
@@ -290,4 +302,4 @@ class SeveralRegressions(_SquaredError):
         return "regress"
 
 
-AnyTask = Annotated[Classification | Regression | SeveralRegressions, Field(discriminator="kind")]
+AnyTask = Annotated[Classification | NoveltyDetection | Regression | SeveralRegressions, Field(discriminator="kind")]

@@ -64,7 +64,7 @@ class Trained(Record):
             [each.pixels for each in encoding.inputs],
             encoding.familiar and encoding.familiar.model_dump(exclude={"novel_distance"}),
             self.task.description(),
-            [self.task.field_units(k) for k in range(len(encoding.targets))],
+            [self.task.field_units(k) for k in range(len(encoding.targets) or 1)],
             words,
         )
         if gap_bits := [number for number, each in enumerate(encoding.inputs) if each.is_missing]:

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
+from bitquorum.circuit.schema import Schema
 from bitquorum.data.columns.examples import kept_examples, read_examples
 from bitquorum.data.columns.giveaways import note_giveaways
 from bitquorum.data.columns.roles import Needs
-from bitquorum.data.columns.unlabelled import FAMILIAR, with_familiar_target
 from bitquorum.data.encoding import Rows, encode_frame
 from bitquorum.data.files.formats import builtin_table
 from bitquorum.data.files.reader import read_table
@@ -79,17 +78,15 @@ def make_dataset(
     kept: An earlier encoding, which is used in place of learning one.
     more_labels: Classes that the table may lack.
     labelled_test: If false, no target is read from `data.test`.
-    unsupervised: Rows that have no label are training rows too. With no target at all, every row is called familiar.
+    unsupervised: Rows that have no label are training rows too. With no target at all, the task is novelty.
     """
     notes = list(table.notes)
-    needs, unlabelled = Needs(plain, keeps_columns, unsupervised), unsupervised and settings.target is False
-    if unlabelled:
-        table, settings = with_familiar_target(table, settings, kept)
+    needs = Needs(plain, keeps_columns, unsupervised)
     table, row_weights = weighted_rows(table, weights)
     if kept:
         examples = kept_examples(table, settings, kept, needs, notes)
     else:
-        examples = read_examples(table, settings, needs, NOVELTY_LABELS if unlabelled else more_labels, notes)
+        examples = read_examples(table, settings, needs, more_labels, notes)
     frame, columns = examples.frame, examples.columns
     frame_weights = row_weights.loc[frame.index].to_numpy()
 
@@ -98,13 +95,11 @@ def make_dataset(
     if grouping.column is not None and group not in frame:
         frame = pd.concat([grouping.column, frame], axis=1)
     # Only a row with a label can be scored, so a group that has none is not held out.
-    has_label = frame[examples.targets[0]].notna().to_numpy()
+    has_label = frame[examples.targets].notna().all(axis=1).to_numpy()
     is_held = grouping.held & np.isin(grouping.groups, grouping.groups[has_label])
     train, test = frame[~is_held], frame[is_held & has_label]
 
     schema, unused = (kept, {}) if kept else fit_schema(table, examples, train, settings, seed, notes)
-    if unlabelled:
-        schema = schema.replaced(labels=NOVELTY_LABELS, unlabelled=True)
     note_giveaways(train[[name for name in schema.sources if name in train]], train[examples.targets], notes)
     reasons = columns.left_out | unused
     order = [*table.columns, *unused]
@@ -118,11 +113,9 @@ def make_dataset(
     files = [frame]
     if hold_out and settings.test is not None:
         test_table = read_table(Path(settings.test), settings, schema)
-        test = read_test(test_table, schema, train, labelled_test and not unlabelled, notes)
+        test = read_test(test_table, schema, train, labelled_test and bool(schema.targets), notes)
         test_groups = group_test_rows(test, schema, group, test_table.groups, settings)
         test_rows = replace(encode_frame(test, schema), groups=test_groups)
-        if unlabelled:
-            test_rows = replace(test_rows, targets=np.full(len(test), FAMILIAR))
         files.append(test)
         if group is not None and group in test:
             note_shared_groups(train[group], test[group], notes)

@@ -87,7 +87,7 @@ def encode_table(table: Table, schema: Schema) -> Rows:
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> Rows:
     """Encode columns of numbers and categories, with the target if the frame has it."""
     rows = _encode_filled(*_fill(_input_columns(frame, schema), len(frame), schema), schema)
-    if not set(schema.targets) <= set(frame):
+    if not schema.targets or not set(schema.targets) <= set(frame):
         return rows
     targets = frame[schema.target if isinstance(schema.target, str) else schema.targets]
     if isinstance(targets, pd.Series) and schema.labels:
@@ -152,7 +152,9 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
     return Rows(
         codes=np.ascontiguousarray(codes.T),
         out_of_range=out_of_range,
-        targets=np.full((count, *np.shape(schema.target)), UNSEEN if schema.task == "classify" else np.nan),
+        targets=np.full(
+            (count, len(schema.targets)) if len(schema.targets) > 1 else count, UNSEEN if schema.labels else np.nan
+        ),
         values=values,
         missing=missing,
         unfamiliar=unfamiliar,

@@ -12,6 +12,7 @@ __all__ = ["EnsembleClassifier", "EnsembleRegressor", "load"]
 
 _BY_TASK: dict[str, type[EnsembleClassifier | EnsembleRegressor]] = {
     "classify": EnsembleClassifier,
+    "novelty": EnsembleClassifier,
     "regress": EnsembleRegressor,
 }
 

@@ -168,7 +168,7 @@ class EnsembleEstimator(BaseEstimator):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         table = self._table(x, y, self._targets(y, kept), groups)
-        if kept and kept.named:
+        if kept and kept.named and kept.targets:
             table = replace(table, columns=(*table.columns[: -table.given_targets], *kept.targets))
         dataset = make_dataset(table, design.data, design.seed, hold_out=False, plain=True, weights=weights, kept=kept)
         return dataset if kept else replace(dataset, schema=self._labelled(dataset.schema))
@@ -217,7 +217,9 @@ class EnsembleEstimator(BaseEstimator):
     def from_build(cls, build: Build) -> Self:
         """Return a fitted estimator whose parameters are the build's settings."""
         design = design_file.seen_from(build.design, build.path)
-        design = design_file.adapted(design, dict.fromkeys(_FROM_ARGUMENTS), [IMPORT, FILE, *unmet_by_rows(design)])
+        design = design_file.adapted(
+            design, dict.fromkeys([*_FROM_ARGUMENTS, "data.task"]), [IMPORT, FILE, *unmet_by_rows(design)]
+        )
         values, table = design_file.values(design), build.trained.encoding
         self = cls(
             **{name: values.pop(key) for name, key in _SETTINGS.items()},

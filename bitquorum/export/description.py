@@ -41,7 +41,7 @@ def describe(trained: Trained) -> dict[str, Any]:
     ensemble, table, clocks = trained.ensemble, trained.encoding, Clocks.of(trained.ensemble)
     description: dict[str, Any] = {
         "top": trained.design.fpga.top,
-        "task": table.task,
+        "task": "classify" if table.labels else "regress",  # A novelty detector answers with one of two classes.
         "input_bits": ensemble.row_word.bits,
         "output_bits": ensemble.answer_word.bits,
         "members": len(ensemble.members),

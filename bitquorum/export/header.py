@@ -104,7 +104,7 @@ def header(trained: Trained) -> str:
     return render(
         "core.h",
         top=trained.design.fpga.top,
-        task=table.task,
+        task="classify" if table.labels else "regress",
         bits=table.bits,
         columns=table.cells,
         familiar=table.familiar,

@@ -18,7 +18,7 @@ def write_design(design: Design, path: Path) -> Path:
     for_import = {key: design_file.given(design)[key] for key in ineffective(design, [IMPORT])}
     design, dataset = read_dataset(design_file.changed(design, dict.fromkeys(for_import)))
     plan.resolve(design, dataset.schema, len(dataset.train))
-    found = {"data.target": dataset.schema.target, "data.task": dataset.schema.task}
+    found = {"data.target": dataset.schema.target_setting, "data.task": dataset.schema.task}
     known = design_file.changed(design, for_import | found)
     heading = "A bitquorum design. A setting that is commented out has the value shown, or is chosen from the data."
     path.parent.mkdir(parents=True, exist_ok=True)

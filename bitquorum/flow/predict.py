@@ -57,7 +57,7 @@ def predictions(
     frame = pd.concat(frames, ignore_index=True).assign(out_of_range=rows.out_of_range.astype(np.int8))
     if "novel" in frame:
         frame.loc[rows.far, "novel"] = 1
-        if trained.encoding.unlabelled:
+        if trained.encoding.task == "novelty":
             frame.loc[rows.far, "prediction"] = "novel"
     if least_sure is None:
         return frame

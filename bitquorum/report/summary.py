@@ -32,11 +32,8 @@ def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
 
 
 def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
-    task = trained.task.goal()
     targets = ", ".join(f'"{name}"' for name in trained.encoding.targets)
-    aim = (
-        "no labels: tell novel rows from familiar ones" if trained.encoding.unlabelled else f"target {targets}: {task}"
-    )
+    aim = f"{f'target {targets}' if targets else 'no labels'}: {trained.task.goal()}"
     yield "Data", f"{data.rows:,} rows, {data.held_out_rows:,} of them held out; {aim}"
     yield "Columns", f"{len(data.used)} used: {_some(data.used, 5)}"
     yield from (("Left out", text) for text in _by_reason(data.left_out))

@@ -39,7 +39,7 @@ CLASSES = Condition(
 REGRESSION = Condition(
     "is for regression, and the targets are classes",
     'set data.task = "regress"',
-    lambda design: design.data.task != "classify",
+    lambda design: design.data.task in (None, "regress"),
 )
 TICKS = Condition(
     "has no use with stream.length = 1, where nothing varies",

@@ -1,4 +1,4 @@
-"""The `[data]` settings, and the account of what was read."""
+"""The `[data]` settings."""
 
 import codecs
 import re
@@ -9,13 +9,10 @@ from pydantic import Field, field_validator, model_validator
 from bitquorum.record import Record
 from bitquorum.settings import limits
 
-Task = Literal["classify", "regress"]
-
-
+Task = Literal["classify", "regress", "novelty"]
 Targets = Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.TARGETS)]
 Scaling = Literal["auto", "linear", "quantile"]
-USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25}
-NOVELTY_HEADROOM = 0.5
+USUAL_HEADROOM: dict[Task, float] = {"classify": 0.0, "regress": 0.25, "novelty": 0.5}
 """A novelty detector needs codes beyond the training range, or clipping would hide how far out a row is."""
 FILE_FORM = tuple(f"data.{key}" for key in ("skip", "header", "delimiter", "decimal", "encoding", "sheet"))
 """These settings say how a file is read, so each file may have its own."""
@@ -31,7 +28,9 @@ class DataSettings(Record):
         description="The column to predict, or a list of them for regression. Default: the last one. "
         "false says that the rows have no labels, for `import` or for a novelty detector.",
     )
-    task: Task | None = Field(None, description='"classify" or "regress". Default: decided from the target column.')
+    task: Task | None = Field(
+        None, description='"classify", "regress" or, with no target, "novelty". Default: decided from the target.'
+    )
     test: str | None = Field(None, description="A table of held-out rows. Default: a seeded 25% of the rows.")
     group: str | bool | None = Field(
         None,

@@ -28,7 +28,7 @@ class Study(Record):
 
 def affordable_rows(trained: Trained, available: int, runs: int = 1) -> int:
     """Say how many held-out rows a study can put through the model `runs` times."""
-    if trained.encoding.unlabelled:
+    if not trained.encoding.targets:
         raise InputError("this build had no labels, and the study needs them")
     if not available:
         raise InputError("this build keeps no held-out rows, and the study needs them")

@@ -66,7 +66,7 @@ class FinishedWeights:
 
 def refuse_regression(design: Design, schema: Schema) -> None:
     """Refuse a regression, for a kind of neuron that gives only classes."""
-    if schema.task != "classify":
+    if schema.task == "regress":
         raise InputError(
             f'network.neuron = "{design.network.neuron}" is for classes, and this is a regression. '
             'Set network.neuron = "lanes", or data.task = "classify"'

@@ -8,7 +8,7 @@ from bitquorum.errors import InputError
 from bitquorum.fpga.ecp5.parts import LARGEST
 from bitquorum.fpga.estimate import estimate
 from bitquorum.settings import design_file, limits
-from bitquorum.settings.data import NOVELTY_HEADROOM, USUAL_HEADROOM
+from bitquorum.settings.data import USUAL_HEADROOM
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kinds import KINDS
@@ -63,8 +63,8 @@ def _refuse_long_answers(design: ResolvedDesign, schema: Schema) -> None:
 def _usual_sizes(design: Design, schema: Schema, rows: int) -> Iterator[ResolvedDesign]:
     """Yield the design with every open setting at its usual value, and then with ever narrower open widths."""
     defaults = TASKS[schema.task].defaults(design, schema, rows) | {
-        "data.target": schema.target,
-        "data.headroom": NOVELTY_HEADROOM if schema.unlabelled else USUAL_HEADROOM[schema.task],
+        "data.target": schema.target_setting,
+        "data.headroom": USUAL_HEADROOM[schema.task],
     }
     settled: dict[str, Any] = {
         "data.task": schema.task,

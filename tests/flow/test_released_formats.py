@@ -48,7 +48,8 @@ def test_a_build_opens_with_its_whole_report_and_rows_and_is_not_changed_by_that
     build = copied(name, tmp_path)
     assert within(json.loads((STORED / name / "report.json").read_bytes()), build.report.to_dict())
     answers = Model(build.trained.ensemble).answer(build.held_out.codes)
-    assert build.trained.task.measure(answers, build.held_out.targets) == pytest.approx(build.report.quality.value)
+    measured = build.report.quality.value if build.report.quality else 1 - build.report.novelty.flagged
+    assert build.trained.task.measure(answers, build.held_out.targets) == pytest.approx(measured)
     assert bitquorum.load(build.path).report_ == build.report
     assert all(path.read_bytes() == (build.path / path.name).read_bytes() for path in (STORED / name).iterdir())
 
@@ -63,7 +64,7 @@ def test_a_build_keeps_its_fingerprint_also_once_it_is_saved_in_the_current_form
     again = Build.open(build.path)
     assert json.loads((build.path / "ensemble.json").read_bytes())["format"] > 1
     assert again.trained.fingerprint == FINGERPRINTS[name]
-    assert again.report.quality == build.report.quality is not None
+    assert (again.report.quality or again.report.novelty) == (build.report.quality or build.report.novelty) is not None
     assert again.report.cosim == cosim_before
     assert len(again.held_out.codes) == again.report.data.held_out_rows
 
@@ -106,7 +107,8 @@ def test_the_stored_weights_are_those_that_the_build_would_write():
 def test_the_losses_by_layer_that_an_import_of_format_1_measured_become_a_note(tmp_path):
     build = copied("format-1/dropout", tmp_path)
     conversion = {"stages": [], "layer_losses": [0.25, 0.5], "worst_layer": 2}
-    build.folder.write({"report.json": json.dumps(build.report.to_dict() | {"conversion": conversion}, indent=2)})
+    report = build.report.to_dict() | {"conversion": conversion}
+    build.folder.write({"report.json": json.dumps(report, indent=2, ensure_ascii=False)})
     assert build.report.training.notes[-1].endswith("lost 0.25, 0.5. The worst is layer 2")
 
 

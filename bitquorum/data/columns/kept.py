@@ -18,7 +18,11 @@ def kept_targets(table: Table, schema: Schema, settings: DataSettings) -> dict[s
     if not set(schema.targets) <= set(matched):
         raise InputError(f"{table.name} needs the target column {names} of the build in data.codes_from.")
     targets = {name: table.only(matched[name]) for name in schema.targets}
-    if settings.target is not None and named_targets(table, settings) != list(targets.values()):
+    if (
+        settings.target is not None
+        and (targets or settings.target)
+        and named_targets(table, settings) != list(targets.values())
+    ):
         raise InputError(f"The target is {names} in the build of data.codes_from. Remove data.target.")
     return targets
 
@@ -43,8 +47,6 @@ def kept_columns(table: Table, targets: list[int], schema: Schema, settings: Dat
 
 def check_labels(table: Table, target: pd.Series, schema: Schema, notes: list[str]) -> None:
     """Refuse a label that the earlier build lacks, and note those of its labels that have no row."""
-    if not schema.labels:
-        return
     numbers = indices_in(schema.labels, target)
     if len(new := target[numbers == UNSEEN]):
         raise InputError(

@@ -51,13 +51,10 @@ class Columns:
 
 
 def find_targets(table: Table, settings: DataSettings) -> list[int]:
-    """Return the targets' columns, once it is sure that no two columns in use share a name."""
+    """Return the targets' columns."""
     if len(table.columns) < 2:
         raise InputError(f"{table.name} has only one column. If it holds inputs and a target, set data.delimiter.")
-    ignored = _ignored(table, settings)
-    kept = [index for index in range(len(table.columns)) if index not in ignored]
-    for index in np.intersect1d(kept, np.flatnonzero(pd.Index(table.columns).duplicated())):
-        table.only(table.find_all(table.columns[index], "the header"))
+    ignored, kept = _ignored(table, settings), columns_in_use(table, settings)
     group = _given_group(table, settings)
     if settings.target is None:
         targets = [index for index in kept if index != group][-(table.given_targets or 1) :] or [0]
@@ -136,6 +133,15 @@ def read_columns(table: Table, targets: Collection[int], settings: DataSettings,
 
 def _ignored(table: Table, settings: DataSettings) -> set[int]:
     return {index for name in settings.ignore for index in table.find_all(name, "data.ignore")}
+
+
+def columns_in_use(table: Table, settings: DataSettings) -> list[int]:
+    """Return the columns that are not ignored, once it is sure that no two of them share a name."""
+    ignored = _ignored(table, settings)
+    kept = [index for index in range(len(table.columns)) if index not in ignored]
+    for index in np.intersect1d(kept, np.flatnonzero(pd.Index(table.columns).duplicated())):
+        table.only(table.find_all(table.columns[index], "the header"))
+    return kept
 
 
 def _given_group(table: Table, settings: DataSettings) -> int | None:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bitquorum.circuit.schema import NOVELTY_LABELS, Input, Schema
+from bitquorum.circuit.schema import Input, Schema
 from bitquorum.data.columns.examples import Examples
 from bitquorum.data.inputs.gaps import columns_with_informative_gaps
 from bitquorum.data.inputs.jumps import with_codes_at_jumps
@@ -16,7 +16,7 @@ from bitquorum.errors import InputError
 from bitquorum.settings import limits
 from bitquorum.settings.data import USUAL_HEADROOM, DataSettings, Task
 
-_USUAL_BITS: dict[Task, int] = {"classify": 6, "regress": 8}
+_USUAL_BITS: dict[Task, int] = {"classify": 6, "regress": 8, "novelty": 6}
 _IMAGE_BITS = 4
 
 
@@ -34,7 +34,7 @@ def fit_schema(
         reasons = examples.columns.left_out | unused
         why = "; ".join(f'"{name}": {reason}' for name, reason in list(reasons.items())[:6])
         raise InputError(f"{table.name} has no column to learn from. Left out: {why}.")
-    if set(examples.labels) == set(NOVELTY_LABELS) and targets.iloc[:, 0].nunique() == 1:
+    if examples.task == "novelty":
         # A novelty detector must watch a column that never changed, such as an alarm.
         unused = {name: reason for name, reason in unused.items() if usable[name].isna().all()}
 

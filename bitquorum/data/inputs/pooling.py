@@ -68,7 +68,7 @@ def _loses_little(pooling: Pooling, pixels: pd.DataFrame, targets: NDArray[np.fl
     pooled = pooling.of(pixels)
     if not pooled.var().mean() >= _LEAST_VARIANCE_KEPT * pixels.var().mean():
         return False
-    return _linear_fit(pooled, targets) >= _LEAST_FIT_KEPT * _linear_fit(pixels, targets)
+    return not targets.size or _linear_fit(pooled, targets) >= _LEAST_FIT_KEPT * _linear_fit(pixels, targets)
 
 
 def choose_pooling(
@@ -88,7 +88,7 @@ def choose_pooling(
     if side or places is None or not table.row_shape or len(inputs) < 30:
         return None
     tried = np.random.default_rng(0).permutation(len(inputs))[: min(_TRIAL_ROWS, _TRIAL_CELLS // len(pixels))]
-    wanted = pd.get_dummies(targets.iloc[tried]).to_numpy(np.float64)
+    wanted = np.zeros(0) if targets.empty else pd.get_dummies(targets.iloc[tried]).to_numpy(np.float64)
     for side in range(ceil(sqrt(len(pixels) / _ENOUGH_INPUTS)), 1, -1):
         if _loses_little(pooling := _pooling(pixels, places, side), inputs.iloc[tried], wanted):
             _, height, width = places.shape

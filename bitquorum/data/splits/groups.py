@@ -59,9 +59,9 @@ def group_rows(
     examples: Examples, table: Table, settings: DataSettings, seed: int, hold_out: bool, notes: list[str]
 ) -> Grouping:
     """Put near and exact copies into groups, and with `hold_out`, hold a quarter of the rows out."""
-    frame, target = examples.frame, examples.frame[examples.targets[0]]
-    classes = target.cat.codes.to_numpy() if target.dtype == "category" else None
-    trial = _Trial(np.random.default_rng(seed).permutation(len(target)), classes, hold_out)
+    frame, target = examples.frame, examples.classes
+    classes = None if target is None else target.cat.codes.to_numpy()
+    trial = _Trial(np.random.default_rng(seed).permutation(len(frame)), classes, hold_out)
     identifiers = pd.DataFrame(examples.columns.identifiers, table.cells[0].index).loc[frame.index]
     column, groups = None, np.arange(len(frame))
     if table.groups is not None:
@@ -73,7 +73,7 @@ def group_rows(
         groups = _given(f'Column "{column}" (data.group) has', identifiers[column], trial)
     elif settings.group is None:
         column, groups = _guessed(examples, identifiers, trial, notes)
-    if column is not None and classes is not None:
+    if column is not None and target is not None:
         _note_lone_classes(column, groups, target, notes)
     groups = _with_duplicates(groups, frame[list(examples.columns.usable)], trial, notes)
     return Grouping(groups, trial.held(groups), None if column is None else identifiers[column])

@@ -45,7 +45,7 @@ class Evaluation:
     def validation(self) -> Validation | None:
         """Return the figures by which designs are compared. Rows with no label are left out, and may be all of them."""
         task, known = self._trained.task, np.ones(len(self._rows), np.bool_)
-        if self._trained.encoding.labels:
+        if self._trained.encoding.task == "classify":
             known = self._rows.targets >= 0
         if not known.any():
             return None
@@ -71,8 +71,8 @@ class Evaluation:
         """Return, by name, the parts of the report that held-out rows give."""
         trained = self._trained
         parts: dict[str, Record] = {"latency": self.latency()}
-        if not trained.encoding.unlabelled:
-            parts[TASKS[trained.encoding.task].report_part] = self.summary()
+        if name := TASKS[trained.encoding.task].report_part:
+            parts[name] = self.summary()
         if "novel" in self._facts:
             share = trained.design.ensemble.review_share or 0
             parts["novelty"] = Novelty(setting=share, flagged=self._facts["novel"].mean())

@@ -64,7 +64,8 @@ def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Obje
 class ClassificationTrainer(TaskTrainer):
     """Trains with cross-entropy, and calibrates the voting weights, a threshold, the early stop and the flag."""
 
-    report_part = "accuracy"
+    report_part: str | None = "accuracy"
+    validation_share = 0.1
     worthwhile = 0.02, 0.003
 
     def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
@@ -74,13 +75,6 @@ class ClassificationTrainer(TaskTrainer):
                 "ensemble.review_range compares scores, but with stream.early_stop each pass has its own length. "
                 "Remove one of them, or set ensemble.passes = 1"
             )
-        if schema.unlabelled and (
-            design.ensemble.combine not in (None, "average") or design.ensemble.review_share == 0
-        ):
-            raise InputError(
-                "a novelty detector compares its members' summed matches with a threshold. So it needs "
-                'ensemble.combine = "average", and an ensemble.review_share above 0'
-            )
         for label in design.ensemble.recall or ():
             class_number(label, schema.labels, "ensemble.recall")
         if isinstance(design.train.class_weights, dict):
@@ -89,14 +83,11 @@ class ClassificationTrainer(TaskTrainer):
         # Scores may lie closer together where the search is free to make the streams precise enough.
         is_free = design.stream.length is None and design.network.state_bits is None
         margin = 1.7 if stop else 0.7 if is_free else 1
-        # A threshold rests on the validation rows of one class, which is likely to be a rare one. That of a
-        # novelty detector is all that it calibrates.
-        usual, for_early_stop = (
-            min(0.3 if design.ensemble.recall or schema.unlabelled else 0.1, MOST_VALIDATION_ROWS / rows),
-            (1 / (stop or 1) + 1) / rows,
-        )
+        # A threshold rests on the validation rows of one class, which is likely to be a rare one.
+        usual = min(0.3 if design.ensemble.recall else self.validation_share, MOST_VALIDATION_ROWS / rows)
+        for_early_stop = (1 / (stop or 1) + 1) / rows
         return {
-            "ensemble.combine": "average" if schema.unlabelled else "vote",
+            "ensemble.combine": "vote",
             "ensemble.review_share": 0.05,
             "train.margin": margin if LANES.holds(design) else NEUTRAL["train.margin"],
             "train.validation": ceil(1e4 * (max(usual, for_early_stop) if for_early_stop <= 0.25 else usual)) / 1e4,

@@ -57,8 +57,8 @@ def qualities(task: AnyTask, facts: Facts) -> tuple[float, tuple[float, ...], fl
 class TaskTrainer(Protocol):
     """The parts of training that differ between classification and regression."""
 
-    report_part: str
-    """The part of the report that `summary` fills."""
+    report_part: str | None
+    """The part of the report that `summary` fills. A task with no target has none."""
     worthwhile: tuple[float, float]
     """A larger network must lower the search's loss by this share, and by this amount."""
 

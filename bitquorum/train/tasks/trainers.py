@@ -6,10 +6,15 @@ from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.settings.data import Task
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.tasks.classification import ClassificationTrainer
+from bitquorum.train.tasks.novelty import NoveltyTrainer
 from bitquorum.train.tasks.regression import RegressionTrainer
 from bitquorum.train.tasks.task import TaskTrainer
 
-TASKS: dict[Task, TaskTrainer] = {"classify": ClassificationTrainer(), "regress": RegressionTrainer()}
+TASKS: dict[Task, TaskTrainer] = {
+    "classify": ClassificationTrainer(),
+    "regress": RegressionTrainer(),
+    "novelty": NoveltyTrainer(),
+}
 
 
 def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensemble:

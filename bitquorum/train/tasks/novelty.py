@@ -1,0 +1,66 @@
+"""Novelty detection as a task. Its members learn what is familiar, and a threshold on their matches tells the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitquorum.calibrate.vote import novelty_bound
+from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
+from bitquorum.circuit.task import AnyTask, NoveltyDetection
+from bitquorum.circuit.units import Units
+from bitquorum.data.encoding import Rows
+from bitquorum.errors import InputError
+from bitquorum.settings.design import Design
+from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.objective import Objective
+from bitquorum.train.split import Split
+from bitquorum.train.tasks.classification import ClassificationTrainer
+from bitquorum.train.tasks.task import Calibrated, Facts, UnseenScores
+
+_FAMILIAR = NOVELTY_LABELS.index("familiar")
+
+
+class NoveltyTrainer(ClassificationTrainer):
+    """Wants the answer "familiar" for every row, and calibrates how poor a match is novel."""
+
+    report_part = None
+    validation_share = 0.3  # The threshold is all that such a detector calibrates.
+
+    def defaults(self, design: Design, schema: Schema, rows: int) -> dict[str, Any]:
+        if design.ensemble.combine not in (None, "average") or design.ensemble.review_share == 0:
+            raise InputError(
+                "a novelty detector compares its members' summed matches with a threshold. So it needs "
+                'ensemble.combine = "average", and an ensemble.review_share above 0'
+            )
+        return super().defaults(design, schema, rows) | {"ensemble.combine": "average"}
+
+    def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
+        return super().objective(design, schema, np.full(len(targets), _FAMILIAR))
+
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+        return rows.weights.astype(np.float64)
+
+    def calibrate(
+        self,
+        design: ResolvedDesign,
+        schema: Schema,
+        ensemble: Ensemble,
+        units: Sequence[Units],
+        rows: Split,
+        unseen: UnseenScores,
+    ) -> Calibrated:
+        bound = novelty_bound(ensemble, rows.validation.codes, design.ensemble.review_share or 0)
+        # No neuron stands for "novel", so its score is its head start. It then wins just when the flag is set.
+        members = len(ensemble.members)
+        start = max(0, bound - 1) // members
+        voter = ensemble.voter.replaced(novel_below=start * members + 1)
+        task = NoveltyDetection(labels=schema.labels, logit_scale=units[0].scale)
+        return Calibrated(ensemble.replaced(head_starts=(start, 0), voter=voter), task)
+
+    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
+        return super().facts(task, answers, exact, replace(rows, targets=np.full(len(rows), _FAMILIAR)))
