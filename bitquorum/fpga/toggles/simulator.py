@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from bitquorum.fpga.ecp5.cells import Cell, add_cell
 from bitquorum.fpga.toggles.netlist import ONE, ZERO, Netlist
+from bitquorum.jit import njit
 
 Nets = NDArray[np.uint32]
 Bits = NDArray[np.uint8]
@@ -31,7 +31,7 @@ def _nets(numbers: Iterable[int]) -> Nets:
     return np.fromiter(numbers, np.uint32)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _address(addresses: _Addresses, k: int, values: Bits) -> np.uint64:
     address, first = np.uint64(addresses.starts[k]), addresses.bounds[k]
     for place in range(first, addresses.bounds[k + 1]):
@@ -39,13 +39,13 @@ def _address(addresses: _Addresses, k: int, values: Bits) -> np.uint64:
     return address
 
 
-@njit(cache=True)
+@njit()
 def _settle(tables: _Addresses, outputs: Nets, bits: Bits, values: Bits) -> None:
     for k, output in enumerate(outputs):
         values[output] = bits[_address(tables, k, values)]
 
 
-@njit(cache=True)
+@njit()
 def _write(writes: _Addresses, data: Nets, enables: Nets, bits: Bits, values: Bits) -> None:
     for k, enable in enumerate(enables):
         if values[enable]:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from bitquorum.jit import njit
 
 
 class Networks(NamedTuple):
@@ -35,7 +36,7 @@ class Batch(NamedTuple):
     scores: NDArray[np.int32]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def count_lanes(streams: NDArray[np.int8], carried: NDArray[np.intp], start: int, counts: NDArray[np.int8]) -> None:
     """Set each row's count to `start` plus the bits on a neuron's lanes.
 
@@ -49,7 +50,7 @@ def count_lanes(streams: NDArray[np.int8], carried: NDArray[np.intp], start: int
             counts[row] += streams[stream, row] ^ inverted
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def step(states: NDArray[np.signedinteger], drives: NDArray[np.int8], state_bits: int, fired: NDArray[np.int8]) -> None:
     """Take one hidden neuron through one tick, for each row. A state starts at -1.
 
@@ -67,7 +68,7 @@ def step(states: NDArray[np.signedinteger], drives: NDArray[np.int8], state_bits
         fired[row] = top >= 0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def _copy(bits: NDArray[np.int8], streams: NDArray[np.int8]) -> None:
     """numba makes much faster code of these loops than of an assignment to a slice."""
     for stream in range(len(bits)):
@@ -75,13 +76,13 @@ def _copy(bits: NDArray[np.int8], streams: NDArray[np.int8]) -> None:
             streams[stream, row] = bits[stream, row]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def _add(counts: NDArray[np.int8], scores: NDArray[np.int32]) -> None:
     for row in range(len(counts)):
         scores[row] += counts[row]
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def run_ticks(
     networks: Networks, batch: Batch, start: int, stop: int, touch: Callable[[NDArray[np.int8]], None] | None
 ) -> None:

@@ -9,12 +9,12 @@ from its cache, so the first training after an install would round differently f
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from bitquorum.jit import njit
 from bitquorum.train.objective import Floats
 
-compiled = njit(cache=True, fastmath=True, error_model="numpy")
+compiled = njit(fastmath=True, error_model="numpy")
 
 # A plain Python number would turn each sum into float64.
 _ZERO, _ONE, _SLOPE_OUTSIDE = np.float32(0), np.float32(1), np.float32(0.02)

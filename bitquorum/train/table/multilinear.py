@@ -8,8 +8,9 @@ Streams have the shape (streams, samples). The innermost loops run over the samp
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from bitquorum.jit import njit
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -18,7 +19,7 @@ _BLOCK = 256
 """The nodes of one table for this many samples stay in a processor's first cache."""
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(fastmath=True, nogil=True)
 def _fill_tree(entries: Floats, pins: Indices, streams: Floats, start: int, nodes: Floats) -> None:
     """Work out each multiplexer of one table, from the leaves to the root, for the samples from `start` on."""
     stop = start + nodes.shape[1]
@@ -37,7 +38,7 @@ def _fill_tree(entries: Floats, pins: Indices, streams: Floats, start: int, node
                 node[sample] = low[sample] + select[sample] * (high[sample] - low[sample])
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(fastmath=True, nogil=True)
 def look_up(entries: Floats, pins: Indices, streams: Floats) -> Floats:
     """Return the stream of each table. `entries` and `pins` have a row for each table."""
     samples = streams.shape[1]
@@ -52,7 +53,7 @@ def look_up(entries: Floats, pins: Indices, streams: Floats) -> Floats:
     return outputs
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(fastmath=True, nogil=True)
 def gradients(entries: Floats, pins: Indices, streams: Floats, on_outputs: Floats) -> tuple[Floats, Floats]:
     """Return the gradients on the entries, and on the pins with shape (tables, pins, samples)."""
     (tables, fan_in), samples = pins.shape, streams.shape[1]
@@ -88,7 +89,7 @@ def gradients(entries: Floats, pins: Indices, streams: Floats, on_outputs: Float
     return on_entries, on_pins
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(fastmath=True, nogil=True)
 def on_streams(on_pins: Floats, pins: Indices, streams: int) -> Floats:
     """Return the gradient on each stream, which is the sum of the gradients on the pins that read it."""
     total = np.zeros((streams, on_pins.shape[2]), np.float32)

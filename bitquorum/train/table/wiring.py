@@ -7,8 +7,8 @@ scores all the streams for all the pins. A negative score speaks for the stream'
 """
 
 import numpy as np
-from numba import njit
 
+from bitquorum.jit import njit
 from bitquorum.train.table.multilinear import Floats, Indices
 
 _STEPS_PER_ROUND = 4
@@ -22,7 +22,7 @@ _PRICE = 1.5
 _MEAN_RATE = 0.05
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(fastmath=True, nogil=True)
 def _best_moves(scores: Floats, pins: Indices, prices: Floats) -> list[tuple[int, int, int]]:
     """Return the table, the pin and the stream of each table's best move, if that clears the margin."""
     readers = np.bincount(pins.ravel(), minlength=len(prices))
