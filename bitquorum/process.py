@@ -1,50 +1,61 @@
-"""Running an outside program with its output in a log."""
+"""Running an outside program with its output in a log, and the folders that such programs use."""
 
 import os
 import re
-import resource
 import shutil
-import signal
 import subprocess
+import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 
 import platformdirs
+import psutil
 
+from bitquorum import watchdog
 from bitquorum.errors import ToolError, ToolTimeoutError
 
 _FULL_DISK_BYTES = 1 << 20
+_KILLED = -9
+"""The exit status of a program that the system has killed."""
+_SECONDS_PER_LOOK = 0.05
 
 
-def _is_plain(path: Path | str) -> bool:
-    """Both simulators, and make, pass their own paths through a shell unquoted."""
-    return re.fullmatch(r"[\w./+-]+", str(path)) is not None
-
-
-def cache() -> Path:
-    """Return the folder where downloaded simulators and compiled simulations are kept."""
-    if _is_plain(platformdirs.user_cache_path("bitquorum")):
-        return platformdirs.user_cache_path("bitquorum", ensure_exists=True)
-    # We run programs from here, so it must not be a folder that another user made first.
-    path = Path(f"/var/tmp/bitquorum-{os.getuid()}")
+def private_folder(parent: Path) -> Path:
+    """Return this user's folder in one that all users share. Programs run from it, so it must be nobody else's."""
+    with TemporaryFile(dir=parent) as mine:
+        user = os.fstat(mine.fileno()).st_uid
+    path = parent / f"bitquorum-{user}"
     path.mkdir(mode=0o700, exist_ok=True)
-    if path.lstat().st_uid != os.getuid() or path.lstat().st_mode & 0o077:
-        raise ToolError(f"{path} is not yours alone. Remove it, or set XDG_CACHE_HOME to a path with no space")
+    if path.lstat().st_uid != user:
+        raise ToolError(f"{path} is another user's. Remove it, or set XDG_CACHE_HOME to a folder of yours")
     return path
 
 
-def scratch() -> TemporaryDirectory[str]:
+def cache() -> Path:
+    """Return the folder where tools are kept. It is among the temporary files if the home cannot be written."""
+    try:
+        path = platformdirs.user_cache_path("bitquorum", ensure_exists=True)
+        TemporaryFile(dir=path).close()
+    except (OSError, RuntimeError):  # The second is for a user who has no home at all.
+        return private_folder(Path(gettempdir()))
+    return path
+
+
+def scratch(parent: Path | None = None) -> TemporaryDirectory[str]:
     """Make a temporary folder for a tool to work in."""
-    return TemporaryDirectory(prefix="bitquorum-", dir=None if _is_plain(gettempdir()) else cache())
+    return TemporaryDirectory(prefix="bitquorum-", dir=parent)
 
 
 def memory_cap() -> str | None:
     """Say what limits this process's memory and how to lift it, or return None if nothing does."""
-    for limit, option in ((resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")):
-        cap = resource.getrlimit(limit)[0]
-        if cap != resource.RLIM_INFINITY:
+    if not hasattr(psutil, "RLIMIT_AS"):  # Neither macOS nor Windows has such limits.
+        return None
+    for limit, option in ((psutil.RLIMIT_AS, "-v"), (psutil.RLIMIT_DATA, "-d")):
+        cap = psutil.Process().rlimit(limit)[0]
+        if cap != psutil.RLIM_INFINITY:
             return (
                 f"Memory is capped at {cap / 2**30:.1f} GB (ulimit {option}), and the WebAssembly tools reserve far "
                 "more address space than they use. Lift the cap, or limit the memory with a cgroup instead"
@@ -69,11 +80,13 @@ def started(
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Start `command` in `folder` with `env` added, appending its output to `log`.
 
-    The program and all that it starts end with the block, or with this process, even if that is killed outright. For
-    that they join the process group of a watchdog, which kills the group as soon as its pipe from us closes.
+    The program and all that it starts end with the block, or with this process, even if that is killed outright.
     """
-    watch = ["/bin/sh", "-c", "read line; kill -KILL 0"]
-    with subprocess.Popen(watch, stdin=subprocess.PIPE, process_group=0) as watchdog, log.open("ab") as output:
+    watch = [sys.executable, "-P", watchdog.__file__]
+    with (
+        subprocess.Popen(watch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="ascii") as guard,
+        log.open("ab") as output,
+    ):
         program = subprocess.Popen(
             command,
             cwd=folder,
@@ -82,13 +95,23 @@ def started(
             stdout=output,
             stderr=output,
             pass_fds=keep_open,
-            process_group=watchdog.pid,
         )
         try:
+            print(program.pid, file=guard.stdin, flush=True)
             yield program
         finally:
-            os.killpg(watchdog.pid, signal.SIGKILL)
+            if program.poll() is None:
+                watchdog.end(program.pid)
+            guard.kill()
             program.wait()
+
+
+def _bytes_in_use(pid: int) -> int:
+    """Return the memory of a process and its children. On Windows, a virtual environment's Python runs as a child."""
+    with suppress(psutil.NoSuchProcess):
+        program = psutil.Process(pid)
+        return sum(each.memory_info().rss for each in (program, *program.children(recursive=True)))
+    return 0
 
 
 def run(
@@ -98,14 +121,22 @@ def run(
     log: Path,
     env: Mapping[str, str] | None = None,
     seconds: float | None = None,
+    most_bytes: int | None = None,
 ) -> None:
-    """Run `command` to its end, as `started` starts it. If it fails, the error calls it `what`."""
+    """Run `command` to its end, as `started` starts it. If it fails, the error calls it `what`.
+
+    It is stopped after `seconds`, or as soon as it is seen to use more memory than `most_bytes`.
+    """
+    start = time.monotonic()
     with started(command, folder, log, env) as program:
-        try:
-            status = program.wait(seconds)
-        except subprocess.TimeoutExpired as error:
-            raise ToolTimeoutError(f"{what} had not ended after {error.timeout:.0f} s, and was stopped") from None
-    if status == -signal.SIGKILL:
+        while program.poll() is None:
+            if seconds is not None and time.monotonic() - start > seconds:
+                raise ToolTimeoutError(f"{what} had not ended after {seconds:.0f} s, and was stopped")
+            if most_bytes and _bytes_in_use(program.pid) > most_bytes:
+                raise ToolError(f"{what} took more than {most_bytes / 2**30:g} GB of memory, and was stopped")
+            with suppress(subprocess.TimeoutExpired):
+                program.wait(_SECONDS_PER_LOOK)
+    if program.returncode == _KILLED:
         raise ToolError(f"{what} was killed, perhaps for lack of memory")
-    if status:
+    if program.returncode:
         raise failure(what, log)

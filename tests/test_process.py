@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from bitquorum import process
-from bitquorum.errors import ToolError
+from bitquorum.errors import ToolError, ToolTimeoutError
 
 TOOL = "sleep 600 & echo $$ $! > partial; mv partial pids; wait"
 
@@ -47,3 +47,22 @@ def test_a_failure_quotes_the_lines_that_tell_why(tmp_path):
 def test_a_tool_that_the_system_kills_is_not_blamed_for_its_last_lines(tmp_path):
     with pytest.raises(ToolError, match="the tool was killed, perhaps for lack of memory"):
         process.run("the tool", ["sh", "-c", "echo working; kill -KILL $$"], tmp_path, tmp_path / "log")
+
+
+def test_a_tool_that_takes_too_long_is_stopped_with_its_children(tmp_path):
+    with process.started(["sh", "-c", TOOL], tmp_path, tmp_path / "log"):
+        assert eventually((tmp_path / "pids").exists)
+    assert eventually(lambda: not any(is_running(int(pid)) for pid in (tmp_path / "pids").read_text().split()))
+    with pytest.raises(ToolTimeoutError, match="had not ended"):
+        process.run("the tool", ["sleep", "600"], tmp_path, tmp_path / "log", seconds=0.1)
+
+
+def test_the_memory_of_a_tools_children_counts_towards_its_limit(tmp_path):
+    def run(megabytes, seconds):
+        script = f"import time; held = b'x' * ({megabytes} << 20); time.sleep({seconds})"
+        command = ["sh", "-c", '"$0" -c "$1" & wait', sys.executable, script]
+        process.run("the tool", command, tmp_path, tmp_path / "log", most_bytes=1 << 27)
+
+    run(32, 0.2)
+    with pytest.raises(ToolError, match=r"the tool took more than 0\.125 GB of memory"):
+        run(160, 60)

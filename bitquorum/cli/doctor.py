@@ -21,12 +21,11 @@ class Finding:
 
 
 def _simulator(name: "Name") -> Finding:
-    from bitquorum import process
     from bitquorum.sim import simulators
 
     found = simulators.find(name)
     if found is None:
-        return Finding(None, f"none new enough is on PATH; it is installed into {process.cache()} when first needed")
+        return Finding(None, f"no usable one is on PATH; it is installed into {simulators.cache()} when first needed")
     return Finding(found.version, f"in {found.prefix}" if found.prefix else "on PATH")
 
 

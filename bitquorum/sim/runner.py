@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import gettempdir
 
 import cocotb_tools.config
 import find_libpython
@@ -21,7 +22,7 @@ from filelock import FileLock
 from bitquorum import process, progress
 from bitquorum.errors import ToolError
 from bitquorum.record import digest
-from bitquorum.sim.simulators import Simulator
+from bitquorum.sim.simulators import Simulator, cache, is_plain
 
 WAVES = "waves.vcd"
 _KEPT = 16
@@ -97,10 +98,10 @@ def _verilate(circuit: Circuit, folder: Path, log: Path, env: dict[str, str], wa
 def _with_verilator(
     circuit: Circuit, simulator: Simulator, folder: Path, log: Path, env: dict[str, str], waves: bool
 ) -> list[str]:
-    kept = process.cache() / "simulations"
+    kept = cache() / "simulations"
     kept.mkdir(mode=0o700, exist_ok=True)
     program = kept / digest(circuit.top, circuit.ports, *circuit.files.values(), simulator, version("cocotb"), waves)
-    lock = FileLock(process.cache() / "simulations.lock")
+    lock = FileLock(cache() / "simulations.lock")
     with lock:
         if program.exists():
             program.touch()
@@ -108,7 +109,7 @@ def _with_verilator(
     if not (folder / "simulation").exists():
         with progress.task("Compiling with Verilator"):
             _verilate(circuit, folder, log, env, waves)
-            runtime = process.cache() / "runtimes" / digest(simulator, _C_FLAGS, waves)
+            runtime = cache() / "runtimes" / digest(simulator, _C_FLAGS, waves)
             _make(folder, log, env, runtime, sum(map(len, circuit.files.values())) > _MOST_BYTES_AS_ONE_FILE)
         shutil.copy(folder / "obj" / "Vtop", folder / "simulation")
         with lock:
@@ -151,7 +152,7 @@ def compiled(
     circuit: Circuit, simulator: Simulator, log: Path | None = None, waves: bool = False
 ) -> Iterator[Simulation]:
     """Compile `circuit`. With `waves`, a run can be asked to leave the file `WAVES` in the simulation's folder."""
-    with process.scratch() as name:
+    with process.scratch(None if is_plain(gettempdir()) else cache()) as name:
         folder = Path(name)
         log = log or folder / "log"
         for file, content in circuit.files.items():

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -30,7 +31,9 @@ class _Package:
 
 _PACKAGES: dict[Name, _Package] = {
     # cocotb needs Verilator 5.036, and does not check.
-    "verilator": _Package("verilator", "--version", (5, 36), "verilator>=5.036", "Verilator 5.036 or later"),
+    "verilator": _Package(
+        "verilator", "--version", (5, 36), "verilator>=5.036", "Verilator 5.036 or later, make and g++"
+    ),
     "icarus": _Package("iverilog", "-V", (11, 0), "iverilog", "Icarus Verilog (the package iverilog)"),
 }
 
@@ -53,6 +56,24 @@ class Simulator:
         return env | ({"VERILATOR_ROOT": str(self.prefix / "share" / "verilator")} if self.name == "verilator" else {})
 
 
+def is_plain(path: Path | str) -> bool:
+    """Say whether a path needs no quotes. Both simulators, and make, pass their paths through a shell without any."""
+    return re.fullmatch(r"[\w./+-]+", str(path)) is not None
+
+
+def cache() -> Path:
+    """Return the folder where downloaded simulators and compiled simulations are kept."""
+    usual = process.cache()
+    return usual if is_plain(usual) or os.name == "nt" else process.private_folder(Path("/var/tmp"))
+
+
+def _has_compiler() -> bool:
+    """Say whether make is on PATH, with the C++ compiler that the Verilator on PATH was set up for."""
+    root = subprocess.run(["verilator", "--getenv", "VERILATOR_ROOT"], capture_output=True, text=True).stdout.strip()
+    settings = (Path(root) / "include" / "verilated.mk").read_text(encoding="utf-8")
+    return all(map(shutil.which, ["make", *re.findall(r"^CXX *= *(\S+)", settings, re.MULTILINE)]))
+
+
 def _version(package: _Package, prefix: Path | None) -> str | None:
     """Return the version of a working copy that is new enough."""
     program = shutil.which(package.program, path=prefix / "bin" if prefix else None)
@@ -67,13 +88,14 @@ def _version(package: _Package, prefix: Path | None) -> str | None:
 
 
 def _installed(name: Name) -> Path:
-    return process.cache() / name / "bitquorum-complete"
+    return cache() / name / "bitquorum-complete"
 
 
 def find(name: Name) -> Simulator | None:
-    """Return the simulator on PATH, or else the one in the cache."""
-    if version := _version(_PACKAGES[name], None):
-        return Simulator(name, version, None)
+    """Return the simulator on PATH, or else the one in the cache, which brings its own compiler, make and Perl."""
+    with suppress(OSError):  # A copy on PATH may lack some of its files, or the Perl that starts it.
+        if (version := _version(_PACKAGES[name], None)) and (name == "icarus" or _has_compiler()):
+            return Simulator(name, version, None)
     prefix = _installed(name).parent
     if _installed(name).exists() and (version := _version(_PACKAGES[name], prefix)):
         return Simulator(name, version, prefix)
@@ -83,7 +105,7 @@ def find(name: Name) -> Simulator | None:
 async def _download(name: Name) -> None:
     import rattler
 
-    prefix, downloads = _installed(name).parent, process.cache() / "downloads"
+    prefix, downloads = _installed(name).parent, cache() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],
         [_PACKAGES[name].requirement],
@@ -104,7 +126,7 @@ def _obtain(name: Name) -> Simulator:
     if found := find(name):
         return found
     reason = "the installed copy does not run"
-    with FileLock(process.cache() / "install.lock"):
+    with FileLock(cache() / "install.lock"):
         try:
             if not find(name):
                 # A notebook already runs an event loop in this thread, and a thread can have only one.

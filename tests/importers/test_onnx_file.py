@@ -121,8 +121,12 @@ def test_an_operator_that_needs_a_library_is_refused(tmp_path):
 
 def test_a_model_that_is_too_large_too_slow_or_too_greedy_is_refused(tmp_path, monkeypatch):
     greedy = [("Tile", [[2**14, 2**14]], {}), ("ReduceSum", [], {})]
-    with pytest.raises(InputError, match=r"(?s)Running m.onnx failed.*(alloc|would require)"):
+    with pytest.raises(InputError, match=r"(?s)Running m.onnx (failed.*(alloc|would require)|took more than 4 GB)"):
         OnnxSource(save(tmp_path / "m.onnx", greedy)).run(ROWS)
+    monkeypatch.setattr(onnx_file, "MOST_MEMORY", 1 << 28)
+    a_gigabyte = [("Tile", [[2**9, 2**9]], {}), ("Sin", [], {}), ("ReduceSum", [], {})]
+    with pytest.raises(InputError, match=r"Running m.onnx took more than 0\.25 GB of memory"):
+        OnnxSource(save(tmp_path / "m.onnx", a_gigabyte)).run(ROWS)
     monkeypatch.setattr(onnx_file, "START_SECONDS", 0)
     monkeypatch.setattr(onnx_file, "SECONDS_PER_ROW", 1e-6)
     with pytest.raises(InputError, match="had not answered 70 rows"):

@@ -2,9 +2,8 @@ import asyncio
 
 import pytest
 
-from bitquorum import process
 from bitquorum.errors import ToolError
-from bitquorum.sim import simulators
+from bitquorum.sim import runner, simulators
 
 
 @pytest.fixture
@@ -18,16 +17,26 @@ def bare_machine(tmp_path, monkeypatch):
     monkeypatch.setattr("bitquorum.process.cache", lambda: tmp_path)
     monkeypatch.setattr(simulators, "_download", no_network)
 
-    def install(program, banner):
-        (tmp_path / program).write_text(f"#!/bin/sh\necho '{banner}'\n")
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "verilated.mk").write_text("AR = ar\nCXX = its-own-c++\n")
+
+    def install(program, banner="", shell="/bin/sh"):
+        (tmp_path / program).write_text(f"#!{shell}\n[ $1 = --getenv ] && echo '{tmp_path}' || echo '{banner}'\n")
         (tmp_path / program).chmod(0o755)
 
     return install
 
 
-def test_a_new_enough_verilator_on_path_is_used(bare_machine):
-    bare_machine("verilator", "Verilator 5.036 2025-04-27")
+@pytest.mark.parametrize("missing", ["make", "its-own-c++", "verilator"])
+def test_a_new_enough_verilator_on_path_is_used_only_if_it_can_run_and_compile(missing, bare_machine, tmp_path):
+    for program in ("make", "its-own-c++", "verilator"):
+        bare_machine(program, "Verilator 5.036 2025-04-27")
     assert simulators.simulator(None) == simulators.Simulator("verilator", "5.036", None)
+    if missing == "verilator":
+        bare_machine("verilator", shell=tmp_path / "no-perl")
+    else:
+        (tmp_path / missing).unlink()
+    assert simulators.find("verilator") is None
 
 
 def test_an_old_verilator_gives_way_to_icarus_unless_it_was_asked_for(bare_machine):
@@ -55,9 +64,11 @@ def test_with_neither_the_package_is_named(bare_machine):
 
 
 def test_a_cache_or_temporary_folder_with_a_space_is_not_given_to_the_simulators(tmp_path, monkeypatch):
+    icarus = simulators.simulator("icarus")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "my cache"))
-    monkeypatch.setattr(process, "gettempdir", lambda: str(tmp_path / "my temp"))
-    with process.scratch() as folder:
-        assert " " not in folder
-    assert " " not in str(process.cache())
-    assert process.cache().stat().st_mode & 0o777 == 0o700
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "my temp"))
+    (tmp_path / "my temp").mkdir()
+    with runner.compiled(runner.Circuit("empty", {"empty.v": b"module empty; endmodule"}, ()), icarus) as simulation:
+        assert " " not in str(simulation.folder)
+    assert " " not in str(simulators.cache())
+    assert simulators.cache().stat().st_mode & 0o777 == 0o700

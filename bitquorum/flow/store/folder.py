@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain, count
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryFile
 
 from filelock import FileLock, Timeout
@@ -27,7 +27,8 @@ class _Ledger(Record):
     @field_validator("written_by_bitquorum")
     @classmethod
     def _stay_inside(cls, files: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-        if any(PurePosixPath(name).name != name or name == ".." or "\\" in name for name in files):
+        # Windows has the most ways to write a path: either slash, and a drive.
+        if any(PureWindowsPath(name).name != name or name == ".." for name in files):
             raise ValueError("a name leads out of the folder")
         return files
 

@@ -20,6 +20,9 @@ from bitquorum.record import digest
 
 START_SECONDS, SECONDS_PER_ROW = 20, 0.005
 """A model may take this long to load, and this long for each row."""
+MOST_MEMORY = 4 << 30
+_OFFLINE = {"ORT_DISABLE_TELEMETRY": "1"}
+"""Otherwise ONNX Runtime keeps an identifier in the home, and reports its use."""
 _BATCH = 251
 """This is a prime that no layer is likely to have as a size, so that an output's axis of this size is the rows'."""
 
@@ -96,7 +99,7 @@ class OnnxSource(Source):
             (folder / "model.onnx").write_bytes(self._model)
             np.savez(folder / "inputs.npz", *self._arrays(rows))
             try:
-                process.run(f"Running {self.name}", command, folder, folder / "log", seconds=seconds)
+                process.run(f"Running {self.name}", command, folder, folder / "log", _OFFLINE, seconds, MOST_MEMORY)
             except ToolTimeoutError:
                 raise InputError(
                     f"{self.name} had not answered {len(rows):,} rows after {seconds:.0f} s. The limit is "

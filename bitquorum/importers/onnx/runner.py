@@ -3,15 +3,12 @@
 It reads `model.onnx` and `inputs.npz` in its folder, and writes `outputs.npz`.
 """
 
-import resource
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
-
-MOST_BYTES = 4 << 30
 
 
 def by_row(outputs: list[Any], batch: int) -> dict[int, Any]:
@@ -28,8 +25,6 @@ def by_row(outputs: list[Any], batch: int) -> dict[int, Any]:
 
 def main(batch: int, axes: list[int | None]) -> None:
     """Run `batch` rows at a time, along each input's axis. The last batch is filled up with copies of its rows."""
-    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (min(each for each in (MOST_BYTES, hard) if each >= 0), hard))
     onnxruntime.set_default_logger_severity(4)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # One thread gives the same sums on every machine.
