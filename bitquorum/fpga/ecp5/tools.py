@@ -196,6 +196,4 @@ def simulation_netlist(folder: Path, log: Path, source: str, top: str, options: 
     """Return the cells that `synthesise` maps `source` to, as Verilog files that a simulator can compile."""
     # One wire for each bit keeps a simulator from seeing loops through vectors.
     synthesise(folder, log, [source], top, options, "splitnets; opt_clean -purge; write_verilog -noattr netlist.v")
-    models = {path.name: path.read_bytes() for path in sorted(yowasp.cell_library().glob("*.vh"))}
-    cells = b"`define NO_INCLUDES\n" + (yowasp.cell_library() / "cells_sim.v").read_bytes()
-    return models | {"cells.v": cells, "netlist.v": (folder / "netlist.v").read_bytes()}
+    return yowasp.cell_models() | {"netlist.v": (folder / "netlist.v").read_bytes()}
