@@ -15,8 +15,11 @@ from tests.designs import random_codes, random_ensemble
 NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
 
 
-@pytest.mark.parametrize(("share", "passes", "least"), [(0.02, 1, 0.01), (0.05, 1, 0.025), (0.01, 2, 0)])
+@pytest.mark.parametrize(
+    ("share", "passes", "least"), [(0.02, 1, 0.01), (0.05, 1, 0.025), (0.01, 2, 0.0025), (0.05, 2, 0.01)]
+)
 def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share, passes, least):
+    """With two passes, even a lead of 1 changes only 1.5% of these rows, so a share of 5% cannot be used up."""
     ensemble = random_ensemble(**NOISY, passes=passes)
     fresh = random_codes(ensemble, 1500, seed=99)
     full, changed, ticks = Model(ensemble).answer(fresh).class_, [], []
@@ -51,8 +54,12 @@ def test_fast_stops_early_and_stays_accurate(tmp_path):
     assert report.early_stop.changed < 0.03
 
 
-@pytest.mark.parametrize("source", ["lfsr", "sobol"])
-def test_chosen_seeds_are_quieter_on_new_rows(source):
+@pytest.mark.parametrize(("source", "most"), [("lfsr", 0.7), ("sobol", 0.85)])
+def test_chosen_seeds_are_quieter_on_new_rows(source, most):
+    """Sobol points are evenly spread whatever the seed, so there is less to gain by choosing one.
+
+    Over eight random ensembles, the choice leaves 39 to 71% of the variance with LFSRs, and 74 to 89% with Sobol.
+    """
     ensemble = random_ensemble(**NOISY | {"members": 6, "source": source})
     chosen = choose_seeds(ensemble, random_codes(ensemble, 64), 24, 64, np.random.default_rng(0))
     fresh = random_codes(ensemble, 200, seed=1)
@@ -60,7 +67,7 @@ def test_chosen_seeds_are_quieter_on_new_rows(source):
         (Model(each).answer(fresh).score - Model(each).answer_exactly(fresh).score).var(axis=3).mean()
         for each in (ensemble, chosen)
     )
-    assert after < 0.85 * before
+    assert after < most * before
 
 
 @pytest.mark.parametrize("share", [0.05, 0.2])
