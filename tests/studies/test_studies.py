@@ -27,7 +27,9 @@ def test_members_and_passes_divide_the_variance_and_shared_ideal_inputs_do_so_le
     assert 4 < study.variance_ratio == lfsr.members < 6.5
     assert min(ideal.passes, lfsr.passes) > 3.5
     assert ideal.shared_inputs < ideal.members
-    assert study.input_noise_alone[0].shared_inputs < 0.8 * study.input_noise_alone[0].own_inputs
+    # Five members whose errors correlate by r divide the variance by 5 / (1 + 4r). Shared inputs give r near 0.17,
+    # and so 0.58 to 0.60 of the gain, by the training's seed. The bound allows for that spread, and needs r > 0.13.
+    assert study.input_noise_alone[0].shared_inputs < 0.65 * study.input_noise_alone[0].own_inputs
     four, one = study.same_ticks
     assert abs(four.variance - one.variance) < 3 * np.hypot(four.standard_error, one.standard_error)
 
