@@ -9,6 +9,7 @@ from contextlib import ExitStack
 
 import pandas as pd
 import pytest
+from distributed import Client
 
 from bitquorum.errors import InputError
 from bitquorum.explore import jobs
@@ -18,7 +19,23 @@ from bitquorum.settings import design_file
 from bitquorum.train import fit
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
-GRID = ["--vary", "seed=0,1,2,3,4,5", "--vary", "stream.length=16,32", *SMALL_ARGUMENTS, "--set", "train.steps=1500"]
+GRID = ["--vary", "seed=0,1,2,3,4,5", "--vary", "stream.length=16,32", *SMALL_ARGUMENTS]
+HELD_AFTER_FOUR_POINTS = """
+import threading
+from bitquorum import cli, progress
+
+finished = []
+
+def say(text):
+    if text.startswith("Finished"):
+        finished.append(text)
+    if len(finished) == 4:
+        print("held", flush=True)
+        threading.Event().wait()
+
+progress.say = say
+cli.main()
+"""
 
 
 def wait_for(condition):
@@ -89,15 +106,14 @@ def test_a_failed_point_is_a_row_and_only_the_front_is_routed(cli, wine_csv, tmp
 
 
 def test_a_killed_sweep_resumes_and_repeats_no_finished_point(cli, wine_csv, tmp_path):
-    command = [sys.executable, "-m", "bitquorum", "sweep", wine_csv, *GRID, "--out", "points", "--jobs", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as child:
-        wait_for(lambda: len(finished(tmp_path / "points")) >= 4)
+    arguments = ["sweep", wine_csv, *GRID, "--out", "points", "--jobs", "1"]
+    with subprocess.Popen([sys.executable, "-c", HELD_AFTER_FOUR_POINTS, *arguments], stdout=subprocess.PIPE) as child:
+        assert child.stdout.readline() == b"held\n"
         child.kill()
-        child.stderr.read()  # Ends only when the workers, which share the pipe, have gone too.
+        child.stdout.read()  # Ends only when the workers, which share the pipe, have gone too.
     before = finished(tmp_path / "points")
-    status, _, err = cli(*command[3:])
-    assert len(before) < 12
-    assert (status, err.count("Finished")) == (0, 12 - len(before))
+    status, _, err = cli(*arguments)
+    assert (len(before), status, err.count("Finished")) == (4, 0, 8)
     assert before.items() < finished(tmp_path / "points").items()
 
 
@@ -126,15 +142,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, wine_csv, tm
         wait_for(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
         options = [*loopback, "--nthreads", 1, "--no-nanny", "--local-directory", "."]
-        victim, _ = (start(name, "dask", "worker", address, *options) for name in ("first", "second"))
+        victim, _ = (start(name, "dask", "worker", address, "--name", name, *options) for name in ("first", "second"))
         wait_for(lambda: all("Registered to" in (tmp_path / name / "log").read_text() for name in ("first", "second")))
 
+        # A stopped worker is still given jobs, and the sweep cannot end while it holds one.
+        victim.send_signal(signal.SIGSTOP)
         client = start(
             "client", "bitquorum", "sweep", wine_csv, *GRID, "--out", "points", "--scheduler", address, "--json"
         )
-        wait_for(lambda: finished(tmp_path / "client" / "points"))
-        os.kill(victim.pid, signal.SIGKILL)
-        assert len(finished(tmp_path / "client" / "points")) < 12
+        with Client(address, set_as_default=False) as observer:
+            wait_for(lambda: any(observer.processing(["first"]).values()))
+        assert client.poll() is None
+        victim.kill()
         assert results(client.communicate(timeout=180)[0]) == expected
     assert not [path for name in ("first", "second") for path in (tmp_path / name).rglob("ensemble.json")]
 
