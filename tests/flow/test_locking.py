@@ -40,19 +40,21 @@ def test_a_step_refuses_a_build_that_was_retrained_after_it_was_opened(build, wi
 
 
 def test_two_boards_at_once_both_keep_their_bitstreams(build, monkeypatch):
-    """The tools are stood in for. The first board's waits, so that the second has every chance to overtake it."""
-    started, overtaken = threading.Event(), threading.Event()
+    """The tools are stood in for. The first board's do not end until the second board has had to wait for them."""
+    started, waiting = threading.Event(), threading.Event()
+
+    def say(text):
+        if text.startswith("Waiting for another bitquorum command"):
+            waiting.set()
 
     def implement(folder, *_):
-        if started.is_set():
-            overtaken.set()
-        else:
-            started.set()
-            overtaken.wait(2)
+        started.set()
+        assert waiting.wait(60)
         shutil.copy(folder / "core.v", folder / "bitquorum_board.bit")
         timing = Timing(fmax_mhz=200, target_mhz=100, met=True, critical_path=())
         return Resources(luts=1, ffs=1, brams=0, dsps=0, fits=True), timing
 
+    monkeypatch.setattr("bitquorum.progress.say", say)
     monkeypatch.setattr(board.ecp5, "synthesise", lambda *_: None)
     monkeypatch.setattr(board.ecp5, "implement", implement)
     monkeypatch.setattr(board.yowasp, "run", lambda *_: None)
