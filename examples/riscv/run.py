@@ -1,12 +1,10 @@
 """A RISC-V CPU runs firmware that asks a core over Wishbone, in simulation. `make riscv` runs this.
 
 It trains a small ensemble on scikit-learn's wines, compiles firmware.c against its core.h, simulates soc.v, and checks
-each answer against `predict`'s. It needs a RISC-V compiler: `apt install gcc-riscv64-unknown-elf`, or on macOS
-`brew install riscv64-elf-gcc`.
+each answer against `predict`'s. The compiler is Clang, from the wheel ziglang.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,27 +20,21 @@ from bitquorum.sim.simulators import simulator
 
 HERE = Path(__file__).parent.resolve()
 DECIMALS = 3
+ZIG = sys.executable, "-m", "ziglang"
 
 
-def find_tools() -> str:
-    """Return what the names of the compiler's tools start with."""
-    for prefix in ("riscv64-unknown-elf-", "riscv64-elf-", "riscv32-unknown-elf-", "riscv-none-elf-"):
-        if shutil.which(f"{prefix}gcc"):
-            return prefix
-    sys.exit("No RISC-V compiler is on PATH. Install one with `apt install gcc-riscv64-unknown-elf`.")
-
-
-def compile_firmware(tools: str, rows: pd.DataFrame, folder: Path) -> None:
+def compile_firmware(rows: pd.DataFrame, folder: Path) -> None:
     """Write the rows as whole numbers into rows.h, and make firmware.hex."""
     lines = (", ".join(map(str, row)) for row in (rows * 10**DECIMALS).round().astype(int).to_numpy())
     (folder / "rows.h").write_text(
         f"static const int8_t decimals[] = {{{', '.join([str(DECIMALS)] * rows.shape[1])}}};\n"
         f"static const int32_t digits[][BITQUORUM_CORE_INPUTS] = {{{', '.join(f'{{{line}}}' for line in lines)}}};\n"
     )
-    options = "-march=rv32i -mabi=ilp32 -O2 -std=c99 -Wall -Wextra -Werror -ffreestanding -nostdlib -I. -o firmware.elf"
-    layout = "-Wl,--section-start=.start=0,-Ttext=0x1000"
-    subprocess.run([f"{tools}gcc", *options.split(), layout, HERE / "firmware.c", "-lgcc"], cwd=folder, check=True)
-    subprocess.run([f"{tools}objcopy", "-O", "binary", "firmware.elf", "firmware.bin"], cwd=folder, check=True)
+    options = "-target riscv32-freestanding -mcpu=generic_rv32 -O2 -std=c99 -Wall -Wextra -Werror -I. -o firmware.elf"
+    subprocess.run(
+        [*ZIG, "cc", *options.split(), "-T", HERE / "firmware.ld", HERE / "firmware.c"], cwd=folder, check=True
+    )
+    subprocess.run([*ZIG, "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"], cwd=folder, check=True)
     image = (folder / "firmware.bin").read_bytes()
     np.savetxt(folder / "firmware.hex", np.frombuffer(image + bytes(-len(image) % 4), "<u4"), fmt="%08x")
 
@@ -58,7 +50,7 @@ def simulate(folder: Path) -> list[str]:
 
 
 def main() -> None:
-    tools, folder, wine = find_tools(), Path("build/riscv"), load_wine(as_frame=True)
+    folder, wine = Path("build/riscv"), load_wine(as_frame=True)
     train, test, train_labels, _ = train_test_split(
         wine.data.round(DECIMALS), wine.target_names[wine.target], random_state=0
     )
@@ -67,7 +59,7 @@ def main() -> None:
     ensemble.save(folder)
     ensemble.verilog(bus="wishbone")
     print("Compiling the firmware, and simulating")
-    compile_firmware(tools, test[list(ensemble.trained_.encoding.sources)], folder)
+    compile_firmware(test[list(ensemble.trained_.encoding.sources)], folder)
     seen = simulate(folder)
     print("       label, review, out of range", *seen, sep="\n")
     table = ensemble.predict_table(test)

@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+import sys
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from bitquorum.circuit.buses import RegisterMap
 from bitquorum.data.encoding import encode
 from bitquorum.export.header import header
 
+CC = sys.executable, "-m", "ziglang", "cc"
+"""Clang, from a wheel, so that the machine needs no compiler of its own."""
 STRICT = "-Wall", "-Wextra", "-Werror"
 
 
@@ -20,8 +23,8 @@ class Firmware:
     def __init__(self, trained, folder):
         self.trained, self._map = trained, RegisterMap.of(trained.ensemble)
         (folder / "core.c").write_text(header(trained).replace("static inline ", ""))
-        checks = "-fsanitize=undefined", "-fno-sanitize-recover", "-shared", "-fPIC"
-        subprocess.run(["gcc", "-std=c99", *STRICT, *checks, "core.c", "-o", "core.so"], cwd=folder, check=True)
+        checks = "-fsanitize=undefined", "-fsanitize-trap=undefined", "-shared", "-fPIC"
+        subprocess.run([*CC, "-std=c99", *STRICT, *checks, "core.c", "-o", "core.so"], cwd=folder, check=True)
         self.library = ctypes.CDLL(folder / "core.so")
 
     def call(self, name, returns, *arguments):

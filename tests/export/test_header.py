@@ -15,7 +15,7 @@ from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes
-from tests.export.firmware import STRICT, Firmware
+from tests.export.firmware import CC, STRICT, Firmware
 
 HOSTILE = ['*/ #error "x', "a\\", "??/", "über ✓", "%s\n2", "Uber"]
 
@@ -161,14 +161,15 @@ def test_a_released_build_gets_a_header_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "compiler",
-    ["gcc -std=c99 -pedantic", "g++ -x c++ -std=c++11", "gcc -std=c99 -mgeneral-regs-only -DMINE_NO_FLOAT"],
+    "options",
+    ["-std=c99 -pedantic", "-x c++ -std=c++11", "-std=c99 -DMINE_NO_FLOAT"],
     ids=["C", "C++", "no floating point"],
 )
-def test_two_headers_compile_clean_side_by_side(compiler, awkward, curve_csv, tmp_path):
+def test_two_headers_compile_clean_side_by_side(options, awkward, curve_csv, tmp_path):
     curve = trained_build(curve_csv, tmp_path / "build", SMALL | {"train.steps": 20, "fpga.top": "mine"})
     (tmp_path / "one.h").write_text(header(awkward.trained))
     (tmp_path / "two.h").write_text(header(curve.trained))
     main = "int main(void) { uint32_t a[MINE_ANSWER_WORDS] = {0}; return (int)mine_value_fixed(a, 0, 0).low; }"
-    (tmp_path / "main.c").write_text(f'#include "one.h"\n#include "two.h"\n#include "two.h"\n{main}\n')
-    subprocess.run([*compiler.split(), *STRICT, "-O2", "main.c"], cwd=tmp_path, check=True)
+    poison = "#pragma GCC poison float double" if "NO_FLOAT" in options else ""
+    (tmp_path / "main.c").write_text(f'#include "one.h"\n{poison}\n#include "two.h"\n#include "two.h"\n{main}\n')
+    subprocess.run([*CC, *options.split(), *STRICT, "-O2", "-c", "main.c"], cwd=tmp_path, check=True)

@@ -22,6 +22,7 @@ from bitquorum.model.ensemble import Model
 from bitquorum.sim.virtual_board import virtual_port
 from tests.boards.test_driver import Faulty
 from tests.conftest import trained_build
+from tests.export.firmware import CC
 
 SETTINGS = {"network.neuron": "table", "network.reloadable": True, "network.hidden": [24], "network.fan_in": 3}
 SETTINGS |= {"stream.length": 1, "ensemble.members": 1, "train.steps": 300, "data.bits": 3}
@@ -218,7 +219,7 @@ def test_firmware_sends_a_whole_file_and_checks_what_the_core_then_holds(copies)
 
     def run(held, file):
         options = "-std=c99", "-Wall", "-Wextra", "-Werror", f"-DHELD=UINT64_C(0x{held.trained.fingerprint})"
-        subprocess.run(["gcc", *options, "main.c", "-o", "main"], cwd=old.path, check=True)
+        subprocess.run([*CC, *options, "main.c", "-o", "main"], cwd=old.path, check=True)
         ended = subprocess.run([old.path / "main"], input=file, capture_output=True)
         return ended.returncode, [tuple(map(int, line.split())) for line in ended.stdout.splitlines()]
 
