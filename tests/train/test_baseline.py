@@ -55,6 +55,7 @@ def verdict_on(confusion):
 def test_a_rare_class_that_is_often_caught_passes_and_too_few_rows_decide_nothing():
     assert verdict_on(np.array([[280, 10], [5, 5]])) is True
     assert verdict_on(np.array([[290, 0], [10, 0]])) is False
+    assert verdict_on(np.array([[0, 5], [0, 145]])) is False
     assert verdict_on(np.array([[2, 0], [0, 2]])) is None
     assert verdict_on(np.array([[40, 1], [0, 0]])) is None
     assert values_beat_constant(np.arange(5.0), np.arange(5.0), np.arange(5)) is None

@@ -42,6 +42,8 @@ def _beats_shuffles(answers: NDArray[np.int64], targets: NDArray[np.int64], grou
     log_chance_of_perfect = sum(lgamma(count + 1) for count in by_class) - lgamma(by_class.sum() + 1)
     if log_chance_of_perfect > log(LEVEL):
         return None
+    if len(different) == 1:  # The answer is itself constant, and there is nothing to shuffle.
+        return False
     worth, shuffles = different.T / by_class[:, None], random_table(by_class, cases.sum(axis=0), seed=0)
     scores = [(shuffles.rvs(_SHUFFLES_AT_ONCE) * worth).sum(axis=(1, 2)) for _ in range(_SHUFFLES // _SHUFFLES_AT_ONCE)]
     as_good = np.count_nonzero(np.array(scores) >= (cases * worth).sum() - 1e-12)
