@@ -173,12 +173,12 @@ def _cut_at_steps(steps: NDArray[np.float32], count: int) -> Groups:
     return np.searchsorted(cuts, np.arange(len(steps) + 1))
 
 
-def cut_where_too_few(groups: Groups, classes: NDArray[Any] | None) -> Groups:
-    """Cut a group into stretches if it holds so much of a class, or of a table with none, that it cannot be spared."""
+def cut_where_too_few(groups: Groups, classes: NDArray[Any] | None, most: float = MOST_OF_A_CLASS) -> Groups:
+    """Cut a group into stretches if it holds more than the share `most` of a class, or of a table that has none."""
     rows = pd.DataFrame({"group": groups, "label": 0 if classes is None else classes})
     share = rows.groupby(["group", "label"]).transform("size") / rows.groupby("label").transform("size")
     pieces = _STRETCHES_OF_A_CLASS if rows["label"].nunique() > 1 else _STRETCHES
-    is_needed = np.isin(groups, groups[share > MOST_OF_A_CLASS])
+    is_needed = np.isin(groups, groups[share > most])
     return np.where(is_needed, groups.max() + 1 + stretches(groups, pieces), groups)
 
 
@@ -194,7 +194,9 @@ def runs_of_near_copies(inputs: pd.DataFrame, outcomes: Outcomes) -> Groups | No
         return None
     points = as_points(inputs)
     steps = np.square(np.diff(points, axis=0)).sum(axis=1)
-    runs = cut_where_too_few(_whole_runs(steps, 2 * points.var(axis=0).sum(), outcomes), kinds)
+    # A few long runs of rows that are only alike may be the kinds of a class, each of which must be learned.
+    most = MOST_OF_A_CLASS if nearness < _VERY_NEAR else 1 / 3
+    runs = cut_where_too_few(_whole_runs(steps, 2 * points.var(axis=0).sum(), outcomes), kinds, most)
     may_be_short = outcomes.are_known and len(inputs) >= _BLOCK_ROWS * _SHORT_STRETCHES
     counts = [_SHORT_STRETCHES, _STRETCHES] if may_be_short else [_STRETCHES]
     # Runs that a flickering label has cut short, like stretches that are too short, leave near copies on both sides.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.neighbors import KNeighborsRegressor
 
 from bitquorum.data.dataset import make_dataset
@@ -92,6 +92,8 @@ def test_tables_that_are_merely_sorted_are_split_row_by_row():
     x, y = load_iris(return_X_y=True)
     assert not noted(made(x, y), "near copies")
     assert not noted(made(np.vstack([x, x + 0.3 * noise(150, 4)]), np.tile(y, 2)), "near copies")
+    wine, grape = load_wine(return_X_y=True)
+    assert not noted(made(wine, grape == 1), "near copies")
     size = noise(N)
     parts = pd.DataFrame(size[:, None] + 0.3 * noise(N, 4, seed=1)).assign(size=(10 * size).round())
     for order in (np.argsort(size), np.argsort(parts[0])):
