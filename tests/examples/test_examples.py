@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bitquorum.flow.buses import write_bus
+from tests.examples import tutorial
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,12 +38,16 @@ def test_the_python_in_a_page_of_the_docs_runs(page, tmp_path):
     subprocess.run([sys.executable, "-W", "error::UserWarning", "page.py"], cwd=tmp_path, check=True)
 
 
-def test_every_command_of_the_tutorial_runs_and_prints_the_kinds_of_line_that_it_shows(tmp_path):
-    page = (ROOT / "docs" / "tutorial.md").read_text()
-    commands, shown = ("".join(re.findall(rf"^```{kind}\n(.*?)^```", page, re.M | re.S)) for kind in ("sh", "text"))
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    labels = [set(re.findall(r"^[A-Za-z]\w+", text, re.M)) for text in (shown, done.stdout)]
-    assert labels[0] <= labels[1]
+def test_the_tutorial_shows_all_that_its_commands_print(tmp_path):
+    """Every word must match. Processors round differently in training, so figures that follow from it may differ."""
+    page, figure = tutorial.PAGE.read_text(), re.compile(r"\d+(?:,\d{3}|\.\d+)*")
+    for shown, fresh in zip(page.splitlines(), tutorial.with_fresh_output(page, tmp_path).splitlines(), strict=True):
+        if shown == fresh:
+            continue
+        assert figure.sub("#", fresh) == figure.sub("#", shown)
+        assert not shown.startswith(("Data", "Columns", "Design", "Baseline", "Latency", "Note")), fresh
+        # How sure it is of one row, and how many of 44 rows it flags, can change by any amount.
+        if not shown.startswith(("a,", "b,", "c,", "Review")):
+            was, now = ([float(each.replace(",", "")) for each in figure.findall(line)] for line in (shown, fresh))
+            assert now == pytest.approx(was, rel=0.2), fresh
     assert (tmp_path / "firmware.o").exists()
