@@ -3,7 +3,6 @@
 They answer in every clock, and are not charged for picking a class or for a handshake.
 """
 
-import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,12 +15,14 @@ from alkaid.codegen import RTLModel
 from alkaid.types import CombLogic
 
 from benchmarks.common import PLACER_SEEDS
-from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.toggles.simulator import Simulator
+from bitquorum.fpga.toolchain import Toolchain, mapped_module
+from bitquorum.settings.design import DEFAULT_PART
 
 TOP = "binary"
 _ASKED_MHZ = 300
-_OPTIONS = ecp5.Options(placer="heap")
+_TOOLCHAIN = Toolchain(family_of(DEFAULT_PART), DEVICES[DEFAULT_PART], placer="heap")
 """Wide LUTs, or the other placer, gave these circuits a higher cost."""
 _INPUT, _WRAP, _CONSTANT = -1, 3, 5
 """These operations of alkaid's are only wires, and take no time."""
@@ -66,9 +67,9 @@ def write_verilog(logic: CombLogic, folder: Path) -> list[str]:
 
 def route(logic: CombLogic, seeds: Sequence[int] = PLACER_SEEDS) -> Routed:
     with TemporaryDirectory() as name:
-        folder, log, options = Path(name), Path(name) / "log", _OPTIONS
-        ecp5.synthesise(folder, log, write_verilog(logic, folder), TOP, options)
-        placed = [ecp5.implement(folder, log, ecp5.core_part(), options, _ASKED_MHZ, seed) for seed in seeds]
+        folder, log = Path(name), Path(name) / "log"
+        _TOOLCHAIN.synthesise(folder, log, write_verilog(logic, folder), TOP)
+        placed = [_TOOLCHAIN.implement(folder, log, _ASKED_MHZ, seed) for seed in seeds]
     resources = placed[0][0]
     return Routed(resources.luts, resources.ffs, tuple(timing.fmax_mhz for _, timing in placed))
 
@@ -86,8 +87,8 @@ def activity(logic: CombLogic, rows: np.ndarray) -> Activity:
     """Run the rows through the mapped netlist, one in each clock, and check that it gives the peer's own answers."""
     with TemporaryDirectory() as name:
         folder = Path(name)
-        ecp5.synthesise(folder, folder / "log", write_verilog(logic, folder), TOP, _OPTIONS)
-        simulator = Simulator(json.loads((folder / ecp5.NETLIST).read_bytes())["modules"][TOP])
+        _TOOLCHAIN.synthesise(folder, folder / "log", write_verilog(logic, folder), TOP)
+        simulator = Simulator(_TOOLCHAIN.family, mapped_module(folder, TOP))
     while simulator.tick():
         pass
     simulator.restart_counts()
@@ -101,4 +102,4 @@ def activity(logic: CombLogic, rows: np.ndarray) -> Activity:
     if not any(seen[late : late + len(rows)] == expected for late in range(len(seen))):
         raise RuntimeError("the peer's netlist does not give its answers")
     toggles = simulator.toggles / len(rows)
-    return Activity(toggles.sum(), toggles @ simulator.fan_outs, simulator.flip_flops)
+    return Activity(toggles.sum(), toggles @ simulator.fan_outs, len(simulator.flip_flops))

@@ -18,7 +18,7 @@ from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.synth import packed_luts
-from bitquorum.fpga.ecp5.parts import LARGEST
+from bitquorum.fpga.families import DEVICES
 
 
 def _network(data: Path) -> Iterator[Row]:
@@ -35,7 +35,8 @@ def _network(data: Path) -> Iterator[Row]:
     is_quick = seconds < 600 and megabytes < 4000
     yield Row("Its time and memory", f"{seconds:.0f} s, {megabytes:,.0f} MB", "600 s, 4 GB", is_quick)
     luts, checked = packed_luts(build), cosim(build, 200)
-    yield Row("Its LUTs, packed", f"{luts:,}", f"{LARGEST.luts:,} or fewer", luts <= LARGEST.luts)
+    most = DEVICES[build.design.fpga.part].luts
+    yield Row("Its LUTs, packed", f"{luts:,}", f"{most:,} or fewer", luts <= most)
     yield Row(f"Its mismatches in {checked.samples:,} images", str(checked.mismatches), "0", not checked.mismatches)
 
 

@@ -10,8 +10,13 @@ from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.voter import ParallelVote, Quantiles, SerialVote
+from bitquorum.fpga.families import DEVICES, family_of
+from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
+
+TOOLCHAIN = Toolchain(family_of("85k"), DEVICES["85k"])
+"""Yosys and nextpnr for a circuit of plain LUTs."""
 
 CASES = {
     "one member": dict(members=1),

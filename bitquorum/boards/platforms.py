@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from amaranth.vendor import LatticeECP5Platform
 from amaranth_boards.ecp5_5g_evn import ECP55GEVNPlatform
 from amaranth_boards.ecpix5 import ECPIX585Platform
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
 from bitquorum.boards.adapters import FT231X, FT2232H, FT4232H, Adapter
 from bitquorum.errors import InputError
+from bitquorum.fpga.families import FAMILIES
+from bitquorum.fpga.family import Family
 
 
 class Ecpix5Revision3(ECPIX585Platform):
@@ -43,7 +44,7 @@ def adapters_of(boards: Iterable[str]) -> set[Adapter]:
 
 @dataclass(frozen=True)
 class Board:
-    """An Amaranth platform for an ECP5 board."""
+    """An Amaranth platform, with what else is known of its board."""
 
     name: str
     """This names the board's bitstream, and its part of the report."""
@@ -53,8 +54,9 @@ class Board:
     """This is None for a user's own platform."""
 
     @property
-    def part(self) -> str:
-        return f"{self.platform.device}, grade {self.platform.speed}"
+    def family(self) -> Family:
+        """The family of the board's FPGA."""
+        return next(family for family in FAMILIES if family.is_platform(self.platform))
 
 
 def _instance(place: str, class_name: str) -> Any:
@@ -77,8 +79,8 @@ def find_board(name: str) -> Board:
     # This runs the user's own code, which may raise anything.
     except Exception as error:
         raise InputError(f"{name} could not be loaded: {type(error).__name__}: {error}") from None
-    if not isinstance(platform, LatticeECP5Platform) or platform.family != "ecp5":
-        raise InputError(f"{name} is not an Amaranth platform for the ECP5")
+    if not any(family.is_platform(platform) for family in FAMILIES):
+        raise InputError(f"{name} is not an Amaranth platform for the {' or '.join(each.name for each in FAMILIES)}")
     clock = platform.resources.get((platform.default_clk, 0))
     if clock is None or clock.clock is None or ("uart", 0) not in platform.resources:
         raise InputError(f'{name} needs a `default_clk` with a frequency, and a resource "uart" number 0')

@@ -2,40 +2,12 @@
 
 from typing import Any
 
-from amaranth import Elaboratable, Instance, Module, Signal, Value
+from amaranth import Elaboratable, Module, Signal, Value
 from amaranth.lib import io
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
-from bitquorum.boards.clocking import Pll
 from bitquorum.boards.link import Link
-
-
-def _pll(pll: Pll, reference: Value, clock: Signal, locked: Signal) -> Instance:
-    feedback = Signal()
-    unused = ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PHASEDIR", "PHASESTEP", "PHASELOADREG", "PLLWAKESYNC")
-    return Instance(
-        "EHXPLLL",
-        # The loop filter's settings are the ones that `ecppll` writes.
-        a_ICP_CURRENT="12",
-        a_LPF_RESISTOR="8",
-        a_MFG_ENABLE_FILTEROPAMP="1",
-        a_MFG_GMCREF_SEL="2",
-        p_CLKI_DIV=pll.clki_div,
-        p_CLKFB_DIV=pll.clkfb_div,
-        p_FEEDBK_PATH="CLKOP",
-        p_CLKOP_ENABLE="ENABLED",
-        p_CLKOP_DIV=pll.clkop_div,
-        p_CLKOP_CPHASE=pll.clkop_div - 1,
-        p_CLKOS_ENABLE="ENABLED",
-        p_CLKOS_DIV=pll.clkos_div,
-        p_CLKOS_CPHASE=pll.clkos_div - 1,
-        i_CLKI=reference,
-        i_CLKFB=feedback,
-        o_CLKOP=feedback,
-        o_CLKOS=clock,
-        o_LOCK=locked,
-        **{f"i_{port}": 0 for port in unused},
-    )
+from bitquorum.fpga.family import Pll
 
 
 class Top(Elaboratable):
@@ -53,7 +25,7 @@ class Top(Elaboratable):
             return pin.i if direction == "i" else pin.o
 
         reference = buffer("i", platform.request(platform.default_clk, dir="-"))
-        m.submodules.pll = _pll(self._pll, reference, link.clock, locked)
+        m.submodules.pll = self._pll.instance(reference, link.clock, locked)
         pressed = buffer("i", platform.request(platform.default_rst, dir="-")) if platform.default_rst else 0
         uart = platform.request("uart", 0, dir="-")
         m.d.comb += [

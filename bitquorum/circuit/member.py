@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
+from bitquorum.circuit.pipeline import Costs
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.words import FieldSize
 from bitquorum.record import Record
@@ -28,9 +29,6 @@ class MemberShape(Record, ABC):
     In each tick a member takes one draw from each source, and gives a count for each of its outputs. The sum of an
     output's counts over a pass is its score.
     """
-
-    placer: ClassVar[str] = "static"
-    """The placer of nextpnr that gives this kind the higher clock rate."""
 
     kind: str
     """The value of `network.neuron` that makes such members."""
@@ -77,8 +75,8 @@ class MemberShape(Record, ABC):
         return []
 
     @property
-    def block_rams(self) -> int:
-        """The block RAMs that the circuit needs."""
+    def block_ram_bits(self) -> int:
+        """The width of the words that the circuit keeps in block RAM, or 0 if it keeps none."""
         return 0
 
 
@@ -95,9 +93,9 @@ class Member(MemberShape, ABC):
         """Return the same network, driven by other sources."""
 
     @property
-    def has_wide_luts(self) -> bool:
-        """Whether the circuit is made for LUTs of more than four pins. Elsewhere those cost more cells for no gain."""
-        return False
+    def most_pins(self) -> int:
+        """The pins of the widest lookup table that the circuit is designed around."""
+        return 4
 
     @property
     def rams(self) -> list[Ram]:
@@ -109,7 +107,7 @@ class Member(MemberShape, ABC):
         return self
 
     @abstractmethod
-    def luts(self, passes: int) -> Counter[str]:
+    def luts(self, costs: Costs, passes: int) -> Counter[str]:
         """Estimate the LUTs of each block of the member's circuit, up to its counts."""
 
     @abstractmethod

@@ -1,6 +1,10 @@
-"""The clocks and LUTs of the pipelined structures in `hdl.logic.pipeline`, from which larger blocks are summed."""
+"""The clocks and LUTs of the pipelined structures in `hdl.logic.pipeline`, from which larger blocks are summed.
 
-from collections.abc import Sequence
+A LUT has four pins. Whatever else a cost depends on comes from the FPGA family's `Costs`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from math import ceil
 
 from bitquorum.circuit.source import LfsrSource, Source
@@ -15,6 +19,34 @@ _GROUP_LUTS = (0, 0, 2, 2, 3, 5, 7, 8)
 """The LUTs that count each number of bits up to `COUNT_GROUP`."""
 
 
+@dataclass(frozen=True)
+class Costs:
+    """The LUTs that one FPGA family spends on the structures that are more than plain LUTs."""
+
+    adder: Callable[[int], int]
+    """The LUTs of a carry chain of this many bits."""
+    table: Callable[[int], int]
+    """The LUTs of a lookup table with this many pins."""
+    small_ram: int
+    """The LUTs of a RAM of 16 words of up to 4 bits."""
+    block_ram_bits: int
+    """The widest word that one block RAM holds for every neuron of a layer."""
+
+    def total(self, tops: Sequence[int]) -> int:
+        """Count the LUTs of a tree of carry chains over terms that have these largest values."""
+        luts = 0
+        while len(tops) > 1:
+            sums = [a + b for a, b in zip(tops[::2], tops[1::2], strict=False)]
+            luts += sum(self.adder(top.bit_length()) for top in sums)
+            tops = [tops[-1], *sums] if len(tops) % 2 else sums
+        return luts
+
+    def count(self, bits: int) -> int:
+        """Count the LUTs that count how many of `bits` bits are set."""
+        groups = [min(COUNT_GROUP, bits - start) for start in range(0, bits, COUNT_GROUP)]
+        return sum(_GROUP_LUTS[group] for group in groups) + self.total(groups)
+
+
 def tree_clocks(leaves: int) -> int:
     """Count the clocks through a binary tree that takes one for each level."""
     return (leaves - 1).bit_length()
@@ -23,27 +55,6 @@ def tree_clocks(leaves: int) -> int:
 def count_clocks(bits: int) -> int:
     """Count the clocks that it takes to count how many of `bits` bits are set."""
     return 1 + tree_clocks(ceil(bits / COUNT_GROUP))
-
-
-def adder_luts(bits: int) -> int:
-    """Count the LUTs of a carry chain, which takes cells in pairs, and one pair more to leave it."""
-    return 2 * ceil(bits / 2) + 2
-
-
-def sum_luts(tops: Sequence[int]) -> int:
-    """Count the LUTs of a tree of adders over terms that have these largest values."""
-    luts = 0
-    while len(tops) > 1:
-        sums = [a + b for a, b in zip(tops[::2], tops[1::2], strict=False)]
-        luts += sum(adder_luts(top.bit_length()) for top in sums)
-        tops = [tops[-1], *sums] if len(tops) % 2 else sums
-    return luts
-
-
-def count_luts(bits: int) -> int:
-    """Count the LUTs that count how many of `bits` bits are set."""
-    groups = [min(COUNT_GROUP, bits - start) for start in range(0, bits, COUNT_GROUP)]
-    return sum(_GROUP_LUTS[group] for group in groups) + sum_luts(groups)
 
 
 def compare_clocks(bits: int) -> int:

@@ -9,13 +9,11 @@ from pydantic import Field
 from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers, ValueAnswers
 from bitquorum.circuit.pipeline import (
     SCAN_CLOCKS,
-    adder_luts,
+    Costs,
     comparator_luts,
     compare_clocks,
     count_clocks,
-    count_luts,
     scan_luts,
-    sum_luts,
     tournament_clocks,
     tournament_luts,
     tree_clocks,
@@ -57,7 +55,7 @@ class _Voter(Record, ABC):
         """Count the clocks from the last pass's scores being held to the verdict."""
 
     @abstractmethod
-    def luts(self, scores: ScoreFormat) -> int:
+    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         """Estimate the LUTs of the voter's circuit."""
 
     def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
@@ -142,20 +140,20 @@ class SerialVote(Vote):
         checking_lead = 0 if self.review_lead is None else 1
         return SCAN_CLOCKS + self.tally_clocks(scores) + scores.outputs + checking_lead
 
-    def luts(self, scores: ScoreFormat) -> int:
+    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         bits, members, total_bits = scores.bits, scores.members, self.total_bits(scores)
-        choosing = members * (scan_luts(scores.outputs, bits) + adder_luts(bits + 1) + 4)
-        luts = choosing + count_luts(members) + scores.outputs + 30
+        choosing = members * (scan_luts(scores.outputs, bits) + costs.adder(bits + 1) + 4)
+        luts = choosing + costs.count(members) + scores.outputs + 30
         if scores.votes > 1:
-            luts += sum_luts([weight * scores.top for weight in self.most_weights]) + adder_luts(total_bits + 4)
+            luts += costs.total([weight * scores.top for weight in self.most_weights]) + costs.adder(total_bits + 4)
             luts += sum(weight.bit_count() - 1 for weight in self.most_weights) * 2 * bits
         if scores.passes > 1:
             luts += 2 * total_bits + 40
         if self.review_range is not None:
             comparisons = members if scores.passes > 1 else members - 1
-            luts += 2 * comparisons * (adder_luts(bits + 1) + bits) + 3 * bits
+            luts += 2 * comparisons * (costs.adder(bits + 1) + bits) + 3 * bits
         if self.review_lead is not None:
-            luts += adder_luts(total_bits + 1) + total_bits + 4
+            luts += costs.adder(total_bits + 1) + total_bits + 4
         return luts
 
 
@@ -201,18 +199,18 @@ class ParallelVote(Vote):
         choosing = tournament_clocks(scores.outputs, self.key_bits(scores))
         return self.tally_clocks(scores) + choosing + self.lead_clocks(scores)
 
-    def luts(self, scores: ScoreFormat) -> int:
+    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)
         vote_bits = members.bit_length() if members > 1 else 0
         luts = tournament_luts(classes, total_bits + vote_bits)
         if members > 1:
-            luts += members * (tournament_luts(classes, scores.bits) + classes) + classes * (count_luts(members) + 2)
-        luts += classes * sum_luts([weight * scores.top for weight in self.most_weights])
+            luts += members * (tournament_luts(classes, scores.bits) + classes) + classes * (costs.count(members) + 2)
+        luts += classes * costs.total([weight * scores.top for weight in self.most_weights])
         luts += classes * sum(weight.bit_count() - 1 for weight in self.most_weights) * 2 * scores.bits
         if self.review_range is not None and members > 1:
-            luts += classes * (2 * members - 1) * (adder_luts(scores.bits + 1) + scores.bits)
+            luts += classes * (2 * members - 1) * (costs.adder(scores.bits + 1) + scores.bits)
         if self.review_lead is not None:
-            luts += classes * (comparator_luts(total_bits) + 1) + 3 * total_bits + count_luts(classes)
+            luts += classes * (comparator_luts(total_bits) + 1) + 3 * total_bits + costs.count(classes)
         return luts
 
 
@@ -254,9 +252,9 @@ class Quantiles(_Voter):
         ranking = 2 + count_clocks(scores.votes)
         return SCAN_CLOCKS + ranking + 1 + scores.votes
 
-    def luts(self, scores: ScoreFormat) -> int:
-        comparing = adder_luts(scores.bits + 1)
-        ranking = scan_luts(scores.votes, scores.bits) + scores.votes * (comparing + 1) + count_luts(scores.votes)
+    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
+        comparing = costs.adder(scores.bits + 1)
+        ranking = scan_luts(scores.votes, scores.bits) + scores.votes * (comparing + 1) + costs.count(scores.votes)
         return scores.outputs * (ranking + len(set(self.ranks(scores.votes).values())) * (comparing + 4))
 
 

@@ -33,6 +33,8 @@ def _examine() -> dict[str, Finding]:
     import find_libpython
 
     from bitquorum.fpga import yowasp
+    from bitquorum.fpga.families import family_of
+    from bitquorum.settings.design import DEFAULT_PART
 
     library = (
         "with its shared library" if find_libpython.find_libpython() else "WITHOUT the shared library that cocotb needs"
@@ -42,7 +44,7 @@ def _examine() -> dict[str, Finding]:
         "python": Finding(platform.python_version(), library),
         **{name: Finding(version(name), "Python package") for name in ("bitquorum", "amaranth", "cocotb")},
         "yosys": Finding(yowasp.tool_version("yosys"), "YoWASP"),
-        "nextpnr": Finding(yowasp.tool_version("nextpnr_ecp5"), "YoWASP"),
+        "nextpnr": Finding(yowasp.tool_version(family_of(DEFAULT_PART).nextpnr), "YoWASP"),
         "verilator": _simulator("verilator"),
         "icarus": _simulator("icarus"),
         **{name: Finding(path and "found", path or "only `program` needs it") for name, path in programmers.items()},

@@ -20,7 +20,7 @@ from bitquorum.flow.dataset import read_dataset
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Budget, Candidate, Report, present
 from bitquorum.flow.synth import packed_luts
-from bitquorum.fpga.ecp5.parts import DEVICES
+from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import LaneNetwork

@@ -1,6 +1,5 @@
 """The steps that make a board's bitstream and load it."""
 
-import json
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Any
 
 from amaranth.build.run import BuildPlan, BuildProducts
 
-from bitquorum import process, progress
+from bitquorum import progress
 from bitquorum.boards.baud import clocks_per_bit
-from bitquorum.boards.clocking import Pll, pll_for
 from bitquorum.boards.link import Link
 from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top
@@ -20,13 +18,12 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import BoardReport, present
 from bitquorum.flow.store.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.fpga import yowasp
-from bitquorum.fpga.ecp5 import tools as ecp5
+from bitquorum.fpga.family import BOARD_TOP, Family, Pll
+from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.record import digest
 from bitquorum.settings import design_file
-from bitquorum.settings.design import LARGEST_PART, FpgaSettings
+from bitquorum.settings.design import FpgaSettings
 
-_TOP = "bitquorum_board"
 _INSTALL = {
     "openFPGALoader": "`apt install openfpgaloader` or `brew install openfpgaloader`",
     "openocd": "`apt install openocd` or `brew install open-ocd`",
@@ -35,27 +32,15 @@ _INSTALL = {
 
 def _plan(build: Build, board: Board, fpga: FpgaSettings) -> tuple[BuildPlan, Pll]:
     """Return Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
-    pll = pll_for(board.platform.default_clk_frequency / 1e6, fpga.clock_mhz)
+    pll = board.family.pll_for(board.platform.default_clk_frequency / 1e6, fpga.clock_mhz)
     period = clocks_per_bit(pll.output_mhz, fpga.baud, board.adapter)
-    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), _TOP, emit_src=False), pll
-
-
-def _planned_options(plan: BuildPlan, tool: str) -> list[str]:
-    commands = json.loads(plan.files[f"{plan.script}.json"])["commands"]
-    return next(list(command[1:]) for command in commands if command[0] == tool)
-
-
-def _part(board: Board, plan: BuildPlan) -> ecp5.Part:
-    options = _planned_options(plan, "nextpnr-ecp5")
-    # Amaranth gives the device's own option just before the package.
-    chip = options[options.index("--package") - 1 : options.index("--speed") + 2]
-    return ecp5.Part(board.part, (*chip, "--lpf", f"{_TOP}.lpf"))
+    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), BOARD_TOP, emit_src=False), pll
 
 
 def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) -> BoardReport:
-    fpga, part, step = build.design.fpga, _part(board, plan), BoardStep(board.name)
-    options = ecp5.Options.of(build.trained.ensemble)
-    tools = ecp5.tools(part, fpga.seed)
+    fpga, family, step = build.design.fpga, board.family, BoardStep(board.name)
+    toolchain = Toolchain.for_core(build.trained.ensemble, family.largest, family.board_chip(board.platform, plan))
+    tools = toolchain.tools(fpga.seed)
     gateware = digest(plan.digest(), tools)
 
     def make(inputs: Inputs) -> Outcome:
@@ -63,14 +48,11 @@ def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) ->
         with build.workspace(f"{board.name}.log") as (folder, log):
             plan.extract(folder)
             (folder / CORE).write_bytes(inputs.core)
-            ecp5.synthesise(folder, log, [CORE, f"{_TOP}.il"], _TOP, options)
-            resources, timing = ecp5.implement(
-                folder, log, part, options, clock_mhz, fpga.seed, ["--textcfg", f"{_TOP}.config"]
-            )
+            toolchain.synthesise(folder, log, [CORE, f"{BOARD_TOP}.il"], BOARD_TOP)
+            resources, timing = toolchain.implement(folder, log, clock_mhz, fpga.seed)
             if timing and timing.met:
                 with progress.task("Packing the bitstream"):
-                    yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)
-                files[f"{board.name}.bit"] = (folder / f"{_TOP}.bit").read_bytes()
+                    files[f"{board.name}.bit"] = family.bitstream(plan, folder, log)
         result = BoardReport(
             inputs=inputs.of_board,
             gateware=gateware,
@@ -89,7 +71,7 @@ def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) ->
 def synth_board(build: Build, name: str, changes: Mapping[str, Any]) -> None:
     """Make `<board>.bit`. If the design does not fit or misses timing, there is none, and `CheckError` is raised."""
     board = find_board(name)
-    synth.refuse_clear_misfit(build, LARGEST_PART)
+    synth.refuse_clear_misfit(build, board.family.largest)
     with build.locked():
         # Settings are saved only once the board is known to accept them.
         plan, pll = _plan(build, board, design_file.changed(build.design, changes).fpga)
@@ -102,18 +84,11 @@ def synth_board(build: Build, name: str, changes: Mapping[str, Any]) -> None:
 class _Products(BuildProducts):
     """The files that a platform's programmer asks for."""
 
-    def __init__(self, plan: BuildPlan, bitstream: bytes) -> None:
-        self._files = {**plan.files, f"{_TOP}.bit": bitstream}
+    def __init__(self, family: Family, plan: BuildPlan, bitstream: bytes) -> None:
+        self._family, self._planned, self._bitstream = family, plan.files, bitstream
 
     def get(self, filename: str, mode: str = "b") -> bytes | str:
-        if filename.endswith(".svf"):
-            with process.scratch() as name:
-                folder = Path(name)
-                (folder / "in.bit").write_bytes(self._files[f"{_TOP}.bit"])
-                yowasp.run("ecpunpack", ["in.bit", "config"], folder, folder / "log")
-                yowasp.run("ecppack", ["config", "--svf", "out.svf"], folder, folder / "log")
-                self._files[filename] = (folder / "out.svf").read_bytes()
-        content: bytes | str = self._files[filename]
+        content: bytes | str = self._planned.get(filename) or self._family.programmer_file(filename, self._bitstream)
         content = content.encode() if isinstance(content, str) else content
         return content if mode == "b" else content.decode()
 
@@ -127,11 +102,10 @@ def program(build: Build, name: str) -> Path:
             f"{build.path} has no current bitstream for {board.name}. Run `bitquorum synth` with --board {name}"
         )
     path = build.path / result.bitstream
+    plan, _ = _plan(build, board, build.design.fpga)
     try:
         with progress.stdout_to_stderr():
-            board.platform.toolchain_program(
-                _Products(_plan(build, board, build.design.fpga)[0], path.read_bytes()), _TOP
-            )
+            board.platform.toolchain_program(_Products(board.family, plan, path.read_bytes()), BOARD_TOP)
     except FileNotFoundError as error:
         how = _INSTALL.get(Path(error.filename).name, "your system's package manager")
         raise ToolError(

@@ -8,7 +8,6 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import BusSynthesis, Cosim, Report, Verilog, present
 from bitquorum.flow.store.steps import CORE, Inputs, Outcome, bus_file, bus_steps
 from bitquorum.flow.verilog import HEADING, core_on_disk
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.hdl.buses.kinds import SLAVES
 from bitquorum.hdl.buses.slave import BehindSlave
 from bitquorum.hdl.verilog import convert
@@ -84,7 +83,7 @@ def synth_bus(build: Build, bus: Bus) -> None:
     synth.refuse_clear_misfit(build)
     with build.locked():
         step, fpga, files = bus_steps(bus).synthesis, build.design.fpga, sources(build, bus)
-        tools, alone = ecp5.tools(ecp5.core_part(fpga.part), fpga.seed), synth.packed_luts(build)
+        tools, alone = synth.toolchain_for(build).tools(fpga.seed), synth.packed_luts(build)
 
         def make(inputs: Inputs) -> Outcome:
             resources, timing = synth.route(build, files, module_name(fpga.top, bus), f"{bus}-synth.log")

@@ -17,9 +17,9 @@ from bitquorum.errors import BitquorumError, CheckError, InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Cosim, Report, present
 from bitquorum.flow.store.steps import CORE, COSIM, Inputs, Outcome
+from bitquorum.flow.synth import toolchain_for
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.sim import cosim as bench
 from bitquorum.sim import loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
@@ -52,13 +52,11 @@ def compiling_ahead(build: Build) -> Iterator[None]:
 
 
 def _netlist(build: Build, core: bytes) -> dict[str, bytes]:
-    if build.trained.ensemble.shape.block_rams:
+    if build.trained.ensemble.shape.block_ram_bits:
         raise InputError("this core has block RAM, of which Yosys has no model. So only core.v can be simulated")
     with build.workspace("netlist.log") as (folder, log):
         (folder / CORE).write_bytes(core)
-        return ecp5.simulation_netlist(
-            folder, log, CORE, build.design.fpga.top, ecp5.Options.of(build.trained.ensemble)
-        )
+        return toolchain_for(build).simulation_netlist(folder, log, CORE, build.design.fpga.top)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The step that measures a core's switching activity."""
 
-import json
-
 import numpy as np
 import pandas as pd
 
@@ -11,28 +9,28 @@ from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import present
 from bitquorum.flow.store.steps import CORE, POWER, SAIF, Inputs, Outcome
-from bitquorum.flow.synth import refuse_clear_misfit
+from bitquorum.flow.synth import refuse_clear_misfit, toolchain_for
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.fpga.results import Power
 from bitquorum.fpga.toggles import activity
 from bitquorum.fpga.toggles.blocks import blocks_of_nets
 from bitquorum.fpga.toggles.saif import saif
 from bitquorum.fpga.toggles.simulator import Simulator
+from bitquorum.fpga.toolchain import mapped_module
 
 _USUAL_CLOCKS, _LEAST_ROWS, _MOST_ROWS = 25_000, 8, 1000
 
 
 def _measured(build: Build, inputs: Inputs, count: int) -> Outcome:
-    ensemble, fpga = build.trained.ensemble, build.design.fpga
+    ensemble, fpga, toolchain = build.trained.ensemble, build.design.fpga, toolchain_for(build)
     with build.workspace("power.log") as (folder, log):
         (folder / CORE).write_bytes(inputs.core)
-        ecp5.synthesise(folder, log, [CORE], fpga.top, ecp5.Options.of(ensemble))
-        module = json.loads((folder / ecp5.NETLIST).read_bytes())["modules"][fpga.top]
+        toolchain.synthesise(folder, log, [CORE], fpga.top)
+        module = mapped_module(folder, fpga.top)
     # Tables are often sorted, and neighbouring rows that are alike would toggle less than fresh ones.
     codes = np.random.default_rng(0).permutation(build.held_out.codes)[:count]
     with progress.task(f"Running {count:,} rows through the netlist"):
-        simulator = Simulator(module)
+        simulator = Simulator(toolchain.family, module)
         seen = activity.measure(simulator, ensemble, codes)
     per_answer = pd.Series(seen.toggles / count)
     by_block = per_answer.groupby(blocks_of_nets(simulator, inputs.core.decode(errors="replace"))).sum()
@@ -42,7 +40,7 @@ def _measured(build: Build, inputs: Inputs, count: int) -> Outcome:
         toggles_per_answer=per_answer.sum(),
         weighted_toggles_per_answer=per_answer @ simulator.fan_outs,
         blocks={str(name): toggles for name, toggles in by_block.sort_values(ascending=False).items()},
-        clock_edges_per_answer=simulator.flip_flops * seen.interval,
+        clock_edges_per_answer=len(simulator.flip_flops) * seen.interval,
         idle_toggles_per_clock=seen.idle_toggles_per_clock,
         clocks_per_answer=seen.interval,
         activity_factor=per_answer.mean() / seen.interval,

@@ -8,11 +8,11 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Packed, Synthesis, present
 from bitquorum.flow.store.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
-from bitquorum.fpga.ecp5 import tools as ecp5
-from bitquorum.fpga.ecp5.parts import DEVICES
 from bitquorum.fpga.estimate import estimate
+from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.results import Resources, Timing
-from bitquorum.settings.design import LARGEST_PART, PartName
+from bitquorum.fpga.toolchain import Toolchain
+from bitquorum.settings.design import PartName
 
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""
@@ -28,10 +28,16 @@ _SHRINK = {
 }
 
 
+def toolchain_for(build: Build) -> Toolchain:
+    """Return the tools for the build's core on its own part."""
+    return Toolchain.for_core(build.trained.ensemble, build.design.fpga.part)
+
+
 def _advice(build: Build) -> str:
-    blocks = estimate(build.trained.ensemble).blocks
+    part = build.design.fpga.part
+    blocks = estimate(build.trained.ensemble, part).blocks
     largest = max(blocks, key=lambda block: blocks[block])
-    larger = "" if build.design.fpga.part == LARGEST_PART else ". Or raise fpga.part, or let `run --max-luts` choose"
+    larger = "" if part == family_of(part).largest else ". Or raise fpga.part, or let `run --max-luts` choose"
     return f"Lower ensemble.members, or {_SHRINK[largest]} (the {largest} take the most){larger}"
 
 
@@ -40,7 +46,8 @@ def refuse_clear_misfit(build: Build, part: PartName | None = None) -> None:
 
     The chip is the design's, unless a `part` is given.
     """
-    guess, device = estimate(build.trained.ensemble), DEVICES[part or build.design.fpga.part]
+    part = part or build.design.fpga.part
+    guess, device = estimate(build.trained.ensemble, part), DEVICES[part]
     if guess.brams > device.block_rams:
         raise CheckError(
             f"the design cannot fit: it needs {guess.brams:,} block RAMs, where the {device.name} has "
@@ -49,7 +56,7 @@ def refuse_clear_misfit(build: Build, part: PartName | None = None) -> None:
     if guess.luts > _CLEARLY * device.luts or guess.ffs > _CLEARLY * device.flip_flops:
         raise CheckError(
             f"the design cannot fit: an estimated {guess.luts:,} LUTs and {guess.ffs:,} flip-flops, "
-            f"where the {device.name} has {device.luts:,} of each. {_advice(build)}"
+            f"where the {device.name} has {device.luts:,} and {device.flip_flops:,}. {_advice(build)}"
         )
 
 
@@ -69,14 +76,13 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
 
 def packed_luts(build: Build) -> int:
     """Return nextpnr's count of LUTs without placing or routing, which would not change it."""
+    toolchain = toolchain_for(build)
 
     def make(inputs: Inputs) -> Outcome:
         with build.workspace("pack.log") as (folder, log):
             (folder / CORE).write_bytes(inputs.core)
-            ecp5.synthesise(folder, log, [CORE], build.design.fpga.top, ecp5.Options.of(build.trained.ensemble))
-            return Outcome(
-                {"packed": Packed(inputs=inputs.of_core, luts=ecp5.pack(folder, log, ecp5.core_part()).luts)}
-            )
+            toolchain.synthesise(folder, log, [CORE], build.design.fpga.top)
+            return Outcome({"packed": Packed(inputs=inputs.of_core, luts=toolchain.pack(folder, log).luts)})
 
     with build.locked():
         core_on_disk(build)
@@ -85,12 +91,12 @@ def packed_luts(build: Build) -> int:
 
 def route(build: Build, sources: Mapping[str, bytes], top: str, log_name: str) -> tuple[Resources, Timing | None]:
     """Route Verilog files for the device, with the build's settings."""
-    fpga, options = build.design.fpga, ecp5.Options.of(build.trained.ensemble)
+    fpga, toolchain = build.design.fpga, toolchain_for(build)
     with build.workspace(log_name) as (folder, log):
         for name, content in sources.items():
             (folder / name).write_bytes(content)
-        ecp5.synthesise(folder, log, list(sources), top, options)
-        return ecp5.implement(folder, log, ecp5.core_part(fpga.part), options, fpga.clock_mhz, fpga.seed)
+        toolchain.synthesise(folder, log, list(sources), top)
+        return toolchain.implement(folder, log, fpga.clock_mhz, fpga.seed)
 
 
 def synth(build: Build) -> None:
@@ -98,7 +104,7 @@ def synth(build: Build) -> None:
     refuse_clear_misfit(build)
     with build.locked():
         fpga = build.design.fpga
-        tools = ecp5.tools(ecp5.core_part(fpga.part), fpga.seed)
+        tools = toolchain_for(build).tools(fpga.seed)
 
         def make(inputs: Inputs) -> Outcome:
             resources, timing = route(build, {CORE: inputs.core}, fpga.top, SYNTHESIS_LOG)

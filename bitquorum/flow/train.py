@@ -106,7 +106,7 @@ def training_report(name: str, fitted: Fitted, dataset: Dataset, inputs: str) ->
         training=Training(inputs=inputs, ensemble=trained.identity, notes=fitted.notes),
         validation=validation.validation(),
         latency=validation.latency(),
-        estimate=estimate(trained.ensemble),
+        estimate=estimate(trained.ensemble, trained.design.fpga.part),
     )
     return report.replaced(**evaluate.held_out(trained, dataset.test))
 

@@ -8,51 +8,51 @@ from math import ceil
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.circuit.pipeline import adder_luts, sum_luts
+from bitquorum.circuit.pipeline import Costs
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.fpga.families import family_of
 from bitquorum.fpga.results import Estimate
+from bitquorum.settings.design import PartName
 
 _SEQUENCER_LUTS, _HANDSHAKE_LUTS, _LOADER_LUTS = 50, 10, 190
 
 
-def _early_stop_luts(scores: ScoreFormat) -> int:
+def _early_stop_luts(costs: Costs, scores: ScoreFormat) -> int:
     total_bits = (scores.members * scores.top).bit_length()
-    comparing = (scores.outputs - 1) * (adder_luts(total_bits + 1) + total_bits + 6)
+    comparing = (scores.outputs - 1) * (costs.adder(total_bits + 1) + total_bits + 6)
     if scores.members == 1:
         return comparing
-    return comparing + scores.outputs * (sum_luts([scores.top_count] * scores.members) + adder_luts(total_bits))
+    return comparing + scores.outputs * (costs.total([scores.top_count] * scores.members) + costs.adder(total_bits))
 
 
-def _buffer_luts(ensemble: Ensemble) -> int:
-    """A RAM of 16 words of 4 bits takes six cells, and each bit then needs a multiplexer between the RAMs."""
+def _buffer_luts(costs: Costs, ensemble: Ensemble) -> int:
+    """Count the buffer of answers. It is made of small RAMs, and each bit needs a multiplexer between their banks."""
     implied = ensemble.voter.implied_fields(ensemble.scores)
     stored = sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
     depth = Clocks.of(ensemble).depth
     banks = 1 << max(1, depth.bit_length() - 4)
-    return _HANDSHAKE_LUTS + depth + banks * 6 * ceil(stored / 4) + stored * (banks - 1)
+    return _HANDSHAKE_LUTS + depth + banks * costs.small_ram * ceil(stored / 4) + stored * (banks - 1)
 
 
-def estimate(ensemble: Ensemble) -> Estimate:
-    """Estimate the size of the core for `ensemble`, block by block."""
-    scores, blocks = ensemble.scores, Counter[str]()
+def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
+    """Estimate the size of the core for `ensemble` on a part, block by block."""
+    costs, scores, blocks = family_of(part).costs, ensemble.scores, Counter[str]()
     for member in ensemble.members:
-        blocks.update(member.luts(ensemble.passes))
+        blocks.update(member.luts(costs, ensemble.passes))
     # The counters that add an output's counts up to its score are charged to the neurons.
     counters = scores.members * scores.outputs
     if ensemble.length > 1:
-        blocks["neurons"] += counters * adder_luts(scores.bits)
-        blocks["voter"] = ensemble.voter.luts(scores) + _SEQUENCER_LUTS
+        blocks["neurons"] += counters * costs.adder(scores.bits)
+        blocks["voter"] = ensemble.voter.luts(costs, scores) + _SEQUENCER_LUTS
     else:
-        blocks["voter"] = ensemble.voter.luts(scores) + _buffer_luts(ensemble)
+        blocks["voter"] = ensemble.voter.luts(costs, scores) + _buffer_luts(costs, ensemble)
     if ensemble.early_stop:
-        blocks["voter"] += _early_stop_luts(scores)
+        blocks["voter"] += _early_stop_luts(costs, scores)
     if ensemble.is_reloadable:
         blocks["loader"] = _LOADER_LUTS
 
     in_members = sum(member.flip_flops() for member in ensemble.members) + 2 * counters * scores.bits
     queued = ensemble.answer_word.bits * Clocks.of(ensemble).depth
-    flip_flops, rams = (
-        ensemble.inputs * ensemble.bits + in_members + queued,
-        sum(each.block_rams for each in ensemble.members),
-    )
+    flip_flops = ensemble.inputs * ensemble.bits + in_members + queued
+    rams = scores.members * ceil(ensemble.shape.block_ram_bits / costs.block_ram_bits)
     return Estimate(luts=blocks.total(), blocks=blocks, ffs=flip_flops, brams=rams)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.reading import Reading
 from bitquorum.flow.store.report import Report
-from bitquorum.fpga.ecp5.parts import DEVICES, Device
+from bitquorum.fpga.families import DEVICES
+from bitquorum.fpga.family import Device
 from bitquorum.fpga.results import Power, Resources, Timing
 from bitquorum.importers.results import Conversion
 from bitquorum.train.scoring.results import Accuracy, Error

@@ -11,9 +11,8 @@ from bitquorum.settings.names import check_module_name
 from bitquorum.settings.network import NETWORKS, NetworkSettings
 
 PartName = Literal["85k", "45k", "25k", "12k"]
-
-
-LARGEST_PART: PartName = "85k"
+"""The parts of all the families in `fpga.families`."""
+DEFAULT_PART: PartName = "85k"
 
 
 class EnsembleSettings(Record):
@@ -95,7 +94,7 @@ class FpgaSettings(Record):
     """The Verilog and its synthesis. Changing these needs no new training."""
 
     part: PartName = Field(
-        LARGEST_PART, description='The ECP5 that the core alone is routed for: "85k", "45k", "25k" or "12k".'
+        DEFAULT_PART, description='The FPGA that the core alone is routed for: "85k", "45k", "25k" or "12k".'
     )
     clock_mhz: float = Field(100, ge=1, le=400, description="The clock that timing must meet.")
     top: Annotated[str, AfterValidator(check_module_name)] = Field(

@@ -70,7 +70,7 @@ def length(design: Design, dataset: Dataset) -> Length:
                 quality=task.quality(float(outcomes.mean())),
                 low=low,
                 high=high,
-                estimated_luts=estimate(ensemble).luts,
+                estimated_luts=estimate(ensemble, design.fpga.part).luts,
                 latency=Clocks.of(ensemble).max_latency,
             )
         )

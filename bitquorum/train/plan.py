@@ -5,8 +5,8 @@ from typing import Any
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.errors import InputError
-from bitquorum.fpga.ecp5.parts import LARGEST
 from bitquorum.fpga.estimate import estimate
+from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.data import USUAL_HEADROOM
 from bitquorum.settings.design import Design
@@ -15,6 +15,7 @@ from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 
+LARGEST = DEVICES["85k"]
 _COMFORTABLE = 0.6
 """An open width is narrowed until the design takes no more than this share of the chip."""
 _NUMBER_BYTES, _DRAW_COPIES = 8, 2
@@ -26,7 +27,8 @@ def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
     """Estimate the LUTs and block RAMs of a design before it is trained, as so many cores of one member each."""
     members, alone = design.ensemble.members, design.replaced(ensemble=design.ensemble.replaced(members=1))
     sketch = KINDS[design.network.neuron].sketch(design, schema)
-    return members * estimate(ensemble_of(alone, (sketch,))).luts, members * sketch.block_rams
+    one = estimate(ensemble_of(alone, (sketch,)), design.fpga.part)
+    return members * one.luts, members * one.brams
 
 
 def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:

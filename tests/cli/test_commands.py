@@ -44,13 +44,14 @@ def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli
 
 
 def test_a_core_that_does_not_fit_is_status_1_with_its_figures(cli, build, monkeypatch):
-    def tiny_chip(report):
+    def tiny_chip(toolchain, report):
         report["utilization"]["TRELLIS_COMB"]["available"] = 100
-        return counted(report)
+        return counted(toolchain, report)
 
-    from bitquorum.fpga.ecp5.tools import _resources as counted
+    from bitquorum.fpga.toolchain import Toolchain
 
-    monkeypatch.setattr("bitquorum.fpga.ecp5.tools._resources", tiny_chip)
+    counted = Toolchain._resources
+    monkeypatch.setattr(Toolchain, "_resources", tiny_chip)
     status, out, err = cli("synth", build.path, "--json")
     report = json.loads(out)
     assert (status, report["resources"]["fits"], "timing" in report) == (1, False, False)

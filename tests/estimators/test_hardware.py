@@ -5,8 +5,8 @@ from amaranth.back import verilog
 
 import bitquorum
 from bitquorum.errors import InputError
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.model.ensemble import Model
+from tests.designs import TOOLCHAIN
 
 
 @pytest.fixture
@@ -20,10 +20,8 @@ def test_the_component_has_a_field_for_each_column_and_goes_through_a_users_own_
     assert [name for name, _ in core.rows.payload.shape()] == list(ensemble.codes(rows))
     assert "od280_od315_of_diluted_wines" in ensemble.codes(rows)
     (tmp_path / "mine.v").write_text(verilog.convert(core, name="mine"))
-    ecp5.synthesise(tmp_path, tmp_path / "log", ["mine.v"], "mine", ecp5.Options())
-    assert ecp5.pack(tmp_path, tmp_path / "log", ecp5.core_part()).luts == pytest.approx(
-        build.report.estimate.luts, rel=0.2
-    )
+    TOOLCHAIN.synthesise(tmp_path, tmp_path / "log", ["mine.v"], "mine")
+    assert TOOLCHAIN.pack(tmp_path, tmp_path / "log").luts == pytest.approx(build.report.estimate.luts, rel=0.2)
 
 
 @pytest.mark.parametrize("settings", [{}, {"network.neuron": "table"}], ids=["lanes", "tables"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bitquorum.explore import budget
 from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
-from bitquorum.fpga.ecp5.parts import DEVICES
+from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file
 from bitquorum.train import fit, search
 from tests.conftest import SMALL

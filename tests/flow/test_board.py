@@ -88,7 +88,9 @@ def test_each_revision_of_the_ecpix5_is_programmed_through_its_own_cable(name, c
     (tmp_path / "loader").chmod(0o755)
     monkeypatch.setenv("OPENFPGALOADER", str(tmp_path / "loader"))
     board = find_board(name)
-    board.platform.toolchain_program(_Products(_plan(build, board, build.design.fpga)[0], b""), "bitquorum_board")
+    board.platform.toolchain_program(
+        _Products(board.family, _plan(build, board, build.design.fpga)[0], b""), "bitquorum_board"
+    )
     assert (tmp_path / "called").read_text() == f"-c {cable}\n"
 
 

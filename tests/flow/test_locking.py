@@ -47,7 +47,7 @@ def test_two_boards_at_once_both_keep_their_bitstreams(build, monkeypatch):
         if text.startswith("Waiting for another bitquorum command"):
             waiting.set()
 
-    def implement(folder, *_):
+    def implement(toolchain, folder, *_):
         started.set()
         assert waiting.wait(60)
         shutil.copy(folder / "core.v", folder / "bitquorum_board.bit")
@@ -55,9 +55,9 @@ def test_two_boards_at_once_both_keep_their_bitstreams(build, monkeypatch):
         return Resources(luts=1, ffs=1, brams=0, dsps=0, fits=True), timing
 
     monkeypatch.setattr("bitquorum.progress.say", say)
-    monkeypatch.setattr(board.ecp5, "synthesise", lambda *_: None)
-    monkeypatch.setattr(board.ecp5, "implement", implement)
-    monkeypatch.setattr(board.yowasp, "run", lambda *_: None)
+    monkeypatch.setattr(board.Toolchain, "synthesise", lambda *_: None)
+    monkeypatch.setattr(board.Toolchain, "implement", implement)
+    monkeypatch.setattr("bitquorum.fpga.yowasp.run", lambda *_: None)
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(board.synth_board, Build.open(build.path), "ulx3s-85f", {})
         assert started.wait(60)

@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 
-from bitquorum.fpga.ecp5.parts import DEVICES
+from bitquorum.fpga.families import DEVICES
 
 
 def test_a_smaller_part_is_routed_for_and_its_own_size_is_the_limit(cli, build, monkeypatch):

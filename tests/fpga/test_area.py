@@ -2,11 +2,10 @@
 
 import pytest
 
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.fpga.estimate import estimate
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
-from tests.designs import random_ensemble
+from tests.designs import TOOLCHAIN, random_ensemble
 
 BASELINE_LUTS = 1565
 
@@ -20,8 +19,8 @@ def ensemble():
 def luts(ensemble, tmp_path_factory):
     folder = tmp_path_factory.mktemp("area")
     (folder / "core.v").write_text(convert(AxiStreamCore(ensemble), "core"))
-    ecp5.synthesise(folder, folder / "log", ["core.v"], "core", ecp5.Options())
-    return ecp5.pack(folder, folder / "log", ecp5.core_part()).luts
+    TOOLCHAIN.synthesise(folder, folder / "log", ["core.v"], "core")
+    return TOOLCHAIN.pack(folder, folder / "log").luts
 
 
 def test_a_small_design_stays_within_3_percent_of_its_baseline(luts):
@@ -30,5 +29,5 @@ def test_a_small_design_stays_within_3_percent_of_its_baseline(luts):
 
 
 def test_the_estimate_is_within_15_percent(ensemble, luts):
-    guess = estimate(ensemble)
+    guess = estimate(ensemble, "85k")
     assert guess.luts == sum(guess.blocks.values()) == pytest.approx(luts, rel=0.15)

@@ -1,6 +1,5 @@
 """Toggle counts against a count by hand, and against Icarus running Yosys's own models of the cells."""
 
-import json
 import os
 import re
 import subprocess
@@ -9,36 +8,36 @@ import numpy as np
 import pytest
 
 from bitquorum.errors import CheckError
-from bitquorum.fpga.ecp5 import tools as ecp5
 from bitquorum.fpga.toggles import activity
 from bitquorum.fpga.toggles.simulator import Simulator
+from bitquorum.fpga.toolchain import Toolchain, mapped_module
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim.simulators import simulator
-from tests.designs import CASES, random_codes, random_ensemble, spiking_ensemble
+from tests.designs import CASES, TOOLCHAIN, random_codes, random_ensemble, spiking_ensemble
 from tests.hdl.test_loader import RELOADABLE
 
 
-def mapped(verilog, folder, options):
+def mapped(verilog, folder, toolchain):
     (folder / "core.v").write_text(verilog)
-    files = ecp5.simulation_netlist(folder, folder / "log", "core.v", "core", options)
-    return Simulator(json.loads((folder / ecp5.NETLIST).read_bytes())["modules"]["core"]), files
+    files = toolchain.simulation_netlist(folder, folder / "log", "core.v", "core")
+    return Simulator(toolchain.family, mapped_module(folder, "core")), files
 
 
 def core_of(ensemble, folder):
-    return mapped(convert(AxiStreamCore(ensemble), "core"), folder, ecp5.Options.of(ensemble))
+    return mapped(convert(AxiStreamCore(ensemble), "core"), folder, Toolchain.for_core(ensemble, "85k"))
 
 
 def test_a_tiny_circuit_toggles_as_counted_by_hand(tmp_path):
     verilog = "module core(input clk, a, b, output reg q, r); always @(posedge clk) {r, q} <= {q, a & b}; endmodule"
-    circuit, _ = mapped(verilog, tmp_path, ecp5.Options())
+    circuit, _ = mapped(verilog, tmp_path, TOOLCHAIN)
     for a, b in [(0, 0), (1, 0), (1, 1), (1, 1), (0, 1), (1, 1)]:
         circuit.tick(a=a, b=b)
     # a & b is 0 0 1 1 0 1, so q is 0 0 0 1 1 0 and r is 0 0 0 0 1 1. Both r and the port read q.
     counted = zip(circuit.toggles.tolist(), circuit.clocks_high.tolist(), circuit.fan_outs.tolist(), strict=True)
     assert sorted(counted) == [(1, 2, 1), (2, 2, 2), (3, 3, 1)]
-    assert circuit.flip_flops == 2
+    assert len(circuit.flip_flops) == 2
 
 
 def toggles_in_waveform(vcd):

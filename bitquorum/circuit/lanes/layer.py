@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from bitquorum.circuit.pipeline import adder_luts, count_clocks, count_luts
+from bitquorum.circuit.pipeline import Costs, count_clocks
 from bitquorum.circuit.source import Source
 from bitquorum.record import Record
 from bitquorum.settings import limits
@@ -101,16 +101,16 @@ class Layer(Record):
         edges = {stop for lane in lanes for _, _, stop in lane.windows()} - {self.phases}
         return sum(lane.luts(self.phases) for lane in lanes) + round(len(edges) * max(1, self.source.bits / 3.5))
 
-    def neuron_luts(self) -> int:
+    def neuron_luts(self, costs: Costs) -> int:
         """Estimate the LUTs with which one neuron counts its lanes and steps its state."""
         if not self.is_hidden:
-            return count_luts(self.lanes)
+            return costs.count(self.lanes)
         if self.steps_at_once:
-            return count_luts(self.lanes) + 2 * (self.state_bits - 1)
+            return costs.count(self.lanes) + 2 * (self.state_bits - 1)
         count_bits = self.lanes.bit_length()
         # Up to four lanes go straight into the tables that add the bias.
-        counting = count_bits + (count_luts(self.lanes) if self.lanes > 4 else 0)
-        return counting + adder_luts(max(self.state_bits, count_bits) + 2) + 1
+        counting = count_bits + (costs.count(self.lanes) if self.lanes > 4 else 0)
+        return counting + costs.adder(max(self.state_bits, count_bits) + 2) + 1
 
     @model_validator(mode="after")
     def _lanes_fit(self) -> Self:

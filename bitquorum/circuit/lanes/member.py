@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from bitquorum.circuit.lanes.layer import Layer
 from bitquorum.circuit.member import Member
-from bitquorum.circuit.pipeline import source_luts
+from bitquorum.circuit.pipeline import Costs, source_luts
 from bitquorum.circuit.source import Dropout, Source
 
 ENCODER_CLOCKS = 2
@@ -80,7 +80,7 @@ class LaneMember(Member):
         # The next mask must have been drawn, and the current one must have reached every layer.
         return max(self.dropout.steps(self.hidden) + 3, self.latency + 1) if self.dropout else 1
 
-    def luts(self, passes: int) -> Counter[str]:
+    def luts(self, costs: Costs, passes: int) -> Counter[str]:
         live = self.live()
         sources = sum(source_luts(source, passes) for source in self.sources)
         multiplexers = len(live.intersection(range(self.inputs))) * max(self.bits / 2, self.bits - 2)
@@ -88,7 +88,7 @@ class LaneMember(Member):
         for layer, span in zip(self.layers, self.spans(), strict=True):
             neurons = [neuron for number, neuron in zip(span, layer.neurons, strict=True) if number in live]
             luts["lanes"] += layer.lane_luts(neurons)
-            luts["neurons"] += len(neurons) * layer.neuron_luts()
+            luts["neurons"] += len(neurons) * layer.neuron_luts(costs)
         if self.dropout:
             luts["neurons"] += 25 + 5 * self.dropout.per_step
         return luts

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from math import ceil
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +10,13 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import MEMORY_BITS, Member
-from bitquorum.circuit.pipeline import adder_luts, comparator_luts, source_luts
+from bitquorum.circuit.pipeline import Costs, comparator_luts, source_luts
 from bitquorum.circuit.source import Lfsr, Source
 from bitquorum.circuit.words import FieldSize, Word
 from bitquorum.settings import limits
 
 THRESHOLD_FRACTION_BITS = 8
 """A threshold counts matches, with this many bits after the point."""
-_RAM_BITS = 36
-"""A block RAM has 512 words of this width."""
 
 
 class SpikingMember(Member):
@@ -33,7 +31,6 @@ class SpikingMember(Member):
     """
 
     kind: Literal["spiking"] = "spiking"
-    placer: ClassVar[str] = "heap"
     code_bits: int = Field(ge=1, le=12)
     length: int = Field(ge=2)
     """The ticks for which each neuron is compared with a row. The neurons take turns."""
@@ -132,12 +129,12 @@ class SpikingMember(Member):
         return self.neurons * (self.length + 1) + self.matching_clocks + 4
 
     @property
-    def block_rams(self) -> int:
-        return ceil((self.inputs * self.bits + self.threshold_bits) / _RAM_BITS)
+    def block_ram_bits(self) -> int:
+        return self.inputs * self.bits + self.threshold_bits
 
-    def luts(self, passes: int) -> Counter[str]:
+    def luts(self, costs: Costs, passes: int) -> Counter[str]:
         sources = round(sum(source_luts(source, passes) + self.bits for source in self.sources))
-        thresholds = 2 * (adder_luts(self.threshold_bits + 1) + self.threshold_bits) + 2 * adder_luts(self.match_bits)
+        thresholds = 2 * (costs.adder(self.threshold_bits + 1) + self.threshold_bits) + 2 * costs.adder(self.match_bits)
         return Counter(
             encoders=sources + 2 * self.inputs * comparator_luts(self.bits),
             counts=self.inputs + adder_tree([0] * self.inputs).luts,

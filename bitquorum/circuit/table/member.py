@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import Member, Ram
-from bitquorum.circuit.pipeline import source_luts
+from bitquorum.circuit.pipeline import Costs, source_luts
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
-
-_RAM_CELLS = 6
-"""Distributed RAM comes in pieces of 16 words, each of which takes three slices."""
 
 
 class Addend(NamedTuple):
@@ -29,7 +26,6 @@ class TableMember(Member):
     """Comparators, then layers of lookup tables, then a count of the last layer's tables for each class."""
 
     kind: Literal["table"] = "table"
-    placer: ClassVar[str] = "heap"
     code_bits: int = Field(ge=1, le=12)
     input_sources: tuple[Source, ...]
     """The inputs take these sources in turn. A member that runs for a single tick needs none."""
@@ -84,8 +80,8 @@ class TableMember(Member):
         return self.bank.latency + len(self.layers) + adder_tree(self.places).latency
 
     @property
-    def has_wide_luts(self) -> bool:
-        return any(len(table.pins) > 4 for layer in self.layers for table in layer)
+    def most_pins(self) -> int:
+        return max(len(table.pins) for layer in self.layers for table in layer)
 
     @property
     def is_reloadable(self) -> bool:
@@ -109,18 +105,16 @@ class TableMember(Member):
             live.insert(0, {pin for table in live[0] for pin in layer[table].pins})
         return live
 
-    def luts(self, passes: int) -> Counter[str]:
+    def luts(self, costs: Costs, passes: int) -> Counter[str]:
         comparators, *tables = self.live()
         sources = round(sum(source_luts(source, passes) for source in self.sources))
-        # A cell has four pins, and free multiplexers join two cells for five pins or four cells for six.
-        cells = [
-            (_RAM_CELLS if depth < self.layers_in_ram else 1) << max(0, len(self.layers[depth][number].pins) - 4)
-            for depth, numbers in enumerate(tables)
-            for number in numbers
-        ]
+        cells = 0
+        for depth, numbers in enumerate(tables):
+            for pins in (len(self.layers[depth][number].pins) for number in numbers):
+                cells += costs.small_ram << max(0, pins - 4) if depth < self.layers_in_ram else costs.table(pins)
         return Counter(
             encoders=sources + self.bank.luts(comparators),
-            tables=sum(cells),
+            tables=cells,
             counts=self.outputs * adder_tree(self.places).luts,
         )
 

@@ -14,7 +14,7 @@ from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.flow.store.report import BoardReport, BusSynthesis, Cosim, Report, Verilog
 from bitquorum.record import digest
-from bitquorum.settings.design import LARGEST_PART
+from bitquorum.settings.design import DEFAULT_PART
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
 CORE, CORE_JSON, PAGE, SYNTHESIS_LOG = "core.v", "core.json", "report.html", "synth.log"
@@ -61,7 +61,7 @@ class Inputs:
     @cached_property
     def of_routing(self) -> str:
         part = self.trained.design.fpga.part
-        return self._on_any_part if part == LARGEST_PART else digest(self._on_any_part, part)
+        return self._on_any_part if part == DEFAULT_PART else digest(self._on_any_part, part)
 
     @cached_property
     def of_board(self) -> str:

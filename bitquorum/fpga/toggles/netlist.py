@@ -1,13 +1,51 @@
 """A mapped netlist in a form that is quick to simulate: lookup tables, flip-flops and writes to RAM."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ZERO, ONE = 0, 1
 """These nets are the constants. Yosys numbers all the others from 2."""
+
+
+def nets_of(bits: Sequence[int | str]) -> list[int]:
+    """Number the bits of a wire in Yosys's JSON netlist, where a constant is text."""
+    return [ONE if bit == "1" else ZERO if isinstance(bit, str) else bit for bit in bits]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One cell of Yosys's JSON netlist."""
+
+    entry: Mapping[str, Any]
+
+    @property
+    def kind(self) -> str:
+        """The cell's name in its family's library."""
+        return str(self.entry["type"])
+
+    def nets(self, port: str) -> list[int]:
+        """Return the nets on a port. One that is constant or unconnected is `ZERO` or `ONE`."""
+        return nets_of(self.entry["connections"].get(port) or ["0"])
+
+    def net(self, port: str) -> int:
+        """Return the net on a port of one bit."""
+        return self.nets(port)[0]
+
+    def on_ports(self, direction: str) -> list[int]:
+        """Return the nets, other than constants, on all of the cell's "input" or "output" ports."""
+        ports = (port for port, own in self.entry["port_directions"].items() if own == direction)
+        return [net for port in ports for net in self.nets(port) if net > ONE]
+
+    def text(self, parameter: str, default: str = "") -> str:
+        """Return a parameter that is a word."""
+        return str(self.entry["parameters"].get(parameter, default)).strip()
+
+    def number(self, parameter: str) -> int:
+        """Return a parameter that is a number. Its unknown bits are 0, as on the chip."""
+        return int(self.text(parameter, "0").replace("x", "0"), 2)
 
 
 class MappedLut(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.fpga.ecp5.cells import Cell, add_cell
-from bitquorum.fpga.toggles.netlist import ONE, ZERO, Netlist
+from bitquorum.errors import ToolError
+from bitquorum.fpga.family import Family
+from bitquorum.fpga.toggles.netlist import ONE, Cell, Netlist, nets_of
 from bitquorum.jit import njit
 
 Nets = NDArray[np.uint32]
@@ -55,12 +56,9 @@ def _write(writes: _Addresses, data: Nets, enables: Nets, bits: Bits, values: Bi
 class Simulator:
     """A module of Yosys's JSON netlist, from its power-up on. It counts the nets that cells drive, and the ports."""
 
-    def __init__(self, module: Mapping[str, Any]) -> None:
-        self.cells = [Cell(entry) for entry in module["cells"].values()]
-        self._ports = {
-            name: _nets(bit if isinstance(bit, int) else ONE if bit == "1" else ZERO for bit in port["bits"])
-            for name, port in module["ports"].items()
-        }
+    def __init__(self, family: Family, module: Mapping[str, Any]) -> None:
+        self.cells = [Cell(entry) for entry in module["cells"].values() if entry["type"] != "$scopeinfo"]
+        self._ports = {name: _nets(nets_of(port["bits"])) for name, port in module["ports"].items()}
         self.nets = np.array([net for cell in self.cells for net in cell.on_ports("output")], np.intp)
         """The nets that cells drive. The arrays below have an entry for each."""
         self._watched = np.concatenate([self.nets, *self._ports.values()])
@@ -69,11 +67,13 @@ class Simulator:
         )
         readers = Counter(net for own in (*(cell.on_ports("input") for cell in self.cells), *outputs) for net in own)
         self.fan_outs = np.array([readers[net] for net in self.nets.tolist()])
-        self.flip_flops = sum(cell.kind == "TRELLIS_FF" for cell in self.cells)
+        self.flip_flops = [cell for cell in self.cells if cell.kind in family.flip_flops]
 
         self.netlist = netlist = Netlist(1 + max(int(self.nets.max()), *readers, *map(max, self._ports.values())))
         for cell in self.cells:
-            add_cell(netlist, cell)
+            if cell.kind not in family.cells:
+                raise ToolError(f"the netlist has a cell of the kind {cell.kind}, which bitquorum cannot simulate")
+            family.cells[cell.kind](netlist, cell)
         tables, writes, flip_flops = netlist.in_order(), netlist.writes, netlist.flip_flops
         self._tables = _Addresses.of((each.start for each in tables), [each.pins for each in tables])
         self._writes = _Addresses.of((each.start for each in writes), [each.address for each in writes])

@@ -10,6 +10,8 @@ import pandas as pd
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import PAGE, Outcome
+from bitquorum.fpga.families import family_of
+from bitquorum.fpga.family import Family
 from bitquorum.fpga.results import Timing
 from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
@@ -24,10 +26,10 @@ from bitquorum.studies.ticks import by_ticks
 from bitquorum.train.scoring.results import failure
 
 
-def _path(timing: Timing) -> pd.DataFrame:
-    """Cells in a row that Yosys named after the same signal are one line."""
-    lines = []
-    for name, group in groupby(timing.critical_path, lambda hop: re.split(r"_(?:TRELLIS|LUT4|CCU2C)", hop.cell)[0]):
+def _path(timing: Timing, family: Family) -> pd.DataFrame:
+    """Tabulate the critical path. Yosys names a cell after a signal and its own kind, and each signal gets one line."""
+    lines, kind = [], re.compile("|".join(f"_{each}" for each in family.cells))
+    for name, group in groupby(timing.critical_path, lambda hop: kind.split(hop.cell)[0]):
         hops = list(group)
         delays = sum(hop.logic_ns for hop in hops), sum(hop.routing_ns for hop in hops)
         lines.append([name, len(hops), *(f"{delay:.2f}" for delay in delays)])
@@ -64,7 +66,7 @@ def write_page(build: Build) -> None:
         images=images,
         labels=trained.encoding.labels,
         confusion=confusion,
-        path=_path(report.timing) if report.timing else None,
+        path=_path(report.timing, family_of(build.design.fpga.part)) if report.timing else None,
         # The page is for sending on, so it does not say where the user keeps their files.
         settings={
             key: value for key, value in design_file.values(build.design).items() if key not in design_file.FILES

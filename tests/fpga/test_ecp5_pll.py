@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from bitquorum.boards.clocking import Pll, pll_for
 from bitquorum.errors import InputError
 from bitquorum.fpga import yowasp
+from bitquorum.fpga.ecp5.pll import Pll, pll_for
 
 
 def nearest(input_mhz, wanted):

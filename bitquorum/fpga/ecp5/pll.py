@@ -1,8 +1,10 @@
-"""The arithmetic of the PLL."""
+"""The ECP5's PLL: its arithmetic and its primitive."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, floor
+
+from amaranth import Instance, Signal, Value
 
 from bitquorum.errors import InputError
 
@@ -32,6 +34,33 @@ class Pll:
     @property
     def output_mhz(self) -> float:
         return self.vco_mhz / self.clkos_div
+
+    def instance(self, reference: Value, clock: Value, locked: Value) -> Instance:
+        feedback = Signal()
+        unused = ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PHASEDIR", "PHASESTEP", "PHASELOADREG", "PLLWAKESYNC")
+        return Instance(
+            "EHXPLLL",
+            # The loop filter's settings are the ones that `ecppll` writes.
+            a_ICP_CURRENT="12",
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKI_DIV=self.clki_div,
+            p_CLKFB_DIV=self.clkfb_div,
+            p_FEEDBK_PATH="CLKOP",
+            p_CLKOP_ENABLE="ENABLED",
+            p_CLKOP_DIV=self.clkop_div,
+            p_CLKOP_CPHASE=self.clkop_div - 1,
+            p_CLKOS_ENABLE="ENABLED",
+            p_CLKOS_DIV=self.clkos_div,
+            p_CLKOS_CPHASE=self.clkos_div - 1,
+            i_CLKI=reference,
+            i_CLKFB=feedback,
+            o_CLKOP=feedback,
+            o_CLKOS=clock,
+            o_LOCK=locked,
+            **{f"i_{port}": 0 for port in unused},
+        )
 
 
 def _candidates(input_mhz: float, wanted_mhz: float) -> Iterator[Pll]:
