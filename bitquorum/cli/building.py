@@ -38,6 +38,7 @@ def run(
     folder, budget = options.output_folder(out, name), None
     train.claim(folder, PAGE, "cosim.log", "synth.log")
     if max_luts or max_clocks:
+        settings = train.with_kept_fpga(folder, settings)
         if not overwrite:
             train.refuse_other_data(folder, settings, read_dataset(settings)[1].reading.digest)
         with workers() as pool:

@@ -123,6 +123,7 @@ def import_models(
 ) -> Build:
     """Imitate the models in the folder `out`, unless that already holds the result."""
     train.claim(out)
+    design = train.with_kept_fpga(out, design)
     with progress.task("Reading the data"):
         table = load_table(design.data)
     design, matched = match_design(design, sources, table, output)

@@ -37,7 +37,7 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     settings = {key: value for key, value in design_file.given(design).items() if not key.startswith(unread)}
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
-    return digest(settings, rows, code_digest(), *more)
+    return digest(settings, design.fpga.part, rows, code_digest(), *more)
 
 
 def claim(out: Path, *more: str) -> None:
@@ -71,17 +71,20 @@ def _given_fpga(design: Design) -> dict[str, Any]:
     return {key: value for key, value in design_file.given(design).items() if key.startswith("fpga.")}
 
 
-def _kept_fpga(out: Path, design: Design) -> dict[str, Any]:
-    """Return the `fpga` settings that the build in `out` has changed, as `verilog --set` does, and `design` lacks."""
+def with_kept_fpga(out: Path, design: Design) -> Design:
+    """Add the `fpga` settings that the build in `out` has changed, as `synth --set` does, and that `design` lacks.
+
+    This comes before training, which budgets for the part.
+    """
     try:
         earlier = _given_fpga(Build.open(out).design)
     except InputError:
-        return {}
+        return design
     given, defaults = design_file.given(design), design_file.values(design)
     kept = {key: value for key, value in earlier.items() if key not in given and value != defaults.get(key)}
     for key, value in kept.items():
         progress.say(f"{key} stays {value}, as in {out}")
-    return kept
+    return design_file.changed(design, kept)
 
 
 def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
@@ -143,15 +146,13 @@ def unless_up_to_date(
         return build
     if not overwrite:
         refuse_other_data(out, design, dataset.reading.digest)
-    trained, report = make()
-    trained = trained.with_design(design_file.changed(trained.design, _kept_fpga(out, design)))
-    return save(out, dataset, trained, report, overwrite)
+    return save(out, dataset, *make(), overwrite)
 
 
 def train(name: str, design: Design, out: Path, *, overwrite: bool = False) -> Build:
     """Train `design` into the folder `out`, unless that already holds the result."""
     claim(out)
-    design, dataset = read_dataset(design)
+    design, dataset = read_dataset(with_kept_fpga(out, design))
     inputs = training_inputs(design, dataset)
     return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset), overwrite)
 

@@ -59,7 +59,7 @@ def update(old: Build, data: str, changes: Mapping[str, Any], out: Path, *, over
     refuse_fixed(old.trained)
     if out.resolve() == old.path.resolve():
         raise InputError(f"{out} holds the core that the new weights are for. Choose another folder with --out")
-    design = _design_for(old, data, changes)
+    design = train.with_kept_fpga(out, _design_for(old, data, changes))
     train.claim(out, WEIGHTS)
     with progress.task("Reading the data"):
         design, table = _read(old, design, "data.skip" in changes)

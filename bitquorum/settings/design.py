@@ -91,10 +91,10 @@ class TrainSettings(Record):
 
 
 class FpgaSettings(Record):
-    """The Verilog and its synthesis. Changing these needs no new training."""
+    """The Verilog and its synthesis. A trained build can change these, though training budgets for the part."""
 
     part: PartName = Field(
-        DEFAULT_PART, description='The FPGA that the core alone is routed for: "85k", "45k", "25k" or "12k".'
+        DEFAULT_PART, description='The FPGA that the core is sized and routed for: "85k", "45k", "25k" or "12k".'
     )
     clock_mhz: float = Field(100, ge=1, le=400, description="The clock that timing must meet.")
     top: Annotated[str, AfterValidator(check_module_name)] = Field(

@@ -86,6 +86,7 @@ def learning_key(design: Design, schema: Schema, rows: int) -> str:
         "ensemble.members",
         "ensemble.bootstrap",
         "ensemble.replace",
+        "fpga.part",
     )
     if KINDS[design.network.neuron].learns_its_streams:
         used += ("stream.length", "stream.source", "ensemble.passes")
@@ -111,7 +112,7 @@ def _notes(asked: Design, resolved: ResolvedDesign, chosen: Changes) -> list[str
     if "ensemble.members" in chosen:
         notes.append(
             f"There are {resolved.ensemble.members} members, since {asked.ensemble.members} of this network would "
-            f"pass {search.MOST_LUTS:,} LUTs (ensemble.members)"
+            f"pass {search.most_luts(asked):,} LUTs (ensemble.members)"
         )
     if asked.stream.source is None and resolved.stream.source == "sobol":
         notes.append("The sources are Sobol, since LFSRs were too noisy for this network (stream.source)")

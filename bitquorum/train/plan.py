@@ -6,7 +6,7 @@ from typing import Any
 from bitquorum.circuit.schema import Schema
 from bitquorum.errors import InputError
 from bitquorum.fpga.estimate import estimate
-from bitquorum.fpga.families import DEVICES
+from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.data import USUAL_HEADROOM
 from bitquorum.settings.design import Design
@@ -15,12 +15,16 @@ from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 
-LARGEST = DEVICES["85k"]
 _COMFORTABLE = 0.6
 """An open width is narrowed until the design takes no more than this share of the chip."""
 _NUMBER_BYTES, _DRAW_COPIES = 8, 2
 _MORE_SOURCES = 3
 """A member has at most this many more sources than hidden layers."""
+
+
+def comfortable_luts(design: Design) -> int:
+    """Return the LUTs that a design's open settings may fill on its part."""
+    return int(_COMFORTABLE * DEVICES[design.fpga.part].luts)
 
 
 def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
@@ -89,7 +93,7 @@ def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign
     for resolved in _usual_sizes(design, schema, rows):
         _refuse_too_much_memory(resolved, schema)  # Even a sketch of such a design would take long.
         luts, rams = expected_size(resolved, schema)
-        if luts <= _COMFORTABLE * LARGEST.luts or design.network.hidden is not None:
+        if luts <= comfortable_luts(design) or design.network.hidden is not None:
             break
     return resolved, luts, rams
 
@@ -102,15 +106,17 @@ def usual_luts(design: Design, schema: Schema, rows: int) -> int:
 def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
     """Give every open setting its usual value, for a table of this schema and this many training rows."""
     resolved, luts, rams = _narrowed(design, schema, rows)
-    if luts > KINDS[design.network.neuron].most_shrinkage * LARGEST.luts:
+    part, device = design.fpga.part, DEVICES[design.fpga.part]
+    larger = "" if part == family_of(part).largest else ", or raise fpga.part"
+    if luts > KINDS[design.network.neuron].most_shrinkage * device.luts:
         raise InputError(
-            f"this design needs roughly {luts:,} LUTs (an estimate), and the {LARGEST.name} has {LARGEST.luts:,}. "
-            "Lower ensemble.members, network.hidden, network.fan_in or data.features"
+            f"this design needs roughly {luts:,} LUTs (an estimate), and the {device.name} has {device.luts:,}. "
+            f"Lower ensemble.members, network.hidden, network.fan_in or data.features{larger}"
         )
-    if rams > LARGEST.block_rams:
+    if rams > device.block_rams:
         raise InputError(
-            f"this design needs {rams:,} block RAMs, and the {LARGEST.name} has {LARGEST.block_rams}. "
-            "Lower ensemble.members, data.features or data.bits"
+            f"this design needs {rams:,} block RAMs, and the {device.name} has {device.block_rams}. "
+            f"Lower ensemble.members, data.features or data.bits{larger}"
         )
     _refuse_long_answers(resolved, schema)
     return resolved

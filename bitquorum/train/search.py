@@ -19,9 +19,7 @@ from bitquorum.train.kind import Changes, still_open
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.tasks.trainers import TASKS
 
-MOST_LUTS = 30_000
-"""No network is tried whose estimate is larger."""
-
+_MOST_LUTS = 30_000
 _LEAST_ROWS = 30
 _FEWER_MEMBERS = 3
 _FEWER_BITS, _LEAST_BITS = 2, 4
@@ -38,6 +36,11 @@ class Trial:
     def loss(self) -> float:
         """The mean loss."""
         return float(self.losses.mean())
+
+
+def most_luts(design: Design) -> int:
+    """Return the largest estimate with which a network is still tried. It is lower on a small part."""
+    return min(_MOST_LUTS, plan.comfortable_luts(design))
 
 
 def with_bits_of(changes: Changes, schema: Schema) -> Schema:
@@ -66,11 +69,11 @@ def _trial(design: Design, schema: Schema, rows: Rows, changes: Changes) -> Tria
 
 
 def _that_fit(design: Design, schema: Schema, rows: int, shapes: list[Changes]) -> list[Changes]:
-    """Keep the shapes that stay within `MOST_LUTS`, with fewer members where only that makes one fit."""
+    """Keep the shapes that stay within `most_luts`, with fewer members where only that makes one fit."""
     fitting = []
     for shape in shapes:
         for changes in still_open(design, [shape, shape | {"ensemble.members": _FEWER_MEMBERS}]):
-            if plan.usual_luts(design_file.changed(design, changes), schema, rows) <= MOST_LUTS:
+            if plan.usual_luts(design_file.changed(design, changes), schema, rows) <= most_luts(design):
                 fitting.append(changes)
                 break
     return fitting or [{}]

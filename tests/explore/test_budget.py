@@ -69,6 +69,7 @@ def test_a_budget_that_nothing_meets_is_status_1(cli, wine_csv):
 
 
 def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_csv, tmp_path, monkeypatch):
+    assert cli("train", wine_csv, *SETTINGS)[0] == 0
     monkeypatch.setitem(DEVICES, "85k", replace(DEVICES["85k"], luts=1000))
     status, out, err = cli("run", wine_csv, *SETTINGS, "--json")
     assert status == 1

@@ -3,6 +3,7 @@
 import pytest
 
 from bitquorum.data.dataset import load_dataset
+from bitquorum.flow import train
 from bitquorum.flow.train import training_inputs
 from bitquorum.settings import design_file
 from tests.conftest import SMALL, trained_build
@@ -25,3 +26,14 @@ def test_a_setting_that_is_given_with_its_default_value_is_not_one_that_is_left_
         for changes in ({}, {"ensemble.members": design.ensemble.members}, {"fpga.seed": 3})
     )
     assert given != left_open == for_synthesis
+
+
+def test_a_part_that_the_folder_keeps_is_trained_for_once(wine_csv, tmp_path, monkeypatch):
+    parts, fit = [], train.fit
+    monkeypatch.setattr(train, "fit", lambda design, *more: parts.append(design.fpga.part) or fit(design, *more))
+    design = design_file.load(str(wine_csv), QUICK)[1]
+    train.train("wine", design, tmp_path).configure({"fpga.part": "12k"})
+    assert parts == ["85k"]
+    for again in (design, design, design_file.changed(design, {"fpga.part": "12k"})):
+        assert train.train("wine", again, tmp_path).design.fpga.part == "12k"
+    assert parts == ["85k", "12k"]
