@@ -38,7 +38,7 @@ _FIRST_WIDTH, _LATER_WIDTH = 48, 24
 
 
 def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
-    """Give the open settings what the models decide."""
+    """Fill in the settings that follow from the models, where the user has not given them."""
     given, network = design_file.given(design), design.network
     if given.get("ensemble.members", len(sources)) < len(sources):
         raise InputError(f"{len(sources)} models need ensemble.members of {len(sources)} or more")
@@ -46,7 +46,7 @@ def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
     if network.neuron == "lanes":
         if dropout := given.get("network.dropout", max(source.dropout for source in sources)):
             decided |= {"network.dropout": dropout, "ensemble.passes": _DROPOUT_PASSES}
-        # A value for each layer says how many layers there are.
+        # A list of fan-ins or of lanes has an entry for each layer, and so says how many there are.
         layers = max(len(each) if isinstance(each, tuple) else 0 for each in (network.fan_in, network.lanes))
         if layers > 2:
             decided["network.hidden"] = [_FIRST_WIDTH, *[_LATER_WIDTH] * (layers - 2)]
@@ -56,7 +56,7 @@ def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
 def match_design(
     design: Design, sources: Sequence[Source], table: Table, output: int | None, *, hold_out: bool = True
 ) -> tuple[Design, MatchedModels]:
-    """Match the models to a table. The design comes back with what they decide."""
+    """Match the models to a table, and fill in the settings that follow from them."""
     design, kept = with_kept_settings(_with_sources(design, sources))
     with progress.task("Checking the rows against the model"):
         matched = match_models(sources, table, design.data, design.seed, output, hold_out=hold_out, kept=kept)
@@ -69,32 +69,32 @@ def _source_score(trained: Trained, answers: Any, rows: Rows) -> float:
     return float(np.sqrt(np.mean(np.square((answers - rows.targets) / getattr(trained.task, "spreads", 1)))))
 
 
-def _compared(trained: Trained, theirs: Any, rows: Rows, quality: Accuracy | Error | None = None) -> Conversion:
-    """Compare the ensemble with `theirs`, the teachers' answers to these rows. Its own `quality` may be known."""
+def _compared(trained: Trained, taught: Any, rows: Rows, quality: Accuracy | Error | None = None) -> Conversion:
+    """Compare the ensemble with the teachers' answers to these rows. Its `quality` is measured unless it is given."""
     quality = quality or evaluate.Evaluation(trained, rows, "Comparing with the model").summary()
     ours = Model(trained.ensemble).answer(rows.recoded(trained.encoding).codes)
     scores = {
-        "source": _source_score(trained, theirs, rows),
+        "source": _source_score(trained, taught, rows),
         "quantised and pruned": quality.ideal,
         "bit-exact": quality.value,
     }
     stages = tuple(Stage(name=name, score=score) for name, score in scores.items())
-    return Conversion(stages=stages, agreement=trained.task.measure(ours, theirs))
+    return Conversion(stages=stages, agreement=trained.task.measure(ours, taught))
 
 
 def on_held_out_rows(
     trained: Trained, report: Report, teachers: Teachers, frame: pd.DataFrame, rows: Rows
 ) -> Conversion:
     """Compare the ensemble with its teachers on the rows that `report` scores, whose own columns are in `frame`."""
-    return _compared(trained, teachers.answers(frame, trained.encoding)[1], rows, report.quality)
+    return _compared(trained, teachers.answers(frame, trained.encoding).together, rows, report.quality)
 
 
 def _on_training_rows(trained: Trained, matched: MatchedModels) -> Conversion:
     """Compare the ensemble with its teachers on all of its rows, and on the validation rows among them."""
-    rows, theirs = matched.dataset.train, matched.answers(matched.dataset.frames[0])[1]
+    rows, taught = matched.dataset.train, matched.answers(matched.dataset.frames[0]).together
     aside = split(trained.design, matched.dataset.schema, rows).aside
-    validation = _compared(trained, theirs[aside], rows.take(aside))
-    return _compared(trained, theirs, rows).replaced(
+    validation = _compared(trained, taught[aside], rows.take(aside))
+    return _compared(trained, taught, rows).replaced(
         rows="training", validation=validation.replaced(rows="validation", labelled=matched.labelled)
     )
 

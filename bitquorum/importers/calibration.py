@@ -43,7 +43,7 @@ def _with_band_figures_of(error: Error, other: Error) -> Error:
     return error.replaced(coverage=other.coverage, mean_width=other.mean_width, targets=targets or None)
 
 
-def _twin(matched: MatchedModels, trained: Trained) -> Trained | None:
+def _retrained(matched: MatchedModels, trained: Trained) -> Trained | None:
     """Repeat the imitation with a copy of the model that is trained without the validation rows.
 
     Those rows then show the errors that new rows would. Only a scikit-learn estimator can be trained again.
@@ -58,9 +58,8 @@ def _twin(matched: MatchedModels, trained: Trained) -> Trained | None:
     if source is None:
         return None
     copy = replace(matched, teachers=replace(matched.teachers, each=[replace(teacher, source=source)]))
-    return fit(
-        trained.design, trained.encoding, dataset.train.recoded(trained.encoding), partial(imitate, copy)
-    ).trained
+    schema = trained.encoding
+    return fit(trained.design, schema, dataset.train.recoded(schema), partial(imitate, copy)).trained
 
 
 def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regression | SeveralRegressions:
@@ -75,9 +74,9 @@ def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regr
 
 
 class Calibration:
-    """Takes half of any `data.test`, in whole groups. Otherwise a band comes from a twin, or there is none.
+    """Calibrates on half of any `data.test`, in whole groups. Without that, a band comes from `_retrained`, if at all.
 
-    Its `matched` has the rows that can still count as held out.
+    The held-out rows of its `matched` leave out any whose use in calibration could change an answer.
     """
 
     def __init__(self, design: Design, matched: MatchedModels) -> None:
@@ -89,9 +88,8 @@ class Calibration:
             self._is_taken = set_aside(order, share, test.groups, None)
         self._taken, self._is_fair = test.take(self._is_taken), design.data.unseen or bool(self._is_taken.any())
         # A band and a flag change no answer. These settings do, so the rows that set them cannot be held-out rows too.
-        if self._taken and (
-            design.stream.early_stop or design.ensemble.recall or design.ensemble.combine == "weighted"
-        ):
+        changes_answers = design.stream.early_stop or design.ensemble.recall or design.ensemble.combine == "weighted"
+        if self._taken and changes_answers:
             self.matched, self._is_taken = _without_test_rows(matched, self._is_taken), np.zeros(0, np.bool_)
 
     def rows(self, parts: Split) -> Rows:
@@ -99,11 +97,11 @@ class Calibration:
         return self._taken or parts.validation
 
     def finished(self, trained: Trained) -> Trained:
-        """Replace a band that has nothing sound to rest on, or take it away."""
+        """Replace or remove a band that was calibrated on rows which the model may have been trained on."""
         task, is_labelled = trained.task, self.matched.labelled
         if isinstance(task, Classification) or (self._is_fair and is_labelled):
             return trained
-        twin = _twin(self.matched, trained) if is_labelled else None
+        twin = _retrained(self.matched, trained) if is_labelled else None
         task = _with_bands_of(task, twin) if twin else task.without_band()
         return Trained.named(trained.design, trained.encoding, trained.ensemble, task)
 
@@ -127,7 +125,7 @@ class Calibration:
         return notes
 
     def fair_figures(self, trained: Trained, quality: Accuracy | Error | None) -> dict[str, Accuracy | Error]:
-        """Return the report's part again, with the figures of the flag or band from rows that did not calibrate it."""
+        """Return the report's accuracy or error, with the flag or band measured on rows that did not calibrate it."""
         if quality is None or not self._is_taken.any():
             return {}
         rows = self.matched.dataset.test.take(~self._is_taken)

@@ -15,7 +15,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.data.significance import clearly_beats
 from bitquorum.errors import InputError
 from bitquorum.importers.preprocessing import Factor, Preprocessor, affine, as_floats
-from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, numbers_in
+from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, label_indices
 from bitquorum.settings.data import DataSettings
 from bitquorum.train.kind import Changes
 
@@ -27,8 +27,8 @@ _LEAST_GAIN = {"classify": 0.15, "regress": 0.3}
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """One way to connect the rows to the model, with each row's loss."""
+class _Candidate:
+    """The settings of one way to connect the rows to the model, and each row's loss under them."""
 
     changes: Changes
     losses: Floats
@@ -69,31 +69,35 @@ def _by_scaling(
 
 
 def _best_threshold(values: Floats, is_above: NDArray[np.bool_]) -> float:
-    """Return the threshold with the highest balanced accuracy, so that a model which favours a rare class is let be."""
+    """Return the threshold of best balanced accuracy, which does not fault a model for favouring a rare class."""
     order = np.argsort(values)
     gains = np.where(is_above, -1 / max(1, is_above.sum()), 1 / max(1, (~is_above).sum()))[order].cumsum()[:-1]
     at = int(gains.argmax())
     return float(f"{values[order[at : at + 2]].mean():.3g}")
 
 
-def _class_readings(teacher: ClassTeacher, raw: Floats, targets: NDArray[Any], schema: Schema) -> Iterator[_Reading]:
+def _class_candidates(
+    teacher: ClassTeacher, raw: Floats, targets: NDArray[Any], schema: Schema
+) -> Iterator[_Candidate]:
     """Yield the given order of the classes and threshold, and then those that suit the labels best."""
-    given = numbers_in(schema.labels, teacher.names)
+    given = label_indices(schema.labels, teacher.names)
     answers, confusion = teacher.scores(raw).argmax(axis=1), np.zeros((len(given), len(schema.labels)))
-    yield _Reading({}, np.asarray(given[answers] != targets, np.float64))
+    yield _Candidate({}, np.asarray(given[answers] != targets, np.float64))
     np.add.at(confusion, (answers, targets), 1)
     confusion[np.arange(len(given)), given] += 0.5  # An output that is never picked stays as it is.
     best = given[::-1] if raw.shape[1] == 1 else linear_sum_assignment(confusion, maximize=True)[1]
     reordered = {"data.classes": [schema.labels[number] for number in best]}
-    yield _Reading(reordered, np.asarray(best[answers] != targets, np.float64))
+    yield _Candidate(reordered, np.asarray(best[answers] != targets, np.float64))
     if raw.shape[1] == 1:
         for changes, order in (({}, given), (reordered, best)):
             threshold = _best_threshold(raw[:, 0], targets == order[1])
             wrong = order[(raw[:, 0] > threshold).astype(int)] != targets
-            yield _Reading(changes | {"data.threshold": threshold}, wrong.astype(np.float64))
+            yield _Candidate(changes | {"data.threshold": threshold}, wrong.astype(np.float64))
 
 
-def _value_readings(teacher: ValueTeacher, raw: Floats, targets: NDArray[Any], schema: Schema) -> Iterator[_Reading]:
+def _value_candidates(
+    teacher: ValueTeacher, raw: Floats, targets: NDArray[Any], schema: Schema
+) -> Iterator[_Candidate]:
     """Yield the given units and order of the targets, and then the usual others and those that suit them best."""
     targets = targets.reshape(raw.shape)
     variances = np.where(targets.var(axis=0) > 0, targets.var(axis=0), 1)
@@ -117,7 +121,7 @@ def _value_readings(teacher: ValueTeacher, raw: Floats, targets: NDArray[Any], s
             ways.append((fitted, raw * slopes + offsets))
         for changes, values in ways:
             # One wild answer would hide what all the others show.
-            yield _Reading(moved | changes, (np.square(values - wanted) / variances[order]).mean(axis=1).clip(max=25))
+            yield _Candidate(moved | changes, (np.square(values - wanted) / variances[order]).mean(axis=1).clip(max=25))
 
 
 def _options(changes: Changes) -> str:
@@ -137,23 +141,22 @@ def check_rows(
     rows: pd.DataFrame,
     targets: NDArray[Any],
 ) -> None:
-    """Refuse, and name the fewest settings that mend it, if others explain the `targets` of `rows` clearly better."""
-    readings: list[_Reading] = []
+    """Refuse the rows if other settings make the model fit their `targets` clearly better, and name those settings."""
+    candidates: list[_Candidate] = []
     for scaling, raw in _by_scaling(teacher, settings, columns, rows):
         if isinstance(teacher, ClassTeacher):
-            found = _class_readings(teacher, raw, targets, schema)
+            found = _class_candidates(teacher, raw, targets, schema)
         else:
-            found = _value_readings(teacher, raw, targets, schema)
-        readings += [replace(each, changes=scaling | each.changes) for each in found]
-    given, least_gain = readings[0], _LEAST_GAIN[schema.task]
-    constant = _Reading(
-        {}, np.asarray(targets != np.bincount(targets).argmax(), np.float64) if schema.labels else np.ones(len(rows))
-    )
+            found = _value_candidates(teacher, raw, targets, schema)
+        candidates += [replace(each, changes=scaling | each.changes) for each in found]
+    given, least_gain = candidates[0], _LEAST_GAIN[schema.task]
+    # A constant answer is the commonest class, or the mean, whose squared error is one variance.
+    guess = np.asarray(targets != np.bincount(targets).argmax(), np.float64) if schema.labels else np.ones(len(rows))
     better = [
         each
-        for each in readings
+        for each in candidates
         if clearly_beats(each.losses, given.losses, _STANDARD_ERRORS, least_gain, 1e-4)
-        and clearly_beats(each.losses, constant.losses, _STANDARD_ERRORS, least_gain, 1e-4)
+        and clearly_beats(each.losses, guess, _STANDARD_ERRORS, least_gain, 1e-4)
     ]
     if not better:
         return

@@ -1,4 +1,4 @@
-"""Training an ensemble on the answers of its teachers."""
+"""Distillation trains an ensemble, the student, on the answers of its teachers."""
 
 from dataclasses import replace
 
@@ -19,24 +19,23 @@ from bitquorum.train.kind import Learned
 from bitquorum.train.split import Split
 
 _LEAST_ROWS = 2000
-"""However few rows the user has, those made near them are worth training on for as long as this many."""
-_WORTH = 10_000
+"""Training takes at least the steps that this many rows would get, since the made rows add to the user's few."""
+_MOST_MADE_WEIGHT = 10_000
 """The rows that are made count, together, as this many of the user's at most."""
 _GAIN_FACTOR = 3
-"""Teachers have errors of their own, so coming closer to them gains less than coming as much closer to the truth."""
+"""The search asks a larger network for this many times the usual gain, since it only comes closer to a teacher."""
 
 
 def imitate(matched: MatchedModels, design: Design, schema: Schema, rows: Split) -> Learned:
-    """Learn the teachers' answers to the fitting rows, and to rows made near them. Members take turns at them."""
+    """Learn the teachers' answers to the fitting rows, and to rows made near them. Each member has one teacher."""
     frame = matched.dataset.frames[0].iloc[rows.fitted]
     with progress.task("Asking the model"):
         near, parents = near_rows(frame, np.random.default_rng([design.seed, 9]), markers(schema.missing))
-        each, together, is_answered = (
-            np.concatenate(parts, axis=axis)
-            for *parts, axis in zip(matched.answers(frame), matched.answers(near), (1, 0, 0), strict=True)
-        )
+        given, made_up = matched.answers(frame), matched.answers(near)
+    each, together = np.concatenate([given.each, made_up.each], 1), np.concatenate([given.together, made_up.together])
+    is_answered = np.concatenate([given.is_answered, made_up.is_answered])
     # A row and those made from it are one group, so that no trial is judged on a near copy of what it learned.
-    weights = rows.fitting.weights[parents] * min(1, _WORTH / len(parents))
+    weights = rows.fitting.weights[parents] * min(1, _MOST_MADE_WEIGHT / len(parents))
     encoded = encode_table(table_from_arrays(near.rename(columns=matched.teachers.names)), schema)
     made = replace(encoded, groups=rows.fitting.groups[parents], weights=weights)
     taught = replace(rows.fitting.followed_by(made), targets=together).take(is_answered)

@@ -1,4 +1,4 @@
-"""From models and a table to a data set, with a teacher for each model."""
+"""Matching trained models to a table makes a teacher of each model, and a data set of the table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,23 +20,18 @@ from bitquorum.data.numbers import Numbers
 from bitquorum.data.table import Table
 from bitquorum.data.wording import counted
 from bitquorum.errors import InputError
+from bitquorum.importers import preprocessing
 from bitquorum.importers import teacher as teaching
 from bitquorum.importers.checks import check_rows
-from bitquorum.importers.preprocessing import (
-    Preprocessor,
-    affine,
-    input_names,
-    own_rows,
-    with_exact_text,
-    with_needed_fills,
-    with_targets,
-)
+from bitquorum.importers.preprocessing import Preprocessor, affine, with_needed_fills
 from bitquorum.importers.source import Outputs, Source
 from bitquorum.importers.teacher import Answers, ClassTeacher, Floats, Teacher, Teachers, ValueTeacher
 from bitquorum.settings import limits
 from bitquorum.settings.data import DataSettings, Task
 
 _SAMPLE_ROWS = 2000
+_MOST_ERRORS_LEFT = 0.7
+"""Another threshold is taken only if it leaves less than this share of the wrong answers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +44,7 @@ class MatchedModels:
     labelled: bool
     """If this is false, the data set's targets are the teachers' own answers."""
     outputs: dict[str, str]
-    """What each output of the first model became."""
+    """The class or the target that each output of the first model stands for."""
 
     def answers(self, frame: pd.DataFrame) -> Answers:
         """Return the teachers' answers to rows such as those of the data set's `frames`."""
@@ -85,18 +80,21 @@ def _scoring_teacher(
 ) -> ClassTeacher:
     raw = teaching.class_scores(source, outputs, len(settings.classes or source.labels or labels) or None)
     names = teaching.class_names(source, max(2, raw.shape[1]), source.labels, settings.classes, labels)
-    is_a_share = raw.min() >= 0 and raw.max() <= 1
-    usual = 0.5 if is_a_share else 0
+    usual = 0.5 if raw.min() >= 0 and raw.max() <= 1 else 0
     return ClassTeacher(source, preprocess, names, usual if settings.threshold is None else settings.threshold)
 
 
 def _with_better_threshold(teacher: ClassTeacher, raw: Floats, targets: NDArray[Any], schema: Schema) -> ClassTeacher:
-    """A lone output is a logit, or was trained towards 0 and 1. The labels show which, whatever its class."""
-    is_second = targets == teaching.numbers_in(schema.labels, teacher.names)[1]
-    usual = sorted((0, 0.5), key=lambda each: each != teacher.threshold)
-    agreements = np.array([(raw[:, 0] > each) == is_second for each in usual]).mean(axis=1)
-    best = np.maximum(agreements, 1 - agreements)
-    return replace(teacher, threshold=usual[int(best[1] > 1 - 0.7 * (1 - best[0]))])
+    """A lone output is a logit, to be cut at 0, or was trained towards 0 and 1, to be cut at 0.5. The labels decide."""
+    is_second = targets == teaching.label_indices(schema.labels, teacher.names)[1]
+
+    def accuracy(threshold: float) -> float:
+        agreement = float(np.mean((raw[:, 0] > threshold) == is_second))
+        return max(agreement, 1 - agreement)  # The classes may be the wrong way round, which `check_rows` reports.
+
+    other = 0.5 if teacher.threshold == 0 else 0
+    to_beat = 1 - _MOST_ERRORS_LEFT * (1 - accuracy(teacher.threshold))
+    return replace(teacher, threshold=other) if accuracy(other) > to_beat else teacher
 
 
 def _value_teacher(
@@ -154,20 +152,20 @@ def _with_answers(table: Table, teacher: Teacher, columns: pd.DataFrame) -> Tabl
     )
 
 
-def _meanings(teacher: Teacher, schema: Schema, is_lone: bool) -> dict[str, str]:
+def _meanings(teacher: Teacher, schema: Schema, has_one_output: bool) -> dict[str, str]:
     if isinstance(teacher, ValueTeacher):
         return {f"output {k}": name for k, name in enumerate(schema.targets, teacher.output or 0)}
-    names = [schema.labels[number] for number in teaching.numbers_in(schema.labels, teacher.names)]
+    names = [schema.labels[number] for number in teaching.label_indices(schema.labels, teacher.names)]
     if teacher.picks and not teacher.source.labels:
         return {f"label {pick}": name for pick, name in zip(teacher.picks, names, strict=True)}
-    if is_lone:
+    if has_one_output:
         return {f"an output up to {teacher.threshold:g}": names[0], "one above it": names[1]}
     return {f"output {k}": name for k, name in enumerate(names)}
 
 
 def _refuse_other_purpose(teacher: ClassTeacher, raw: Floats, targets: NDArray[Any], schema: Schema) -> None:
-    """Outputs that have no name and no row are taken for classes only if the others do tell the classes apart."""
-    answers = teaching.numbers_in(schema.labels, teacher.names)[teacher.scores(raw).argmax(axis=1)]
+    """Refuse a model that has more outputs than the rows have classes, unless it beats guessing the commonest one."""
+    answers = teaching.label_indices(schema.labels, teacher.names)[teacher.scores(raw).argmax(axis=1)]
     present, accuracy = len(np.unique(targets)), np.mean(answers == targets)
     if present < len(teacher.names) and accuracy <= np.bincount(targets).max() / len(targets):
         raise InputError(
@@ -195,13 +193,13 @@ def match_models(
     sources: Sequence[Source], table: Table, settings: DataSettings, seed: int, output: int | None, **options: Any
 ) -> MatchedModels:
     """Match each model to the table, and make its data set. `options` are for `make_dataset`."""
-    settings = with_targets(table, settings, sources[0])
+    settings = preprocessing.with_targets(table, settings, sources[0])
     sources = [source.for_rows(table.row_shape) for source in sources]
-    names = [input_names(table, settings, source) for source in sources]
+    names = [preprocessing.input_names(table, settings, source) for source in sources]
     places = {name: table.columns.index(name) for own in names for name in own}
     texts = frozenset(own[k] for source, own in zip(sources, names, strict=True) for k in source.text_columns(len(own)))
-    table = with_exact_text(table, [places[name] for name in texts])
-    rows = own_rows(table, places, settings.missing)
+    table = preprocessing.with_exact_text(table, [places[name] for name in texts])
+    rows = preprocessing.own_rows(table, places, settings.missing)
     columns = [rows[own] for own in names]
     teachers = [_teacher(source, table, settings, own, output) for source, own in zip(sources, columns, strict=True)]
     first, is_labelled = teachers[0], settings.target is not False
@@ -237,9 +235,10 @@ def match_models(
     dataset = replace(dataset, frames=(rows.loc[train.index], held_out))
 
     checked = [_checked(each, dataset, settings, own) for each, own in zip(together.each, columns, strict=True)]
-    together = replace(together, each=[each for each, _ in checked])
-    matched = MatchedModels(together, dataset, is_labelled, _meanings(checked[0][0], schema, checked[0][1]))
+    together = replace(together, each=[teacher for teacher, _ in checked])
+    first, has_one_output = checked[0]
+    matched = MatchedModels(together, dataset, is_labelled, _meanings(first, schema, has_one_output))
     if is_labelled or not len(dataset.test):
         return matched
-    answered = replace(dataset.test, targets=matched.answers(held_out)[1])
+    answered = replace(dataset.test, targets=matched.answers(held_out).together)
     return replace(matched, dataset=replace(dataset, test=answered))

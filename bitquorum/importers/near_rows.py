@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bitquorum.importers.preprocessing import as_floats, holds_numbers
 
-_PER_ROW, _LEAST, _MOST, _MOST_CELLS = 30, 20_000, 120_000, 50_000_000
+_PER_ROW, _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 30, 20_000, 120_000, 50_000_000
 _NEIGHBOURS, _MOST_CANDIDATES = 12, 20_000
 _TOWARDS, _AWAY, _ALONE = 0.6, 0.4, 0.3
 """The furthest that a row moves, as shares of the way to a neighbour: towards it, away from it, and at random."""
@@ -43,7 +43,7 @@ def near_rows(
 
     A new row keeps the gaps of its parent, and any of the `markers`, which are numbers that stand for a gap.
     """
-    count = min(int(np.clip(_PER_ROW * len(rows), _LEAST, _MOST)), _MOST_CELLS // rows.shape[1])
+    count = min(int(np.clip(_PER_ROW * len(rows), _LEAST_ROWS, _MOST_ROWS)), _MOST_CELLS // rows.shape[1])
     parents = np.resize(rng.permutation(len(rows)), count)
     # A step along the line to a neighbour keeps a row plausible, and is short where the user's rows lie close.
     numbers = pd.DataFrame(

@@ -30,6 +30,7 @@ def _by_name(source: Source, names: list[str], table: Table) -> list[str] | None
     alike = {re.sub(r"[\W_]", "", name_key(name)): name for name in names}
     found = [name if name in names else alike.get(re.sub(r"[\W_]", "", name_key(name))) for name in source.columns]
     absent = [name for name, column in zip(source.columns, found, strict=True) if column is None]
+    # An estimator's names are those of its columns. A file's inputs may be named anything, such as "input_1".
     if absent and (len(absent) < len(found) or not source.digest):
         raise InputError(f"{source.name} takes {listing(absent)}, which {table.name} does not have among its inputs")
     return None if absent else [column for column in found if column]
@@ -52,7 +53,8 @@ def with_targets(table: Table, settings: DataSettings, source: Source) -> DataSe
     taken = _by_name(source, names, table)
     if len(names) < (source.width or 0) and not taken:
         return settings  # The columns are too few in any case, which `input_names` says.
-    width = source.width or (len(names) if table.row_shape else -1)  # An npz file has a target only as `y`.
+    # Without a width, the last column is the target. But an npz file has a target only as `y`.
+    width = source.width or (len(names) if table.row_shape else len(names) - 1)
     others = [name for name in names if name not in taken] if taken else names[width:]
     return settings.replaced(target=others[-1] if others else False)
 
@@ -114,7 +116,7 @@ def as_floats(columns: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
 
 
 def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return a scale and an offset for each column of `values`. A word takes both from those values."""
+    """Return a scale and an offset for each column of `values`. A "standard" or "range" scale is fitted."""
     if isinstance(scale, str):
         each = pd.DataFrame(values)  # Its statistics pass over missing cells.
         spread = (each.mean(), each.std(ddof=0)) if scale == "standard" else (each.min(), each.max() - each.min())
@@ -129,7 +131,7 @@ def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) ->
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
-    """Hands a model its columns as the user has them, but for any scaling that the settings ask for."""
+    """Hands a model its columns as the user has them, apart from any scaling and any filling of missing cells."""
 
     columns: list[str]
     """The model's columns in its order."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,9 @@ from bitquorum.settings import limits
 
 Floats = NDArray[np.float64]
 _CHUNK_CELLS = 16_000_000
-Answers = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]
 
 
-def numbers_in(known: list[str] | tuple[str, ...], names: Any) -> NDArray[np.int64]:
+def label_indices(known: list[str] | tuple[str, ...], names: Any) -> NDArray[np.int64]:
     """Return each name's place among `known`, in whatever way a file spells it, or `UNSEEN`."""
     return indices_in(known, as_categories(names))
 
@@ -52,14 +51,14 @@ def picks_a_label(source: Source, picked: NDArray[Any], heads: tuple[Floats, ...
 def own_classes(
     source: Source, picked: NDArray[Any], given: tuple[str, ...] | None, labels: list[str]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return what a model picks for each of its classes, and its names for them, for a table with these `labels`.
+    """Return the value that a model picks for each of its classes, and then its names for those classes.
 
-    It has no names if what it picks are the places of classes among those that are `given`, or among the `labels`.
+    A model that picks indices into the `given` classes, or into the table's `labels`, has no names of its own.
     """
     if source.labels:
         return source.labels, source.labels
     own = tuple(map(str, np.unique(picked)))
-    places = numbers_in(labels, own)
+    places = label_indices(labels, own)
     if not given and labels and np.all(places >= 0):  # The table may have classes that it picks for none of these rows.
         own += tuple(label for number, label in enumerate(labels) if number not in places)
         return own, own
@@ -88,7 +87,7 @@ def class_scores(source: Source, outputs: Outputs, classes: int | None) -> Float
 def class_names(
     source: Source, count: int, own: tuple[str, ...], given: tuple[str, ...] | None, labels: list[str]
 ) -> list[str]:
-    """Name the class of each of a model's `count` scores, for a table with these `labels`. It may have its `own`."""
+    """Name a model's `count` classes by the `given` names, or else by its `own`, or else from the table's `labels`."""
     numbered = [str(number) for number in range(count)]
     names = list(given or own or (numbered if set(labels) <= set(numbered) else labels))
     if len(names) != count or len(set(names)) != count:
@@ -97,7 +96,7 @@ def class_names(
             f"{source.name} has {count} classes, and {has}. Check --target, or list a label for each of its outputs "
             "in data.classes"
         )
-    known = set(numbers_in(labels, names).tolist())
+    known = set(label_indices(labels, names).tolist())
     if unknown := [label for number, label in enumerate(labels) if number not in known]:
         raise InputError(
             f"the data has {listing(unknown)}, and the classes of {source.name} are {listing(names)}. "
@@ -153,13 +152,13 @@ class ClassTeacher(_Teacher):
         return np.where(is_picked.any(axis=1, keepdims=True), is_picked, np.nan)
 
     def scores(self, raw: Floats) -> Floats:
-        """Return a score for each of `names`."""
+        """Return a score for each of `names`. A lone output scores the second, and the threshold the first."""
         return np.hstack([np.full_like(raw, self.threshold), raw]) if raw.shape[1] == 1 else raw
 
-    def shares(self, frame: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
+    def soft_targets(self, frame: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
         """Return each row's probability of each of the table's `labels`."""
         scores = self.scores(self.raw_for(frame))
-        shares, places = np.zeros((len(frame), len(labels))), numbers_in(labels, self.names)
+        shares, places = np.zeros((len(frame), len(labels))), label_indices(labels, self.names)
         answered = scores[np.isfinite(scores).all(axis=1)]
         are_shares = answered.size and answered.min() >= 0 and are_probabilities(answered)
         shares[:, places] = scores if are_shares else softmax(scores, axis=1)
@@ -184,8 +183,20 @@ class ValueTeacher(_Teacher):
         with np.errstate(over="ignore"):
             return np.asarray(np.exp(raw) if self.log else raw * self.scale + self.offset)
 
+    def soft_targets(self, frame: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
+        """Return each row's value of each target."""
+        return self.in_units(self.raw_for(frame))
+
 
 Teacher = ClassTeacher | ValueTeacher
+
+
+class Answers(NamedTuple):
+    """What the teachers answer, in the form of the rows' targets. `each` has the teachers as its first axis."""
+
+    each: NDArray[Any]
+    together: NDArray[Any]
+    is_answered: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,30 +223,24 @@ class Teachers:
         return replace(self, each=[replace(old, preprocess=new) for old, new in zip(self.each, filled, strict=True)])
 
     def answers(self, rows: pd.DataFrame, schema: Schema) -> Answers:
-        """Return each teacher's answers as the targets of rows, those of all together, and which rows have them."""
-        each = np.array([_numbers(teacher, rows, schema.labels) for teacher in self.each])
+        """Ask every teacher about the rows. Together they answer with the mean of their probabilities or values."""
+        each = np.array([teacher.soft_targets(rows, schema.labels) for teacher in self.each])
         is_answered, together = np.isfinite(each).all(axis=(0, 2)), each.mean(axis=0)
         if schema.labels:
-            return each.argmax(axis=2), np.where(is_answered, together.argmax(axis=1), UNSEEN), is_answered
-        return (each, together, is_answered) if schema.outputs > 1 else (each[..., 0], together[:, 0], is_answered)
+            each, together = each.argmax(axis=2), np.where(is_answered, together.argmax(axis=1), UNSEEN)
+        elif schema.outputs == 1:
+            each, together = each[..., 0], together[:, 0]
+        return Answers(each, together, is_answered)
 
     def example_label(self) -> NDArray[Any] | None:
-        """Return a label in the first model's own type, if the classes are its own."""
+        """Return one of the first model's labels in its own dtype, if the classes have that model's own names."""
         return self.each[0].example if isinstance(self.each[0], ClassTeacher) else None
 
     def notes(self) -> list[str]:
         """Say where a model is not fed the rows just as they are."""
-        notes = [note for teacher in self.each for note in teacher.source.notes]
-        for teacher in self.each:
-            if teacher.preprocess.fills:
-                notes.append(
-                    f"{teacher.source.name} has no answer for a row with a missing cell, so it is fed the median or "
-                    f"the commonest value in {listing(teacher.preprocess.fills, most=6)}"
-                )
-        return notes
-
-
-def _numbers(teacher: Teacher, rows: pd.DataFrame, labels: tuple[str, ...]) -> Floats:
-    if isinstance(teacher, ClassTeacher):
-        return teacher.shares(rows, labels)
-    return teacher.in_units(teacher.raw_for(rows))
+        return [note for teacher in self.each for note in teacher.source.notes] + [
+            f"{teacher.source.name} has no answer for a row with a missing cell, so it is fed the median or the "
+            f"commonest value in {listing(teacher.preprocess.fills, most=6)}"
+            for teacher in self.each
+            if teacher.preprocess.fills
+        ]

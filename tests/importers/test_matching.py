@@ -32,7 +32,7 @@ class Function(Source):
         return Outputs((values,), np.array(self.labels)[values.argmax(axis=1)] if self.labels else None)
 
 
-def gathered(source, x, y, **settings):
+def matched_to(source, x, y, **settings):
     data = design_file.from_values(settings).data
     return match_models([source], table_from_arrays(pd.DataFrame(x, columns=list("abc")), y), data, 0, None)
 
@@ -40,17 +40,17 @@ def gathered(source, x, y, **settings):
 def followed(source, x, y):
     """Return the settings that the refusal advises, and how far the teacher is from the truth with them."""
     with pytest.raises(InputError, match="do not seem to be what model expects") as refusal:
-        gathered(source, x, y)
+        matched_to(source, x, y)
     words = shlex.split(re.search(r"with (--.*)", str(refusal.value))[1])
     pairs = list(zip(words[::2], words[1::2], strict=True))
     advice = design_file.parse_assignments(value for option, value in pairs if option == "--set")
     if targets := [value for option, value in pairs if option == "--target"]:
         advice["data.target"] = targets
-    return advice, error(gathered(source, x, y, **advice))
+    return advice, error(matched_to(source, x, y, **advice))
 
 
 def error(matched):
-    answers, truth = matched.answers(matched.dataset.frames[1])[1], matched.dataset.test.targets
+    answers, truth = matched.answers(matched.dataset.frames[1]).together, matched.dataset.test.targets
     return np.mean(answers != truth) if matched.dataset.schema.labels else np.abs(answers - truth).max() / truth.std()
 
 
@@ -81,42 +81,42 @@ def test_rows_that_the_model_does_not_expect_are_refused_with_advice_that_mends_
     advice, left = followed(source, x, y)
     assert set(advice) == settings
     assert left < 0.02
-    assert error(gathered(source, x, y, **{"data.check": False})) > 0.1
+    assert error(matched_to(source, x, y, **{"data.check": False})) > 0.1
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_model_that_is_merely_imperfect_is_not_refused(seed):
     noisy = Z + np.random.default_rng(seed + 1).normal(0, 0.3 + 0.4 * seed, Z.shape)
-    assert gathered(LOGITS, Z, noisy.argmax(axis=1)).outputs["output 2"] == "2"
-    assert gathered(Function(lambda x: x[:, 0]), Z, noisy[:, 0]).outputs == {"output 0": "y"}
+    assert matched_to(LOGITS, Z, noisy.argmax(axis=1)).outputs["output 2"] == "2"
+    assert matched_to(Function(lambda x: x[:, 0]), Z, noisy[:, 0]).outputs == {"output 0": "y"}
 
 
 def test_a_lone_output_that_was_trained_towards_0_and_1_is_cut_at_a_half():
-    matched = gathered(Function(lambda x: 0.5 + 0.3 * x[:, 0]), Z, (Z[:, 0] > 0).astype(int))
+    matched = matched_to(Function(lambda x: 0.5 + 0.3 * x[:, 0]), Z, (Z[:, 0] > 0).astype(int))
     assert (error(matched), matched.outputs) == (0, {"an output up to 0.5": "0", "one above it": "1"})
 
 
 def test_a_class_that_the_table_lacks_is_kept_and_one_that_the_model_lacks_is_refused():
     source, has_row = Function(lambda x: x, tuple(NAMES)), BY_NUMBER != 1
-    matched = gathered(source, Z[has_row], NAMES[BY_NUMBER][has_row])
+    matched = matched_to(source, Z[has_row], NAMES[BY_NUMBER][has_row])
     assert (matched.dataset.schema.labels, error(matched)) == (("idle", "run", "walk"), 0)
     with pytest.raises(InputError, match='the data has "fall"'):
-        gathered(source, Z, np.where(has_row, NAMES[BY_NUMBER], "fall"))
+        matched_to(source, Z, np.where(has_row, NAMES[BY_NUMBER], "fall"))
 
 
 def test_an_autoencoder_is_not_taken_for_a_classifier():
     with pytest.raises(InputError, match="does not seem to be a classifier"):
-        gathered(LOGITS, Z, (np.abs(Z).sum(axis=1) > 3).astype(int))
+        matched_to(LOGITS, Z, (np.abs(Z).sum(axis=1) > 3).astype(int))
 
 
 def test_with_no_labels_outputs_are_numbers_unless_they_are_probabilities_or_are_given_names():
-    assert gathered(LOGITS, Z, None).dataset.schema.targets == ["y1", "y2", "y3"]
-    assert gathered(Function(lambda x: x**2 / (x**2).sum(1, keepdims=True)), Z, None).dataset.schema.labels == (
+    assert matched_to(LOGITS, Z, None).dataset.schema.targets == ["y1", "y2", "y3"]
+    assert matched_to(Function(lambda x: x**2 / (x**2).sum(1, keepdims=True)), Z, None).dataset.schema.labels == (
         "0",
         "1",
         "2",
     )
-    named = gathered(LOGITS, Z, None, **{"data.classes": list(NAMES)})
+    named = matched_to(LOGITS, Z, None, **{"data.classes": list(NAMES)})
     assert (named.labelled, named.outputs["output 0"], error(named)) == (False, "walk", 0)
 
 

@@ -27,7 +27,9 @@ def _parts(message: Message) -> Iterator[Any]:
     """Yield every tensor and node, however deep in subgraphs and functions it lies."""
     if isinstance(message, onnx.TensorProto | onnx.NodeProto):
         yield message
-    for field, value in () if isinstance(message, onnx.TensorProto) else message.ListFields():
+    if isinstance(message, onnx.TensorProto):
+        return  # A tensor holds no nodes, and listing its fields would copy its weights.
+    for field, value in message.ListFields():
         if field.message_type:
             for inner in [value] if isinstance(value, Message) else value:
                 yield from _parts(inner)

@@ -55,7 +55,7 @@ class OnnxInput:
 
     @classmethod
     def of(cls, declared: onnx.ValueInfoProto, graph: onnx.GraphProto) -> Self:
-        """Read an input's declaration. One of several that declares no shape takes one column."""
+        """Read an input's declaration. If it declares no shape and the model has other inputs, it takes one column."""
         tensor, sizes = declared.type.tensor_type, _sizes(declared)
         kind = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
         if not sizes:
