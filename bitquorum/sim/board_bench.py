@@ -20,9 +20,8 @@ from bitquorum.sim.virtual_board import BIT_NS, CLOCK_NS, SETTINGS, STEP_NS
 async def carry_bytes(dut: Any) -> None:
     from_host, to_host, speed = os.environ[SETTINGS].split()
     dut.locked.value = 0
-    source, sink = (
-        end(wire, baud=1e9 / BIT_NS * float(speed)) for end, wire in ((UartSource, dut.rx), (UartSink, dut.tx))
-    )
+    baud = 1e9 / BIT_NS * float(speed)
+    source, sink = UartSource(dut.rx, baud=baud), UartSink(dut.tx, baud=baud)
     for end in (source, sink):
         end.log.setLevel(logging.WARNING)
     # An edge at time 0 would come before the logic has settled, and a register with no reset would keep that X.

@@ -6,7 +6,7 @@ nothing in the clocks between.
 
 import random
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
@@ -14,9 +14,8 @@ from cocotb.simtime import get_sim_time
 from cocotb.task import Task
 from cocotb.triggers import Event, FallingEdge, First, Timer, ValueChange
 
-from bitquorum.sim.script import SCRIPT, TRACE, Episode, Held, Script, Seen, Trace
+from bitquorum.sim.script import PERIOD_NS, SCRIPT, TRACE, Episode, Fault, Held, Script, Seen, Trace
 
-_PERIOD_NS = 10
 _SETTLING_CLOCKS, _CLOCKS_PER_BYTE = 8, 16
 
 
@@ -33,26 +32,26 @@ class _Bench:
         self._accepted: list[int] = []
         self._offered: list[int] = []
         self._answers: list[str] = []
-        self._fault: Literal["unknown", "changed", "overdue", "extra"] | None = None
+        self._fault: Fault | None = None
         self._ended = Event()
 
     @staticmethod
     def _clock() -> int:
-        return int(get_sim_time("ns")) // _PERIOD_NS
+        return int(get_sim_time("ns")) // PERIOD_NS
 
     async def _clocks(self, count: int) -> None:
         if count:
-            await Timer(count * _PERIOD_NS - 1, "ns")
+            await Timer(count * PERIOD_NS - 1, "ns")
             await FallingEdge(self._dut.clk)
 
-    async def _fail(self, fault: Literal["unknown", "changed", "overdue", "extra"]) -> None:
+    async def _fail(self, fault: Fault) -> None:
         self._fault = fault
         self._ended.set()
-        await Event().wait()
+        await Event().wait()  # This never returns. `play` cancels the task.
 
     async def _read(self, port: Any) -> int:
         bits = str(port.value)
-        if bits.strip("01"):
+        if bits.strip("01"):  # Some bit is X or Z.
             await self._fail("unknown")
         return int(bits, 2)
 
@@ -61,7 +60,7 @@ class _Bench:
         while not await self._read(port):
             if self._clock() >= deadline:
                 await self._fail("overdue")
-            await First(ValueChange(port), Timer(patience * _PERIOD_NS - 1, "ns"))
+            await First(ValueChange(port), Timer(patience * PERIOD_NS - 1, "ns"))
             await FallingEdge(self._dut.clk)
 
     async def _send(self, episode: Episode) -> None:
@@ -83,7 +82,7 @@ class _Bench:
             offered, word = self._clock(), await self._read(dut.m_axis_tdata)
             if stall:
                 await First(
-                    ValueChange(dut.m_axis_tdata), ValueChange(dut.m_axis_tvalid), Timer(stall * _PERIOD_NS - 1, "ns")
+                    ValueChange(dut.m_axis_tdata), ValueChange(dut.m_axis_tvalid), Timer(stall * PERIOD_NS - 1, "ns")
                 )
                 await FallingEdge(dut.clk)
                 if not await self._read(dut.m_axis_tvalid) or await self._read(dut.m_axis_tdata) != word:
@@ -93,7 +92,7 @@ class _Bench:
             self._answers.append(f"{word:x}")
             await FallingEdge(dut.clk)
         if not await self._read(dut.m_axis_tvalid):
-            await First(ValueChange(dut.m_axis_tvalid), Timer(self._patience * _PERIOD_NS // 2, "ns"))
+            await First(ValueChange(dut.m_axis_tvalid), Timer(self._patience * PERIOD_NS // 2, "ns"))
         if await self._read(dut.m_axis_tvalid):
             await self._fail("extra")
         await loading
@@ -115,9 +114,8 @@ class _Bench:
     def _held(self) -> Held | None:
         if not self._is_reloadable:
             return None
-        weights, loaded, ready = (
-            str(getattr(self._dut, name).value) for name in ("weights", "loaded", "s_axis_tready")
-        )
+        dut = self._dut
+        weights, loaded, ready = str(dut.weights.value), str(dut.loaded.value), str(dut.s_axis_tready.value)
         fingerprint = -1 if weights.strip("01") else int(weights, 2)
         return Held(weights=fingerprint, loaded=loaded != "0", takes_rows=ready != "0", since=self._last_byte)
 
@@ -149,7 +147,7 @@ class _Bench:
         if episode.reset_after is None:
             await self._ended.wait()
         else:
-            await Timer(episode.reset_after * _PERIOD_NS + 1, "ns")
+            await Timer(episode.reset_after * PERIOD_NS + 1, "ns")
         for task in tasks:
             task.cancel()
         if episode.reset_after is not None or self._fault:
@@ -168,7 +166,7 @@ class _Bench:
 @cocotb.test()
 async def play_the_script(dut: Any) -> None:
     script = Script.model_validate_json(Path(SCRIPT).read_bytes())
-    Clock(dut.clk, _PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+    Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
     bench = _Bench(dut, script)
     await bench.reset()
     seen = [await bench.play(episode) for episode in script.episodes]

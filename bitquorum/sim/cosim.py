@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.words import Word
 from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
@@ -35,8 +36,20 @@ class Outcome:
 
 
 def hex_rows(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
-    """Write each row as a script has it."""
+    """Write the word of each row of codes in hexadecimal, as a script takes it."""
     return [row[::-1].hex() for row in ensemble.pack_rows(codes)]
+
+
+def _differences(word: Word, expected: bytes, seen: str) -> list[str]:
+    """Compare a word with one that a bench wrote in hexadecimal. A bus may have padded that to its own width."""
+    return word.differences(expected, int(seen, 16).to_bytes(max(word.size, len(seen) // 2), "little"))
+
+
+def wrong_answers(word: Word, expected: Sequence[bytes], seen: Sequence[str], when: str = "") -> Iterator[str]:
+    """Yield a line for each answer that came and is not the expected one."""
+    for number, (want, got) in enumerate(zip(expected, seen, strict=False)):
+        if wrong := _differences(word, want, got):
+            yield f"row {number}{f' ({when})' if when else ''}: {'; '.join(wrong[:3])}"
 
 
 def back_to_back(name: str, rows: Sequence[str], reset_after: int | None = None) -> Episode:
@@ -89,7 +102,7 @@ def _episodes(
     waits[: clocks.depth + 1], stalls[0] = 0, clocks.depth * max(latency, interval)
     yield picked, Episode(name="stalls", rows=[rows[k] for k in picked], waits=waits.tolist(), stalls=stalls.tolist())
 
-    # In mid-pass, in the voter, and then anywhere.
+    # Resets come in mid-pass, while the voter works, and then at any moment.
     moments = [interval // 2, latency - clocks.tail // 2, *rng.integers(1, 2 * latency, size=6).tolist()]
     for moment in moments[: max(2, len(rows) // 16)]:
         cut, after = some(clocks.depth + 1), some(1)
@@ -101,7 +114,7 @@ def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode
     """Cut out row `at` of an episode with the row before it, after any reset that came just before."""
     episode, start = episodes[number], 0 if number else max(0, at - 1)
     cut = {name: getattr(episode, name)[start : at + 1] for name in ("rows", "waits", "stalls")}
-    before = [each for each in episodes[:number][-1:] if each.reset_after is not None]
+    before = [episodes[number - 1]] if number and episodes[number - 1].reset_after is not None else []
     return (*before, episode.replaced(**cut))
 
 
@@ -111,7 +124,7 @@ def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Se
         return ["the probe showed no scores"]
     word = probe_word(ensemble)
     pairs = zip(word.pack({"score": scores}), probed, strict=False)
-    return [each for want, got in pairs for each in word.differences(want, int(got, 16).to_bytes(word.size, "little"))]
+    return [each for want, got in pairs for each in _differences(word, want, got)]
 
 
 def check(
@@ -149,7 +162,7 @@ def check(
     mismatches, first = [], None
     for number, ((numbers, episode), seen) in enumerate(zip(planned, trace, strict=True)):
         for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
-            wrong = word.differences(expected[k], int(got, 16).to_bytes(word.size, "little"))
+            wrong = _differences(word, expected[k], got)
             if probe:
                 wrong += _probe_differences(ensemble, answers.score[k], seen.probed[at * ensemble.passes :])
             if len(wrong) > 3:

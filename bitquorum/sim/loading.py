@@ -25,13 +25,12 @@ def scrambled(ensemble: Ensemble) -> Ensemble:
     )
     if voter.top_weight:
         voter = voter.replaced(weights=tuple(rng.integers(1, voter.top_weight + 1, len(members)).tolist()))
+    head_starts = rng.integers(ensemble.scores.most_head_start // 4 + 2, size=len(ensemble.head_starts))
     return ensemble.replaced(
         members=members,
         voter=voter.replaced(review_lead=voter.review_lead and voter.review_lead // 2 + 2),
         early_stop=stop and stop.replaced(lead=stop.lead // 2 + 2),
-        head_starts=tuple(
-            rng.integers(ensemble.scores.most_head_start // 4 + 2, size=len(ensemble.head_starts)).tolist()
-        ),
+        head_starts=tuple(head_starts.tolist()),
     )
 
 
@@ -41,12 +40,9 @@ def _flipped(data: bytes, at: int) -> Packet:
 
 def _mixed_answers(old: Ensemble, new: Ensemble, codes: NDArray[np.uint16], seen: Seen) -> list[str]:
     """A row that was accepted before a load ended must get the old answer, and any later one the new."""
-    by_age, found = [each.pack_answers(Model(each).answer(codes)) for each in (old, new)], []
-    for number, (accepted, got) in enumerate(zip(seen.accepted, seen.answers, strict=False)):
-        expected = by_age[accepted > Held.of(seen.held).since][number]
-        if wrong := old.answer_word.differences(expected, bytes.fromhex(got.zfill(2 * len(expected)))[::-1]):
-            found.append(f"row {number} (during a load): {'; '.join(wrong[:3])}")
-    return found
+    before, after = (each.pack_answers(Model(each).answer(codes)) for each in (old, new))
+    expected = [after[k] if clock > Held.of(seen.held).since else before[k] for k, clock in enumerate(seen.accepted)]
+    return list(cosim.wrong_answers(old.answer_word, expected, seen.answers, "during a load"))
 
 
 def check_loads(simulation: Simulation, old: Ensemble, new: Ensemble, codes: NDArray[np.uint16]) -> list[str]:

@@ -6,7 +6,9 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.words import Word
 from bitquorum.record import Record
 
+Fault = Literal["unknown", "changed", "overdue", "extra"]
 SCRIPT, TRACE = "script.json", "trace.json"
+PERIOD_NS = 10
 PORTS = ("clk", "rst", *(f"{side}_axis_t{name}" for side in "sm" for name in ("data", "valid", "ready")))
 LOAD_PORTS = (*(f"s_load_t{name}" for name in ("data", "last", "valid", "ready")), "loaded", "weights")
 PROBE = ("probe_valid", "probe_scores")
@@ -62,7 +64,7 @@ class Held(Record):
 
 
 class Seen(Record):
-    """One episode as it went."""
+    """What the bench saw in one episode."""
 
     accepted: tuple[int, ...]
     offered: tuple[int, ...]
@@ -70,7 +72,7 @@ class Seen(Record):
     answers: tuple[str, ...]
     probed: tuple[str, ...]
     """The scores of each pass, if the script asked for them."""
-    fault: Literal["unknown", "changed", "overdue", "extra"] | None
+    fault: Fault | None
     held: Held | None = None
 
 

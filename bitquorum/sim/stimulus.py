@@ -41,7 +41,7 @@ def tied_rows(model: Model, codes: NDArray[np.uint16], each: int, rng: np.random
 def covering_rows(
     ensemble: Ensemble, codes: NDArray[np.uint16], count: int, rng: np.random.Generator
 ) -> NDArray[np.uint16]:
-    """Search `count` rows for those that show constants which few rows reach, such as the rare entries of a table."""
+    """Search `count` rows for a few that cover the circuit's constants, such as the rare entries of a lookup table."""
     runs = Runs.of(ensemble.members, 1, ensemble.length)
     rows = blended_rows(ensemble, codes, count, rng)
     return rows[model_of(ensemble.members).covering_rows(rows, runs)]

@@ -1,4 +1,4 @@
-"""The rows for a bench that runs without the model, with all that the core should make of them."""
+"""Test vectors for a bench that runs without the model: some rows, and the answers that the core must give."""
 
 from dataclasses import dataclass
 
@@ -40,10 +40,8 @@ def _vectors(
     else:
         words = ensemble.answer_word.pack(answers.by_name() | {"memory": read})
     probe = probe_word(ensemble)
-    return [
-        Vector(row, word, probe.pack({"score": scores}))
-        for row, word, scores in zip(rows, words, answers.score, strict=True)
-    ]
+    probed = [probe.pack({"score": scores}) for scores in answers.score]
+    return [Vector(*each) for each in zip(rows, words, probed, strict=True)]
 
 
 def _reads(ensemble: Ensemble, contents: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -72,13 +70,8 @@ def vectors(ensemble: Ensemble, held_out: NDArray[np.uint16]) -> list[Vector]:
     model, rng = Model(ensemble), np.random.default_rng(0)
     usual = np.concatenate([held_out, stimulus.blended_rows(ensemble, held_out, _USUAL_ROWS, rng)])[:_USUAL_ROWS]
     searched = max(_LEAST_SEARCHED_ROWS, _SEARCHED_TICKS // ensemble.length)
-    codes = np.concatenate(
-        [
-            usual,
-            stimulus.extreme_rows(ensemble),
-            stimulus.tied_rows(model, held_out, 1, rng),
-            stimulus.covering_rows(ensemble, held_out, searched, rng),
-        ]
-    )
+    tied = stimulus.tied_rows(model, held_out, 1, rng)
+    covering = stimulus.covering_rows(ensemble, held_out, searched, rng)
+    codes = np.concatenate([usual, stimulus.extreme_rows(ensemble), tied, covering])
     answered = _vectors(ensemble, ensemble.pack_rows(codes), model.answer(codes))
     return answered + _learning_and_reading(ensemble, usual[:_LEARNED_ROWS]) if ensemble.learns else answered

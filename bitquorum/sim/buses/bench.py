@@ -11,8 +11,8 @@ from cocotb.triggers import ClockCycles, First, Timer
 
 from bitquorum.sim.buses.firmware import AxiLite, Firmware, Wishbone
 from bitquorum.sim.buses.packets import Packets
-from bitquorum.sim.buses.script import PERIOD_NS, BusFaultError, BusScript, BusTrace
-from bitquorum.sim.script import SCRIPT, TRACE
+from bitquorum.sim.buses.script import BusFaultError, BusScript, BusTrace
+from bitquorum.sim.script import PERIOD_NS, SCRIPT, TRACE
 
 _CLOCKS_PER_LOADED_BYTE = 100
 

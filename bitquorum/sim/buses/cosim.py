@@ -11,6 +11,7 @@ from bitquorum.circuit.weights import weights_file
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.buses.script import BusScript, BusTrace
+from bitquorum.sim.cosim import hex_rows, wrong_answers
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE
 
@@ -37,7 +38,7 @@ def check(
     moving = _CLOCKS_PER_BYTE * ((clocks.depth + 2) * (ensemble.row_word.size + 16) + word.size)
     script = BusScript(
         bus=bus,
-        rows=tuple(row[::-1].hex() for row in ensemble.pack_rows(rows)),
+        rows=hex_rows(ensemble, rows),
         row_bytes=ensemble.row_word.size,
         answer_bytes=word.size,
         registers=RegisterMap.of(ensemble),
@@ -51,10 +52,7 @@ def check(
     simulation.run("bitquorum.sim.buses.bench")
     trace = BusTrace.model_validate_json((simulation.folder / TRACE).read_bytes())
 
-    expected, mismatches = ensemble.pack_answers(Model(ensemble).answer(rows)), []
-    for number, (want, got) in enumerate(zip(expected, trace.answers, strict=False)):
-        if wrong := word.differences(want, bytes.fromhex(got)[::-1]):
-            mismatches.append(f"row {number}: {'; '.join(wrong[:3])}")
+    mismatches = list(wrong_answers(word, ensemble.pack_answers(Model(ensemble).answer(rows)), trace.answers))
     if trace.fault:
         mismatches.append(f"after {len(trace.answers)} answers: {trace.fault}")
     return len(trace.answers), mismatches

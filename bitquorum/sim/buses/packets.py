@@ -1,13 +1,15 @@
 """Drives the narrow streams with the source and the sink of cocotbext-axi, among packets of wrong lengths."""
 
 import random
+from math import ceil
 from typing import Any
 
 import cocotb
 from cocotb.triggers import FallingEdge, RisingEdge, Timer
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from bitquorum.sim.buses.script import PERIOD_NS, BusScript, pauses, require
+from bitquorum.sim.buses.script import BusScript, pauses, require
+from bitquorum.sim.script import PERIOD_NS
 
 
 class Packets:
@@ -52,7 +54,7 @@ class Packets:
         cocotb.start_soon(self._stall_while(self._source, self._dut.s_axis_tready))
         cocotb.start_soon(self._stall_while(self._sink, self._dut.m_axis_tvalid))
         cocotb.start_soon(self._count_dropped())
-        beats, spoilt = -(-script.row_bytes // size), 0
+        beats, spoilt = ceil(script.row_bytes / size), 0
         wrong_lengths = sorted({1, beats - 1, beats + 1, 2 * beats} - {0, beats})
         for number, row in enumerate(script.rows):
             if number % 3 == 1:
@@ -61,7 +63,7 @@ class Packets:
             self._source.send_nowait(int(row, 16).to_bytes(size * beats, "little"))
         for _ in script.rows:
             answer = bytes((await self._sink.recv()).tdata)
-            require(len(answer) == size * -(-script.answer_bytes // size), f"an answer had {len(answer)} bytes")
+            require(len(answer) == size * ceil(script.answer_bytes / size), f"an answer had {len(answer)} bytes")
             self._answers.append(answer)
         await Timer(script.patience * PERIOD_NS // 2, "ns")
         require(self._sink.empty(), "an answer came that no row asked for")

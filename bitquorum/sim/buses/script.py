@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from bitquorum.circuit.buses import Bus, RegisterMap
 from bitquorum.record import Record
 
-PERIOD_NS = 10
-
 
 class BusScript(Record):
     """The rows to send, and what the bench must know of the core."""

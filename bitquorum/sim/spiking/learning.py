@@ -28,19 +28,19 @@ class _Rows:
     def follow(self, ensemble: Ensemble, seen: Seen) -> tuple[Ensemble, list[bytes]]:
         """Return the ensemble after the rows that the core accepted, and the answers to them."""
         expected = []
-        for is_learned, group in groupby(range(len(seen.accepted)), self.learn.__getitem__):
+        for is_learned, group in groupby(range(len(seen.accepted)), lambda row: self.learn[row]):
             codes = self.codes[list(group)]
-            answers, after = (
-                answer_and_learn(ensemble, codes) if is_learned else (Model(ensemble).answer(codes), ensemble)
-            )
+            if is_learned:
+                answers, ensemble = answer_and_learn(ensemble, codes)
+            else:
+                answers = Model(ensemble).answer(codes)
             expected += ensemble.pack_answers(answers)
-            ensemble = after
         return ensemble, expected
 
 
 @dataclass(frozen=True)
 class _Reading:
-    """An episode that reads these of `memory.requests`."""
+    """An episode that reads the memory. `numbers` are indices into `memory.requests`."""
 
     episode: Episode
     numbers: NDArray[np.intp]
@@ -48,19 +48,15 @@ class _Reading:
     def follow(self, ensemble: Ensemble, seen: Seen) -> tuple[Ensemble, list[bytes]]:
         """Return the ensemble as it is, and the answers that show its memory."""
         blank = Model(ensemble).answer(np.zeros((len(self.numbers), ensemble.inputs), np.uint16))
-        return ensemble, ensemble.answer_word.pack(
-            blank.by_name() | {"memory": memory.contents(ensemble)[self.numbers]}
-        )
+        fields = blank.by_name() | {"memory": memory.contents(ensemble)[self.numbers]}
+        return ensemble, ensemble.answer_word.pack(fields)
 
 
 def _plan(
     ensemble: Ensemble, codes: NDArray[np.uint16], rounds: int, most_reads: int | None
 ) -> Iterator[_Rows | _Reading]:
-    rng, interval, requests = (
-        np.random.default_rng(0),
-        Clocks.of(ensemble).interval(ensemble.length),
-        memory.requests(ensemble),
-    )
+    rng, requests = np.random.default_rng(0), memory.requests(ensemble)
+    interval = Clocks.of(ensemble).interval(ensemble.length)
 
     def rows(name: str, codes: NDArray[np.uint16], learn: NDArray[np.bool_], reset_after: int | None = None) -> _Rows:
         words = tuple(word[::-1].hex() for word in ensemble.pack_rows(codes, learn=learn))
@@ -96,13 +92,11 @@ def check_learning(
     simulator can be held to a sample of `most_reads` pieces of it.
     """
     plan, word = list(_plan(ensemble, codes, rounds, most_reads)), ensemble.answer_word
-    episodes, mismatches = tuple(step.episode for step in plan), []
+    episodes, mismatches = tuple(step.episode for step in plan), list[str]()
     trace, first = cosim.play(simulation, ensemble, episodes), None
     for number, (step, seen) in enumerate(zip(plan, trace, strict=True)):
         ensemble, expected = step.follow(ensemble, seen)
-        for at, (want, got) in enumerate(zip(expected, seen.answers, strict=False)):
-            if wrong := word.differences(want, int(got, 16).to_bytes(word.size, "little")):
-                mismatches.append(f"row {at} ({step.episode.name}): {'; '.join(wrong[:3])}")
+        mismatches += cosim.wrong_answers(word, expected, seen.answers, step.episode.name)
         if seen.fault:
             mismatches.append(f"{step.episode.name}: {cosim.FAULTS[seen.fault]}")
         if mismatches and first is None:
