@@ -66,9 +66,8 @@ class Model:
         """
         sizes, ticks = self.ensemble.scores, ticks or range(1, self.ensemble.length + 1)
         starts = np.array(sizes.starts, np.int32)[:, None]
-        for done, counted in zip(
-            ticks, self._members.running_scores(codes, self._runs, ticks, self._faults.disturb), strict=True
-        ):
+        running = self._members.running_scores(codes, self._runs, ticks, self._faults.disturb)
+        for done, counted in zip(ticks, running, strict=True):
             scores = counted.reshape(sizes.passes, sizes.members, sizes.outputs, len(codes)) + starts
             for member, output in self._faults.stuck.items():
                 scores[:, member] = starts
@@ -95,7 +94,7 @@ class Model:
         return self.decide(final, ticks)
 
     def batches(self, codes: NDArray[np.uint16]) -> Iterator[Answers]:
-        """Yield the answers a batch at a time, using every core, in memory that does not grow with the rows."""
+        """Yield the answers a batch at a time, on every processor, in memory that does not grow with the rows."""
         batches = self.split(codes)
         # A disturbance draws random numbers, so its batches must run in order.
         threads = 1 if self._faults.disturb else os.cpu_count() or 1
@@ -109,7 +108,6 @@ class Model:
 
     def answer_exactly(self, codes: NDArray[np.uint16]) -> Answers:
         """Answer as one full pass of the same weights would in exact arithmetic. These scores are not whole."""
-        scores: NDArray[Any] = (
-            self._members.exact_rates(codes)[:, None] * self.ensemble.length + self.ensemble.scores.starts
-        )
-        return self.voter.decide(scores, np.full((len(codes), 1), self.ensemble.length))
+        length = self.ensemble.length
+        scores: NDArray[Any] = self._members.exact_rates(codes)[:, None] * length + self.ensemble.scores.starts
+        return self.voter.decide(scores, np.full((len(codes), 1), length))

@@ -60,7 +60,7 @@ class Members(ABC):
         """Say how strongly each layer of one member reads the streams before it, with shape (neurons, streams)."""
 
     def covering_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
-        """Pick rows that between them show every constant of the circuit. By default, any row shows them all."""
+        """Pick rows whose scores depend, between them, on every constant. None is needed if any row would do."""
         return np.zeros(0, np.intp)
 
     def scores(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.int32]:

@@ -9,8 +9,8 @@ from bitquorum.circuit.source import MASK_BITS, Dropout, Lfsr, LfsrSource, Sourc
 
 
 def _apply(tables: NDArray[np.int64], states: NDArray[np.int64]) -> NDArray[np.int64]:
-    result: NDArray[np.int64] = np.bitwise_xor.reduce([table[states >> 8 * k & 255] for k, table in enumerate(tables)])
-    return result
+    """Take states through a `_jump`, by looking each of their bytes up in its own table."""
+    return np.asarray(np.bitwise_xor.reduce([table[(states >> 8 * k) & 255] for k, table in enumerate(tables)]))
 
 
 @lru_cache(maxsize=1024)
@@ -19,7 +19,7 @@ def _jump(lfsr: Lfsr, doublings: int) -> NDArray[np.int64]:
     if doublings:
         half = _jump(lfsr, doublings - 1)
         return _apply(half, half)
-    states = np.arange(256) << np.arange(0, lfsr.width, 8)[:, None] & (1 << lfsr.width) - 1
+    states = (np.arange(256) << np.arange(0, lfsr.width, 8)[:, None]) % 2**lfsr.width
     return np.array([[lfsr.step(state) for state in row] for row in states.tolist()])
 
 
@@ -48,6 +48,5 @@ def masks(dropout: Dropout, passes: int, neurons: int) -> NDArray[np.bool_]:
     """Say which neurons each pass keeps, with shape (passes, neurons)."""
     steps = dropout.steps(neurons)
     states = walk(dropout.run, np.array([dropout.seed]), passes * steps)
-    values = states.T >> MASK_BITS * np.arange(dropout.per_step) & (2**MASK_BITS - 1)
-    kept: NDArray[np.bool_] = values.reshape(passes, -1)[:, :neurons] >= dropout.sixteenths
-    return kept
+    values = (states.T >> MASK_BITS * np.arange(dropout.per_step)) & (2**MASK_BITS - 1)
+    return np.asarray(values.reshape(passes, -1)[:, :neurons] >= dropout.sixteenths)

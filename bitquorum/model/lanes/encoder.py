@@ -11,7 +11,7 @@ def planes(codes: NDArray[np.uint16], bits: int) -> NDArray[np.int8]:
 
 
 def choices(draws: NDArray[np.int64]) -> NDArray[np.intc]:
-    """A draw picks the code's bit at its own highest set bit.
+    """Return the bit length of each draw, which picks the code's bit at the place of the draw's highest set bit.
 
     `2**i` of the draws pick bit `i`, so a stream's density is the code's share of the draws.
     """

@@ -35,9 +35,8 @@ class LaneMembers(Members):
                 table = lane_table(layer, member.inputs + member.hidden)
                 own[: layer.phases, first:after, : layer.lanes] = table.swapaxes(1, 2)
         self._networks = Networks(carried, firsts, lanes, state_bits)
-        self._biases = np.array(
-            [[each.bias for layer in member.layers for each in layer.neurons] for member in members], np.int8
-        )
+        biases = [[neuron.bias for layer in member.layers for neuron in layer.neurons] for member in members]
+        self._biases = np.array(biases, np.int8)
 
     def batch_rows(self, runs: Runs) -> int:
         return int(np.clip(_MOST_STATES // (len(runs.members) * self._networks.firsts[-1]), 64, _BATCH_ROWS))
@@ -49,9 +48,8 @@ class LaneMembers(Members):
         # A dropped neuron never fires, as if its bias cancelled every lane.
         for own, member, number in zip(biases, runs.members, runs.passes, strict=True):
             if dropout := self._members[member].dropout:
-                own[: first.hidden][
-                    ~_masks(dropout, int(runs.passes.max()) + 1, first.hidden)[number]
-                ] = -networks.lanes.max()
+                is_kept = _masks(dropout, int(runs.passes.max()) + 1, first.hidden)[number]
+                own[np.flatnonzero(~is_kept)] = -networks.lanes.max()
         fits_a_byte = (1 << networks.state_bits.max()) // 2 + networks.lanes.max() < 127
         states = np.full((len(runs.members), first.hidden, len(codes)), -1, np.int8 if fits_a_byte else np.int16)
         scores = np.zeros((len(runs.members), first.outputs, len(codes)), np.int32)

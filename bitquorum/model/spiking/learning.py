@@ -27,7 +27,7 @@ def learn(member: SpikingMember, codes: NDArray[np.uint16]) -> tuple[NDArray[np.
     """Learn the rows in order. Return each one's matches from just before it was learned, and the member afterwards."""
     weights, thresholds, draws = np.array(member.weights), np.array(member.thresholds), _draws(member)
     states = source.walk(member.learning_lfsr, np.array([member.learning_state]), len(codes) + 1)[0]
-    learning_draws = states[:, None] >> member.bits * np.arange(len(member.sources)) & (1 << member.bits) - 1
+    learning_draws = (states[:, None] >> member.bits * np.arange(len(member.sources))) % 2**member.bits
     weight_signs, seen = signs(spikes(weights, draws)), np.empty((len(codes), member.neurons), np.int32)
     decay, rise, most = member.decay, member.rise, (1 << member.threshold_bits) - 1
     for number, (row, drawn) in enumerate(zip(codes, learning_draws, strict=False)):
@@ -43,7 +43,6 @@ def learn(member: SpikingMember, codes: NDArray[np.uint16]) -> tuple[NDArray[np.
 def answer_and_learn(ensemble: Ensemble, codes: NDArray[np.uint16]) -> tuple[Answers, Ensemble]:
     """Answer each row and then learn it. Return the answers, and the ensemble after the last row."""
     seen, members = zip(*(learn(member, codes) for member in spiking_members(ensemble)), strict=True)
-    scores = np.array(
-        [best_by_name(member, own) + ensemble.scores.starts for member, own in zip(members, seen, strict=True)]
-    )
+    best = [best_by_name(member, own) for member, own in zip(members, seen, strict=True)]
+    scores = np.array(best) + ensemble.scores.starts
     return Model(ensemble).decide(scores.transpose(0, 2, 1)[None], ensemble.length), ensemble.replaced(members=members)

@@ -57,12 +57,11 @@ class SpikingMembers(Members):
                 for drawn in draws.T[start:stop]:
                     inputs, weights = spikes(codes, drawn), spikes(self._weights[member], drawn)
                     own += matches(signs(disturb(inputs.T).T if disturb else inputs), signs(weights))
-            yield np.stack(
-                [best_by_name(self._members[m], own).T for m, own in zip(runs.members, matched, strict=True)]
-            )
+            by_run = zip(runs.members, matched, strict=True)
+            yield np.stack([best_by_name(self._members[member], own).T for member, own in by_run])
 
     def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
-        """A code and a weight that share their draws differ in a share of the ticks that is their distance."""
+        """A code and a weight use the same draws, so their spikes differ on just the draws that lie between them."""
         from scipy.spatial.distance import cdist
 
         rates = [

@@ -25,7 +25,7 @@ class TableLayer:
         """Return the entry that each table reads, from the bits of the layer before."""
         entry = np.zeros((len(self.pins), streams.shape[1]), np.int8)
         for pin in self.pins.T[::-1]:
-            entry += entry
+            entry += entry  # This shifts the address left, to make room for the next pin's bit.
             entry += streams[pin]
         return entry
 

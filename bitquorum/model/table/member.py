@@ -37,7 +37,9 @@ class _Network:
         shows = np.zeros(streams[-1].shape, np.bool_)
         shows[self.counted] = True
         for k, layer in reversed(list(enumerate(self.layers))):
-            yield np.array([np.nonzero(shows)[0], addresses[k][shows], np.nonzero(shows)[1]])
+            tables, rows = np.nonzero(shows)
+            yield np.array([tables, addresses[k][shows], rows])
+            # A stream of the layer before shows in a count if flipping it would flip a table that shows.
             before = np.zeros(streams[k].shape, np.bool_)
             for place, pin in enumerate(layer.pins.T):
                 tables, rows = np.nonzero(shows & (layer.read(addresses[k] ^ np.int8(1 << place)) != streams[k + 1]))

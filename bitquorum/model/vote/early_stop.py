@@ -10,5 +10,4 @@ def lead(scores: NDArray[np.int32]) -> NDArray[np.int32]:
     best, second = totals[:, 0], np.zeros_like(totals[:, 0])
     for total in totals.transpose(1, 0, 2)[1:]:
         best, second = np.maximum(best, total), np.maximum(second, np.minimum(best, total))
-    gaps: NDArray[np.int32] = best - second
-    return gaps
+    return np.asarray(best - second)
