@@ -29,16 +29,16 @@ def document(value: object) -> None:
 
 def labelled(lines: Iterable[tuple[str, str]]) -> None:
     """Print lines of text, each beside its label."""
+    if not sys.stdout.isatty():
+        for label, text in lines:
+            print(f"{printable(label):<11} {printable(text)}")
+        return
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for label, text in lines:
         table.add_row(printable(label), printable(text))
-    if sys.stdout.isatty():
-        _print(table)
-    else:
-        for label, text in zip(*(column.cells for column in table.columns), strict=True):
-            print(f"{label:<11} {text}")
+    _print(table)
 
 
 def frame(rows: pd.DataFrame, title: str | None = None) -> None:
@@ -47,12 +47,8 @@ def frame(rows: pd.DataFrame, title: str | None = None) -> None:
     for k, name in enumerate(rows.columns):
         table.add_column(printable(name), justify="right" if k else "left", overflow="fold")
     for row in rows.itertuples(index=False):
-        table.add_row(
-            *(
-                "-" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else printable(str(cell))
-                for cell in row
-            )
-        )
+        cells = (f"{cell:.4g}" if isinstance(cell, float) else printable(str(cell)) for cell in row)
+        table.add_row(*("-" if pd.isna(cell) else text for cell, text in zip(row, cells, strict=True)))
     _print(table)
 
 

@@ -41,10 +41,8 @@ def _show(result: "Study", folder: Path, images: dict[str, bytes], as_json: bool
         output.document(result.model_dump() | {"plots": paths})
         return
     for title, records in result.tables().items():
-        output.frame(
-            pd.DataFrame([each.model_dump() for each in records]).rename(columns=lambda name: name.replace("_", " ")),
-            title,
-        )
+        rows = pd.DataFrame([each.model_dump() for each in records])
+        output.frame(rows.rename(columns=lambda name: name.replace("_", " ")), title)
         print()
     print(*map(printable, result.findings()), f"Plot: {', '.join(paths)}", sep="\n")
 
@@ -69,22 +67,11 @@ def samples(
 
     paths = _save(out or _FOLDER, {"samples.png": counts(epsilon, delta, value_range, outputs)})
     if as_json:
-        output.document(
-            {
-                "samples": count,
-                "epsilon": epsilon,
-                "delta": delta,
-                "range": value_range,
-                "outputs": outputs,
-                "plots": paths,
-            }
-        )
+        asked = {"epsilon": epsilon, "delta": delta, "range": value_range, "outputs": outputs}
+        output.document({"samples": count, **asked, "plots": paths})
     else:
-        print(
-            f"{count:,} passes keep every mean within {epsilon:g}, with probability {1 - delta:g}.",
-            f"Plot: {paths[0]}",
-            sep="\n",
-        )
+        print(f"{count:,} passes keep every mean within {epsilon:g}, with probability {1 - delta:g}.")
+        print(f"Plot: {paths[0]}")
 
 
 @study.command()
@@ -140,15 +127,10 @@ def dropout(
     except ValueError:
         raise InputError(f'--values "{values}": write numbers with commas between, such as 1,2,3') from None
     build = Build.open(folder) if folder else None
-    rate = ((build.design.network.dropout if build else 0) or 0.5) if rate is None else rate
-    result = dropout(
-        tensor,
-        rate,
-        epsilon,
-        delta,
-        trials,
-        (build.trained, build.held_out.codes, build.held_out.targets) if build else None,
-    )
+    if rate is None:
+        rate = build.design.network.dropout if build and build.design.network.dropout else 0.5
+    network = (build.trained, build.held_out.codes, build.held_out.targets) if build else None
+    result = dropout(tensor, rate, epsilon, delta, trials, network)
     _show(result, out or folder or _FOLDER, {"study-dropout.png": plots.dropout(result)}, as_json)
     if failed := [verdict.test for verdict in result.mask_tests if not verdict.passed]:
         raise CheckError(f"the masks fail these tests: {', '.join(failed)}")
@@ -215,15 +197,11 @@ def bands(
 @study.command()
 def weights(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """What each spiking neuron has learned, as an image."""
-    from bitquorum.cli import output
     from bitquorum.flow.store.build import Build
     from bitquorum.report.spiking.weights import learned_weights
+    from bitquorum.studies.study import Study
 
     trained = Build.open(folder).trained
     if not trained.ensemble.learns:
         raise InputError(f'this study needs network.neuron = "spiking", and {folder} has other neurons')
-    paths = _save(out or folder, {"study-weights.png": learned_weights(trained)})
-    if as_json:
-        output.document({"plots": paths})
-    else:
-        print(f"Plot: {paths[0]}")
+    _show(Study(), out or folder, {"study-weights.png": learned_weights(trained)}, as_json)

@@ -48,20 +48,17 @@ class Bands(Study):
         return {f"Mean widths along {self.along}": self.widths}
 
     def findings(self) -> list[str]:
-        held = (
-            ["The other inputs are held at their medians, so the rows need not lie on the curve."]
-            if self.others
-            else []
-        )
-        return [
+        found = [
             f"Only the calibrated band is an interval for {self.target}, and its {self.coverage:.0%} holds for rows "
-            "like the training rows. The others show how far the members disagree.",
-            *held,
+            "like the training rows. The others show how far the members disagree."
         ]
+        if self.others:
+            found.append("The other inputs are held at their medians, so the rows need not lie on the curve.")
+        return found
 
 
-def _input(table: Schema, along: str | None) -> int:
-    numbers = {each.column: k for k, each in enumerate(table.inputs) if each.is_number}
+def _input(schema: Schema, along: str | None) -> int:
+    numbers = {each.column: k for k, each in enumerate(schema.inputs) if each.is_number}
     matches = [k for name, k in numbers.items() if along is None or name.casefold() == along.strip().casefold()]
     if not matches:
         raise InputError(f"--along takes an input that is a number: {', '.join(numbers) or 'this build has none'}")
@@ -75,22 +72,22 @@ def bands(
 
     Of several targets, the one that `target` names is shown, or else the first.
     """
-    table, headroom = trained.encoding, trained.design.data.headroom
+    schema, headroom = trained.encoding, trained.design.data.headroom
     if isinstance(trained.task, Classification):
         raise InputError("`study bands` is for regression. For classes, use `study confidence`")
-    if target not in (None, *table.targets):
-        raise InputError(f"--target takes one of this build's targets: {', '.join(table.targets)}")
-    number = table.targets.index(target) if target else 0
+    if target not in (None, *schema.targets):
+        raise InputError(f"--target takes one of this build's targets: {', '.join(schema.targets)}")
+    number = schema.targets.index(target) if target else 0
     task = trained.task.each[number]
-    k, top = _input(table, along), 2**table.bits - 1
+    k, top = _input(schema, along), 2**schema.bits - 1
     steps = np.unique(np.linspace(0, top, _POINTS).round())
-    middle = np.quantile(codes, 0.5, axis=0, method="lower") if len(codes) else np.full(len(table.inputs), top // 2)
+    middle = np.quantile(codes, 0.5, axis=0, method="lower") if len(codes) else np.full(len(schema.inputs), top // 2)
     swept = np.tile(middle, (len(steps), 1)).astype(np.uint16)
     swept[:, k] = steps
-    answers, values = ValueAnswers.of(Model(trained.ensemble).answer(swept)), decode(swept, table)
-    if len(table.targets) > 1:
+    answers, values = ValueAnswers.of(Model(trained.ensemble).answer(swept)), decode(swept, schema)
+    if len(schema.targets) > 1:
         answers, targets = answers.of_target(number), targets[:, number]
-    curves, x, entry = task.columns(answers), values[:, k], table.inputs[k]
+    curves, x, entry = task.columns(answers), values[:, k], schema.inputs[k]
     margin = headroom / (1 + 2 * headroom)  # This share of the codes lies beyond each end of the training range.
     least, greatest = entry.value_at(np.array([margin, 1 - margin]))
     inside = (x >= least) & (x <= greatest)
@@ -106,14 +103,14 @@ def bands(
     )
     return Bands(
         along=entry.column,
-        target=table.targets[number],
-        others={each.name: values[0, j] for j, each in enumerate(table.inputs) if j != k},
+        target=schema.targets[number],
+        others={each.name: values[0, j] for j, each in enumerate(schema.inputs) if j != k},
         trained_range=(least, greatest),
         coverage=task.coverage,
         widths=widths,
         x=x.tolist(),
         curves={name: curve.tolist() for name, curve in curves.items() if not np.isnan(curve).any()},
         members=task.value(answers.score.mean(axis=1)).T.tolist(),
-        data_x=decode(codes, table)[:, k].tolist(),
+        data_x=decode(codes, schema)[:, k].tolist(),
         data_y=targets.tolist(),
     )

@@ -18,6 +18,7 @@ from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.fit import fit
 
 _LEFT_OUT, _RETRAINING_STEPS, _RANGE_SHARE = 3, 3000, 0.05
+_FLAGGED_SHARES = 0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3
 
 
 class Signal(Record):
@@ -87,15 +88,15 @@ def _flagging(rule: str, flagged: NDArray[np.bool_], wrong: NDArray[np.bool_]) -
 def _doubts_without(trained: Trained, label: int, rows: Rows, testing: Rows) -> dict[str, NDArray[np.float64]]:
     """Train the design again, briefly, with one class missing, and return its doubts about the testing rows."""
     labels = trained.encoding.labels
-    table = trained.encoding.replaced(labels=labels[:label] + labels[label + 1 :])
+    schema = trained.encoding.replaced(labels=labels[:label] + labels[label + 1 :])
     renumbered = replace(rows, targets=np.where(rows.targets > label, rows.targets - 1, rows.targets))
     design = design_file.changed(trained.design, {"train.steps": min(trained.design.train.steps, _RETRAINING_STEPS)})
-    ensemble = fit(design, table, renumbered.take((rows.targets != label) & (rows.targets >= 0))).trained.ensemble
+    ensemble = fit(design, schema, renumbered.take((rows.targets != label) & (rows.targets >= 0))).trained.ensemble
     return _doubts(ClassAnswers.of(Model(ensemble).answer(testing.codes)))
 
 
 def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confidence:
-    """Without the `training` rows, the test for unseen classes learns from half of `held_out` and tests on the rest."""
+    """Measure each signal of doubt. Without the `training` rows, half of `held_out` stands in for them."""
     if not isinstance(trained.task, Classification):
         raise InputError("`study confidence` is for classes. For a regression, use `study bands`")
     rows = held_out.take(slice(affordable_rows(trained, len(held_out))))
@@ -132,7 +133,5 @@ def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confi
         left_out=tuple(trained.encoding.labels[k] for k in labels),
         signals=signals,
         rules=tuple(rules),
-        least_sure_first=tuple(
-            _flagging(f"{share:.0%}", rank < share, wrong) for share in (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
-        ),
+        least_sure_first=tuple(_flagging(f"{share:.0%}", rank < share, wrong) for share in _FLAGGED_SHARES),
     )

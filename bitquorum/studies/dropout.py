@@ -1,6 +1,7 @@
 """Checks the hardware's mask generator, and how means converge over passes."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from bitquorum.studies.study import Study, affordable_rows
 from bitquorum.train.sources import draw_dropout, drawable_rate
 
 _LAGS = 8
-LEVEL = 1e-4
+_LEVEL = 1e-4
 """The chance that one test fails on truly random bits."""
 _TESTED_PASSES, _MOST_DRAWS, _MOST_IN_A_TRIAL = 20_000, 3e9, 5e7
 
@@ -38,14 +39,14 @@ class Verdict(Record):
 
 def _verdict(test: str, deviations: NDArray[np.float64]) -> Verdict:
     # The worst of many deviations is allowed to be larger than one alone.
-    limit = float(norm.isf(LEVEL / 2 / max(1, deviations.size)))
+    limit = float(norm.isf(_LEVEL / 2 / max(1, deviations.size)))
     worst = float(np.abs(deviations).max(initial=0))
     return Verdict(test=test, worst=worst, limit=limit, passed=worst <= limit)
 
 
-def check_bits(bits: NDArray[np.bool_], rate: float) -> tuple[Verdict, ...]:
-    """Test each neuron's rate, and the correlations between neurons and between nearby passes."""
-    passes = len(bits)
+def check_masks(dropout: Dropout, neurons: int, rate: float) -> tuple[Verdict, ...]:
+    """Test each neuron's rate of drops, and the correlations between neurons and between nearby passes."""
+    bits, passes = ~masks(dropout, _TESTED_PASSES, neurons), _TESTED_PASSES
     scaled = (bits - rate) / np.sqrt(rate * (1 - rate))
     pairs = (scaled.T @ scaled)[np.triu_indices(bits.shape[1], 1)]
     lagged = [scaled[:-lag].T @ scaled[lag:] / np.sqrt(passes - lag) for lag in range(1, _LAGS + 1)]
@@ -99,27 +100,19 @@ class DropoutStudy(Study):
         ]
 
 
-def check_masks(dropout: Dropout, neurons: int, rate: float) -> tuple[Verdict, ...]:
-    """Test a generator's masks for their rate and their independence."""
-    return check_bits(~masks(dropout, _TESTED_PASSES, neurons), rate)
-
-
 def _network(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> tuple[Passes, ...]:
     """Run more passes than the build has. The first ones are the build's own."""
-    most = max(8, limits.PASSES // len(trained.ensemble.members))
+    most, length = max(8, limits.PASSES // len(trained.ensemble.members)), trained.ensemble.length
     model = Model(trained.ensemble.replaced(passes=most, early_stop=None))
-    rows = affordable_rows(trained, len(codes), -(-most // trained.ensemble.passes))
+    rows = affordable_rows(trained, len(codes), ceil(most / trained.ensemble.passes))
     with progress.task(f"Running {most} passes"):
-        scores = np.concatenate(
-            [next(model.running_scores(batch, [model.ensemble.length])) for batch in model.split(codes[:rows])], axis=3
-        )
+        batches = [next(model.running_scores(batch, [length])) for batch in model.split(codes[:rows])]
+        scores = np.concatenate(batches, axis=3)
     points = []
     for passes in (2**k for k in range(most.bit_length() - 1)):
         groups = scores[: most // passes * passes].reshape(-1, passes, *scores.shape[1:])
-        error = groups.mean(axis=1).var(axis=0, ddof=1).mean() ** 0.5 / trained.ensemble.length
-        mean = np.mean(
-            [trained.task.outcomes(model.decide(group, trained.ensemble.length), targets[:rows]) for group in groups]
-        )
+        error = groups.mean(axis=1).var(axis=0, ddof=1).mean() ** 0.5 / length
+        mean = np.mean([trained.task.outcomes(model.decide(group, length), targets[:rows]) for group in groups])
         points.append(Passes(passes=passes, score_error=error, quality=trained.task.quality(float(mean))))
     return tuple(points)
 
@@ -159,7 +152,8 @@ def dropout(
         for n, each in zip(marks.tolist(), np.transpose(errors), strict=True)
     )
     in_build = [each for each in build[0].ensemble.members if isinstance(each, LaneMember)] if build else []
-    tested = next(((each.dropout, each.hidden) for each in in_build if each.dropout), (generators[0], len(clean)))
+    own_generators = [(each.dropout, each.hidden) for each in in_build if each.dropout]
+    tested, neurons = own_generators[0] if own_generators else (generators[0], len(clean))
     return DropoutStudy(
         rate=real,
         asked_rate=rate,
@@ -169,7 +163,7 @@ def dropout(
         trials=trials,
         missed=float(np.mean([each[-1] > epsilon for each in errors])),
         tensor=tensor,
-        mask_tests=check_masks(*tested, tested[0].rate),
+        mask_tests=check_masks(tested, neurons, tested.rate),
         metric=build[0].task.metric if build else None,
         network=_network(*build) if build else (),
     )

@@ -20,6 +20,7 @@ from bitquorum.train.sources import reseeded
 Kind = Literal["ideal", "lfsr", "sobol"]
 KINDS: tuple[Kind, ...] = ("ideal", "lfsr", "sobol")
 _ROWS, _RUNS, _PASSES = 48, 1000, 5
+_MEMBER_AXIS, _PASS_AXIS = 1, 2
 
 
 class Point(Record):
@@ -134,7 +135,8 @@ def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
     codes = codes[: min(_ROWS, affordable_rows(trained, len(codes)))]
     trials, built = _Trials(members, codes, count), _sharing(members)
-    inputs_shared = np.where(np.arange(built.shape[1]) == 0, 0, built)
+    inputs_shared = built.copy()
+    inputs_shared[:, 0] = 0  # Every member takes the first member's source for its encoders.
     lengths = sorted({max(4, length // 16), max(4, length // 4), length, max(length, min(4 * length, 4096))})
     counts = sorted({*np.geomspace(1, len(members), 5).round().astype(int).tolist()})
     points, ratios, controls = [], [], []
@@ -148,21 +150,14 @@ def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
             for each, rates in by_length.items():
                 for n in counts:
                     groups = rates[:, : len(members) // n * n].reshape(count, -1, n, rates.shape[3])
-                    variance = _variance(groups.mean(axis=2))
-                    points.append(
-                        Point(source=kind, length=each, members=n, variance=variance, law=one_tick / (n * each))
-                    )
-            ratios.append(
-                Ratio(
-                    source=kind,
-                    members=_ratio(by_length[length], 1),
-                    passes=_ratio(trials.rates(kind, length, built[:1], _PASSES), 2),
-                    shared_inputs=_ratio(trials.rates(kind, length, inputs_shared), 1),
-                )
-            )
-            own, shared = (
-                _ratio(trials.rates(kind, length, each, still_phases=True), 1) for each in (built, inputs_shared)
-            )
+                    variance, law = _variance(groups.mean(axis=2)), one_tick / (n * each)
+                    points.append(Point(source=kind, length=each, members=n, variance=variance, law=law))
+            own = _ratio(by_length[length], _MEMBER_AXIS)
+            by_passes = _ratio(trials.rates(kind, length, built[:1], _PASSES), _PASS_AXIS)
+            shared = _ratio(trials.rates(kind, length, inputs_shared), _MEMBER_AXIS)
+            ratios.append(Ratio(source=kind, members=own, passes=by_passes, shared_inputs=shared))
+            own = _ratio(trials.rates(kind, length, built, still_phases=True), _MEMBER_AXIS)
+            shared = _ratio(trials.rates(kind, length, inputs_shared, still_phases=True), _MEMBER_AXIS)
             controls.append(Control(source=kind, own_inputs=own, shared_inputs=shared))
             advance()
         splits = []

@@ -30,12 +30,9 @@ def bands(study: Bands) -> Figure:
     figure, (axes,) = panels(1, width=8.4, height=4.6)
     curves = study.curves
     _ground(axes, study)
-    axes.fill_between(
-        study.x, curves["min"], curves["max"], color=_POSITIVE, alpha=0.15, linewidth=0, label="members: min to max"
-    )
-    axes.fill_between(
-        study.x, curves["p10"], curves["p90"], color=_POSITIVE, alpha=0.35, linewidth=0, label="members: P10 to P90"
-    )
+    spreads = ("min", "max", 0.15, "members: min to max"), ("p10", "p90", 0.35, "members: P10 to P90")
+    for low, high, alpha, label in spreads:
+        axes.fill_between(study.x, curves[low], curves[high], color=_POSITIVE, alpha=alpha, lw=0, label=label)
     axes.plot(study.x, np.transpose(study.members), color="grey", linewidth=0.4, alpha=0.4)[0].set_label("each member")
     if "low" in curves:
         label = f"calibrated {study.coverage:.0%} band"
@@ -55,22 +52,18 @@ def _graph(axes: Any, trained: Trained, member: Member, weighted: bool) -> None:
     spans = [range(member.inputs), *(range(weights.shape[1], sum(weights.shape)) for weights in layers)]
     random = trained.design.network.wiring == "random"
     # Columns are staggered, so that an edge which skips one does not run through a neuron.
-    place = {
-        n: (k, (j + 0.5 + 0.25 * (k % 2) * (len(span) > 1)) / len(span))
-        for k, span in enumerate(spans)
-        for j, n in enumerate(span)
-    }
+    place = {}
+    for column, span in enumerate(spans):
+        shift = 0.75 if column % 2 and len(span) > 1 else 0.5
+        place.update({n: (column, (j + shift) / len(span)) for j, n in enumerate(span)})
     for weights, span, before in zip(layers, spans[1:], spans, strict=False):
-        edges = (
-            weights != 0
-            if weighted or random
-            else np.broadcast_to(np.arange(span.start) >= before.start, weights.shape)
-        )
+        edges = weights != 0
+        if not weighted and not random:  # Before training, such a neuron may read all of the layer before.
+            edges = np.broadcast_to(np.arange(span.start) >= before.start, weights.shape)
         for n, source in zip(*np.nonzero(edges), strict=True):
-            weight = weights[n, source]
-            colour, width = (
-                (_POSITIVE if weight > 0 else _NEGATIVE, 0.4 + 2 * abs(weight)) if weighted else ("grey", 0.7)
-            )
+            colour, width = "grey", 0.7
+            if weighted:
+                colour, width = _POSITIVE if weights[n, source] > 0 else _NEGATIVE, 0.4 + 2 * abs(weights[n, source])
             axes.plot(*np.transpose([place[source], place[span[n]]]), color=colour, linewidth=width, alpha=0.75)
     size = min(160, 2000 / max(map(len, spans)))
     axes.scatter(*np.transpose(list(place.values())), size, color="white", edgecolors="k", zorder=3)
@@ -84,12 +77,10 @@ def _graph(axes: Any, trained: Trained, member: Member, weighted: bool) -> None:
 @png
 def member(study: Bands, trained: Trained, number: int) -> Figure:
     figure, (before, after, fit) = panels(3, width=3.9)
-    for axes, weighted, title in (
-        (before, False, "Wiring before training"),
-        (after, True, "Weights: blue above 0, red below"),
-    ):
-        _graph(axes, trained, trained.ensemble.members[number], weighted)
-        axes.set_title(title)
+    _graph(before, trained, trained.ensemble.members[number], weighted=False)
+    _graph(after, trained, trained.ensemble.members[number], weighted=True)
+    before.set_title("Wiring before training")
+    after.set_title("Weights: blue above 0, red below")
     _ground(fit, study)
     fit.plot(study.x, study.members[number], color=_CURVE)
     fit.set(title=f"Member {number}'s own fit", xlabel=plain(study.along), ylabel=plain(study.target))

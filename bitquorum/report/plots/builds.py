@@ -61,7 +61,7 @@ def front(table: pd.DataFrame, quality: str, cost: str, title: str) -> Figure:
     for on_front, colour, label in ((False, "lightgrey", "beaten by another"), (True, "tab:blue", "Pareto front")):
         points = sound[sound["pareto"] == on_front]
         axes.scatter(points[cost].astype(float), points[quality], 28, colour, label=label)
-    for number, x, y in zip(points.index, points[cost], points[quality], strict=True):
+    for number, x, y in sound.loc[sound["pareto"].eq(True), [cost, quality]].itertuples():
         axes.annotate(str(number + 1), (x, y), (4, 4), textcoords="offset points", fontsize=8)
     axes.set_xlabel(title)
     _quality_axis(axes, quality if quality == "accuracy" else "RMSE")
@@ -80,9 +80,8 @@ def stream_figure(streams: Streams, outputs: Sequence[str]) -> Figure:
     scores = streams.counts[:, :_MOST_TICKS].cumsum(axis=1)
     for rank, output in enumerate(np.argsort(-scores[:, -1], kind="stable")):
         # A label that starts with an underscore would be left out of the legend.
-        running.plot(
-            scores[output], ".-", markersize=2, label=f" {plain(outputs[output])}" if rank < _MOST_NAMES else None
-        )
+        label = f" {plain(outputs[output])}" if rank < _MOST_NAMES else None
+        running.plot(scores[output], ".-", markersize=2, label=label)
     running.set(xlabel="tick", ylabel="score")
     running.legend(fontsize="small", ncols=4, loc="upper left")
     return figure

@@ -24,7 +24,7 @@ _STYLE: Any = {
 
 
 def plain(text: str, most: int = 40) -> str:
-    """A name that matplotlib will not read as mathematics, short enough to leave room for the plot."""
+    """Shorten a name to leave room for the plot, and keep matplotlib from reading it as mathematics."""
     text = "".join(char if char.isprintable() else " " for char in text)
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 

@@ -27,7 +27,8 @@ def _marked(axes: Any, values: list[int]) -> None:
 @png
 def noise(study: Noise) -> Figure:
     figure, (by_length, by_members) = panels(2)
-    middle = sorted({point.length for point in study.variance})[-2:][0]
+    lengths = sorted({point.length for point in study.variance})
+    middle = lengths[-2] if len(lengths) > 1 else lengths[0]
     for kind in KINDS:
         for axes, x, points in (
             (by_length, "length", [p for p in study.variance if p.source == kind and p.members == 1]),
@@ -86,13 +87,8 @@ def confidence(study: Confidence) -> Figure:
     curve = study.least_sure_first
     flagging.plot(_column(curve, "flagged"), _column(curve, "accuracy_of_rest"), "-", label="least sure first")
     for rule, marker in zip(study.rules, "*osD^v<", strict=False):
-        flagging.plot(
-            rule.flagged,
-            _column([rule], "accuracy_of_rest"),
-            marker,
-            markersize=11 if marker == "*" else 5,
-            label=rule.rule,
-        )
+        size = 11 if marker == "*" else 5
+        flagging.plot(rule.flagged, _column([rule], "accuracy_of_rest"), marker, markersize=size, label=rule.rule)
     flagging.set(xlabel="rows flagged for review", ylabel="accuracy on the rest")
     for axis in (flagging.xaxis, flagging.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
