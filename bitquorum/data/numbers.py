@@ -66,7 +66,7 @@ def _numbers_or_text(cells: pd.Series) -> pd.Series:
 
 
 class Numbers:
-    """A column is read as `values`, which are NaN for a missing cell and for the cells that `words` marks.
+    """One column read as numbers. `values` has NaN for a missing cell, and for any cell that `words` marks as a word.
 
     Typed categories, truth values and text are never meant as numbers. They have values all the same, for when a
     setting or an earlier build asks for them.

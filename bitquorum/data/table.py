@@ -75,7 +75,7 @@ class Table:
 
 
 def name_key(name: str) -> str:
-    """Take from a name what people vary freely: case, padding, and underscores for spaces."""
+    """Normalise a name, so that case, padding and underscores for spaces make no difference."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 

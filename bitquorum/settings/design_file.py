@@ -154,7 +154,7 @@ def outdated(design: Design, changes: Mapping[str, Any], unmet: Collection[Condi
 def adapted(
     design: Design, changes: Mapping[str, Any], unmet: Collection[Condition] = (), fixed: Collection[str] = ()
 ) -> Design:
-    """Return a variation of a design, without its `outdated` settings. If one of those is `fixed`, it is refused."""
+    """Change a design, and drop the settings that then have no effect. One that is `fixed` is refused instead."""
     dropped = {key: NEUTRAL.get(key) for key in outdated(design, changes, unmet) if key not in fixed}
     return changed(design, dropped | dict(changes))
 
@@ -165,7 +165,9 @@ def _without_leftovers(flat: dict[str, Any], text: str, unmet: Collection[Condit
     The heading lists them. An earlier release's has no such list, and any of its settings may be one.
     """
     listed = re.search(rf"^{re.escape(_RULE)}(.*)", text, re.MULTILINE)
-    ours = re.findall(r"\w+\.\w+", listed[1]) if listed else flat if text.startswith(_HEADINGS) else ()
+    ours = list(flat) if text.startswith(_HEADINGS) else []
+    if listed:
+        ours = re.findall(r"\w+\.\w+", listed[1])
     with suppress(InputError):  # The command line may yet mend an invalid file.
         design = _validated(flat)
         leftovers = ineffective(design, [*unmet, *unmet_by_rows(design)]).keys() & ours

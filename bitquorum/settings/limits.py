@@ -10,16 +10,11 @@ TARGETS = 16
 MEMBERS = 128
 PASSES = 256
 LAYERS = 8
-NEURONS = 512
-"""In one layer."""
-TABLES = 8192
-"""In one layer of table neurons."""
-PINS = range(2, 7)
-"""Of one table."""
-LEAST_STEPS = 20
-"""Of gradient descent."""
-LANES = 64
-"""Of one neuron."""
+NEURONS = 512  # in one layer
+TABLES = 8192  # in one layer of table neurons
+PINS = range(2, 7)  # of one lookup table
+LEAST_STEPS = 20  # of gradient descent
+LANES = 64  # of one neuron
 LENGTH = 16_384
 ANSWER_BITS = 32_768
 TRAINING_BYTES = 2_000_000_000

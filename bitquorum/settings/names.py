@@ -49,8 +49,8 @@ def check_module_name(name: str) -> str:
 def identifiers(names: Iterable[str]) -> list[str]:
     """Make names of small ASCII letters, digits and underscores, all different, to stand for a user's own.
 
-    None may be taken for another. So where several would be the same, it goes only to one that needed no change but
-    of case. The others have their symbols spelled out or, failing that, end in their place in the list, as `t_at_0`.
+    Where several names would share an identifier, only a name that equals it, apart from case, may keep it. The
+    others have their symbols spelled out or, failing that, end in their place in the list, as `t_at_0` does.
     """
     names = list(names)
     made = [_identifier(name, spell_symbols=False) for name in names]
@@ -63,7 +63,7 @@ def identifiers(names: Iterable[str]) -> list[str]:
 
 
 def _ambiguous(names: list[str], made: list[str]) -> list[int]:
-    """Return the places of the identifiers that are empty, or are shared without being one name's very own."""
+    """Return the places of the identifiers that are empty, or are shared and may not be kept by that name."""
     uses = Counter(made)
     is_own = [name.lower() == each for name, each in zip(names, made, strict=True)]
     owners = Counter(compress(made, is_own))

@@ -33,7 +33,8 @@ def table_from_arrays(x: Any, y: Any = None, *, name: str = "the data", groups: 
         raise InputError(f"{name} is empty or is not made of rows and columns: its shape is {x.shape}.")
     limits.check_shape(name, *x.shape)
     named = isinstance(x, pd.DataFrame) and any(isinstance(column, str) for column in x.columns)
-    columns = [(named and str(x.columns[index]).strip()) or f"column_{index + 1}" for index in range(x.shape[1])]
+    headings = [str(column).strip() for column in x.columns] if named else [""] * x.shape[1]
+    columns = [heading or f"column_{number}" for number, heading in enumerate(headings, start=1)]
     sources = [column for _, column in x.items()] if isinstance(x, pd.DataFrame) else list(np.ascontiguousarray(x.T))
     if y is not None and (np.ndim(y) not in (1, 2) or len(y) != len(x)):
         raise InputError(f"{name}: y must hold one value for each of {len(x):,} rows, but its shape is {np.shape(y)}.")
@@ -86,11 +87,10 @@ def _cells(column: pd.Series) -> pd.Series:
     if kind == "boolean":
         return column.astype("boolean").astype(pd.CategoricalDtype([False, True]))
     texts = column.astype("str")
-    if (
-        kind.startswith("mixed")
-        and 2 * texts[column.map(lambda cell: isinstance(cell, Real))].nunique() > texts.nunique()
-    ):
-        return _as_text(column)  # Numbers with a word such as "?" among them have no one type.
+    if kind.startswith("mixed"):
+        numbers = texts[column.map(lambda cell: isinstance(cell, Real))]
+        if 2 * numbers.nunique() > texts.nunique():
+            return _as_text(column)  # Numbers with a word such as "?" among them have no one type.
     return texts.astype("category")
 
 
@@ -173,7 +173,7 @@ def read_json_lines(name: str, lines: Iterable[str]) -> Table:
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, insist: bool, keep_empty: bool) -> Grid:
-    """Read one sheet of a workbook. Unless `insist`, the name `wanted` is only a hint."""
+    """Read one sheet of a workbook. If none is named `wanted`, that is an error only with `insist`."""
     from openpyxl import load_workbook, utils
 
     with warnings.catch_warnings(action="ignore"):

@@ -43,11 +43,12 @@ class Grid:
             first.insert(0, "")  # R writes no name for its column of row numbers.
         self.rows = [(row + [""] * width)[:width] for _, row in self.head]
         self.columns = list(zip(*self.rows, strict=True))
-        self.numeric = [mostly_numbers(column[:0:-1][:: 1 + len(column) // 30]) for column in self.columns]
+        step = 1 + len(self.rows) // 30  # About 30 cells are judged, from the last up, but never the first.
+        self.numeric = [mostly_numbers(column[:0:-step]) for column in self.columns]
         self.filled = [index for index, column in enumerate(self.columns) if any(column)] or [0]
 
     def after(self, skip: int) -> "Grid":
-        """Return the grid without the lines up to this number. This one is used up by that."""
+        """Return a grid of the lines after this number. It takes over this grid's unread rows."""
         rows = (row for row in chain(self.head, self.rest) if row[0] > skip)
         return Grid(self.name, self.unit, rows, self.width, skip)
 
@@ -70,7 +71,7 @@ class Grid:
         names[0] = names[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
         if not schema:
             self._refuse_other_header(start, names, settings.target)
-        cells = self._gather(chain(body, self.rest))
+        cells = self._to_columns(chain(body, self.rest))
         kept = self._kept_columns(names, cells, None if header else schema)
         above = start + (self.skip or 0)
         notes = [f"Skipped {counted(above, self.unit)} above the table in {self.name}."] if above else []
@@ -81,7 +82,8 @@ class Grid:
         columns = [name or f"column_{position}" for position, name in enumerate(names[kept], 1)]
         for index in np.flatnonzero(pd.Index(columns).duplicated()):
             # A header of numbers only counts the columns, so a repeat in it is a slip and not a second meaning.
-            columns[index] += f" (column_{index + 1})" if readings(columns[index]) else ""
+            if readings(columns[index]):
+                columns[index] += f" (column_{index + 1})"
         named = header and not (schema and _is_numbered_header(names[kept], schema))
         return Table(self.name, tuple(columns), cells[kept], named, self.unit, notes=tuple(notes))
 
@@ -115,6 +117,7 @@ class Grid:
         return kept
 
     def _spans(self, row: int) -> bool:
+        """Tell whether a row reaches the last filled column, and is no wider than the table."""
         return self.filled[-1] < len(self.head[row][1]) <= self.width
 
     def _is_title(self, row: int) -> bool:
@@ -192,7 +195,7 @@ class Grid:
             raise InputError(f"{self.name}, {problem}. Correct it, quote its cells, or set data.delimiter.")
         return (cells + [""] * self.width)[: self.width]
 
-    def _gather(self, rows: Iterator[Row]) -> tuple[pd.Series, ...]:
+    def _to_columns(self, rows: Iterator[Row]) -> tuple[pd.Series, ...]:
         """Pack rows into Arrow columns a chunk at a time, so that few cells are Python strings at once."""
         width = self.width
         lines: list[int] = []

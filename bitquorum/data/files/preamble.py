@@ -14,7 +14,7 @@ _EVIDENCE_ROWS = 20
 
 
 class Preamble:
-    """Tells a file's rows of data from the lines above them.
+    """Finds where a file's preamble ends and its rows of data begin.
 
     `rows` are its first rows that are not empty, and the last of them show what data looks like. `unit` is the word
     for one: line or row.

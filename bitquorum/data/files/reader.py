@@ -60,7 +60,9 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
     try:
         return read(settings)
     except InputError as error:
-        preamble = _preamble(name, kind, data, settings, schema)
+        preamble = None
+        with suppress(InputError):
+            preamble = None if kind else text_preamble(name, data, settings, schema)
         likely = preamble and preamble.likely_skip()
         if preamble and likely and _cures(error, partial(read, settings.replaced(skip=likely[0]))):
             # `data.skip` would also apply to the training file, which may have no such lines.
@@ -91,15 +93,6 @@ def _name(path: Path) -> str:
     return "standard input" if str(path) == "-" else path.name
 
 
-def _preamble(
-    name: str, kind: str | None, data: bytes, settings: DataSettings, schema: Schema | None
-) -> Preamble | None:
-    """Look at the start of a file that could not be read, if it has lines."""
-    with suppress(InputError):
-        return None if kind else text_preamble(name, data, settings, schema)
-    return None
-
-
 def _cures(error: InputError, read_again: Callable[[], Table]) -> bool:
     """Say whether reading a file in another way is rid of this error, so that only advice that works is given."""
     try:
@@ -115,8 +108,7 @@ def _read(
     if kind is None:
         table, usual_mark = read_text(name, data, settings, schema, keep_empty)
     else:
-        table = _read_binary(name, kind, data, settings, schema, keep_empty)
-        usual_mark = "."
+        table, usual_mark = _read_binary(name, kind, data, settings, schema, keep_empty), "."
     if not table.originals:  # Typed cells are not judged by the rules for text.
         _refuse_prefix(table, settings, schema)
         _refuse_totals(table, schema)
@@ -135,7 +127,7 @@ def _binary_kind(path: Path, data: bytes) -> str | None:
 
 
 def _decimal(table: Table, usual: str, is_binary: bool, given: str | None, schema: Schema | None) -> str | None:
-    """Weigh the decimal marks that the numbers show, the settings give, training had and the form usually has."""
+    """Choose the decimal mark from what the numbers show, the setting, training's mark and the format's `usual` one."""
     samples = (sample(column, 50) for column in table.cells if column.dtype == "str")
     numbers = [cell for cells in samples if not any(map(is_word, cells)) for cell in cells]
     shown = decimal_mark(map(readings, numbers))
@@ -201,9 +193,8 @@ def _read_binary(name: str, kind: str, data: bytes, settings: DataSettings, sche
 
 
 def _known_words(schema: Schema | None) -> set[str]:
-    return (
-        {name_key(text) for texts in [*schema.sources.values(), schema.labels] for text in texts} if schema else set()
-    )
+    lists = [*schema.sources.values(), schema.labels] if schema else []
+    return {name_key(text) for texts in lists for text in texts}
 
 
 def _refuse_totals(table: Table, schema: Schema | None) -> None:

@@ -184,7 +184,7 @@ class _Rows:
         """The line on which the row that is being read starts. It is None between rows."""
 
     def _without_comments(self, lines: Iterable[str], skipped: int) -> Iterator[str]:
-        """Comments go before the splitting, since one may hold a lone quote. A line within a quoted cell is none."""
+        """Drop comments before the splitting, since one may hold a lone quote. Lines within a quoted cell are kept."""
         for number, line in enumerate(lines, skipped + 1):
             self._last = number
             if self._start is None and "#" in line and self._comments.is_comment(line):
