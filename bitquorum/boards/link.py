@@ -9,7 +9,6 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.boards.frames import HEADER_BYTES, Kind
 from bitquorum.boards.framing import Loads, Replies, Requests
-from bitquorum.boards.once import Once
 from bitquorum.boards.uart import Receiver, Transmitter
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
@@ -20,6 +19,38 @@ from bitquorum.hdl.verilog import core_instance
 
 PORTS = ("clock", "locked", "rx", "tx", "leds")
 _BLINK_BITS = 26
+
+
+class Once(wiring.Component):
+    """Keeps a row from being learned twice.
+
+    It leaves the last answer in the core until a row with another tag comes, so that the answer can be sent again.
+
+    Ports
+    -----
+    row: A request for a row is waiting.
+    is_repeat: Its tag is that of the row in the core.
+    accepted, replied: Pulses say that the core has taken the row, and that its answer has been sent.
+    is_empty: The core holds no row, so it may be offered one.
+    owes_reply: The core's answer should be sent once it is there.
+    refused: A pulse drops the request, which is a repeat.
+    take: A pulse takes the old answer out of the core.
+    """
+
+    def __init__(self) -> None:
+        inputs = dict.fromkeys(("row", "is_repeat", "accepted", "replied"), In(1))
+        super().__init__(inputs | {"is_empty": Out(1, init=1), "owes_reply": Out(1), "refused": Out(1), "take": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, is_waiting = Module(), Signal()
+        m.d.comb += is_waiting.eq(self.row & ~self.is_empty & ~self.refused & ~self.take)
+        m.d.sync += [
+            self.refused.eq(is_waiting & self.is_repeat),
+            self.take.eq(is_waiting & ~self.is_repeat & ~self.owes_reply),
+        ]
+        m.d.sync += self.is_empty.eq(self.take | self.is_empty & ~self.accepted)
+        m.d.sync += self.owes_reply.eq(self.accepted | self.refused | self.owes_reply & ~self.replied)
+        return m
 
 
 class Link(wiring.Component):

@@ -33,7 +33,7 @@ def run(
     from bitquorum.flow.dataset import read_dataset
     from bitquorum.flow.run import all_steps
     from bitquorum.flow.store.steps import PAGE, Outcome
-    from bitquorum.report.pages.build import write_page
+    from bitquorum.report.pages import write_page
 
     folder, budget = options.output_folder(out, name), None
     train.claim(folder, PAGE, "cosim.log", "synth.log")

@@ -44,7 +44,7 @@ def compare(
     from bitquorum.export import text
     from bitquorum.flow.store.build import Build
     from bitquorum.flow.store.folder import Folder
-    from bitquorum.report.pages.tables import comparison_page
+    from bitquorum.report.pages import comparison_page
 
     comparison = Comparison([Build.open(folder) for folder in folders])
     warnings, failures = comparison.warnings(), comparison.failures([Gate.parse(gate) for gate in fail_above or []])
@@ -89,7 +89,7 @@ def sweep(
     from bitquorum.explore.workers import workers
     from bitquorum.export.text import to_csv
     from bitquorum.flow.store.folder import Folder
-    from bitquorum.report.pages.tables import sweep_page
+    from bitquorum.report.pages import sweep_page
 
     axes, folder = sweep.parse_axes(vary), Folder(options.output_folder(out, f"{name}-sweep"))
     folder.claim(["sweep.csv", "sweep.html"])

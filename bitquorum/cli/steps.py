@@ -112,7 +112,7 @@ def report(folder: BuildArgument, as_json: Json = False) -> None:
     from bitquorum import progress
     from bitquorum.cli import output
     from bitquorum.flow.store.steps import PAGE
-    from bitquorum.report.pages.build import write_page
+    from bitquorum.report.pages import write_page
 
     with output.working_in(folder, as_json) as build:
         write_page(build)

@@ -156,7 +156,7 @@ class HardwareEstimator(EnsembleEstimator):
 
     def report(self) -> Path:
         """Write the saved build's page, for whatever steps have run, and return its path."""
-        from bitquorum.report.pages.build import write_page
+        from bitquorum.report.pages import write_page
 
         self._step(write_page)
         return Path(self.folder_ or "") / PAGE

@@ -8,13 +8,18 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.trained import Trained
+from bitquorum.data.dataset import Dataset
+from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError, InputError
 from bitquorum.explore.points import Point, train_points
-from bitquorum.explore.selection import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.flow.dataset import read_dataset
 from bitquorum.flow.store.build import Build
@@ -24,10 +29,16 @@ from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import LaneNetwork
+from bitquorum.train import plan
+from bitquorum.train.scoring.evaluate import Evaluation
+from bitquorum.train.scoring.results import Validation
+from bitquorum.train.split import split
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 
 _ROUNDS, _CONFIRMATIONS, _LEAST_WIDTH = 3, 6, 2
 _FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "train.input_noise"
 _MOST_WIDTH = {"lanes": 256, "table": limits.TABLES}
+_SELECTION_SHARE = 0.2
 _TABLE_LENGTHS = 1, 8, 32
 _TABLES_PER_LUT = 0.25
 """This first guess at a budget's worth of tables is resized like any other."""
@@ -37,6 +48,32 @@ _AIM = 0.95
 """Aiming at this share of the budget leaves room for the estimate's error."""
 
 _Train = Callable[[list[dict[str, Any]]], list[Point]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some training rows that no candidate sees.
+
+    They come from the rows that the winner is fitted to when it is trained again on all of them. So neither its
+    validation rows nor the held-out ones are among them, and the choice biases neither its calibration nor its score.
+    """
+
+    rows: Rows
+    others: NDArray[np.intp]
+    """The numbers of the remaining training rows, which candidates are fitted to and calibrated on."""
+
+    @classmethod
+    def of(cls, design: Design, dataset: Dataset) -> Self:
+        """Set rows aside for variations of this design."""
+        usual = plan.usual(design, dataset.schema, len(dataset.train))
+        parts = split(usual, dataset.schema, dataset.train)
+        share = min(_SELECTION_SHARE, MOST_VALIDATION_ROWS / len(parts.fitting))
+        inner = split(usual.replaced(train=usual.train.replaced(validation=share)), dataset.schema, parts.fitting)
+        return cls(inner.validation, np.setdiff1d(np.arange(len(dataset.train)), parts.fitted[inner.aside]))
+
+    def score(self, trained: Trained) -> Validation:
+        """Score a candidate on these rows."""
+        return present(Evaluation(trained, self.rows, "Scoring a candidate").validation())
 
 
 def _found(build: Build) -> dict[str, Any]:
@@ -67,12 +104,11 @@ class _Search:
         if not self.clocks or "stream.length" in self.fixed or clocks.max_latency <= self.clocks:
             return {}
         room = max(LaneNetwork.least_length, (self.clocks - clocks.latency(0)) // ensemble.passes)
-        # A source is even over a power of two, and Sobol points are much the quieter in short runs.
         if room >= ensemble.length:
             return {}
-        return {"stream.length": 1 << room.bit_length() - 1} | (
-            {} if "stream.source" in self.fixed else {"stream.source": "sobol"}
-        )
+        # A source's draws are spread evenly over a power of two of ticks, and Sobol's are less noisy in short runs.
+        shorter = {"stream.length": 1 << room.bit_length() - 1}
+        return shorter if "stream.source" in self.fixed else shorter | {"stream.source": "sobol"}
 
     def following(self, point: Point, more_members: Collection[int] = ()) -> Iterator[dict[str, Any]]:
         """Yield a variation of the point that suits the budget better, and one for each of `more_members`."""

@@ -150,15 +150,7 @@ def route_points(points: Sequence[Point], workers: Workers) -> None:
     """Route each point that has not failed. One that does not fit, or misses timing, gets that as its failure."""
     built = [(point, point.build) for point in points if point.build and not point.failure]
     routing = (
-        _Job(
-            jobs.in_copy,
-            (
-                jobs.route,
-                build.folder.contents(),
-            ),
-            [point],
-            partial(_take_files, build),
-        )
+        _Job(jobs.in_copy, (jobs.route, build.folder.contents()), [point], partial(_take_files, build))
         for point, build in built
         if not build.report.resources
     )

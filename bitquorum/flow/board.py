@@ -8,7 +8,7 @@ from typing import Any
 from amaranth.build.run import BuildPlan, BuildProducts
 
 from bitquorum import progress
-from bitquorum.boards.baud import clocks_per_bit
+from bitquorum.boards.adapters import clocks_per_bit
 from bitquorum.boards.link import Link
 from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from bitquorum import progress
-from bitquorum.boards.baud import LEAST_CLOCKS_PER_BIT
+from bitquorum.boards.adapters import LEAST_CLOCKS_PER_BIT
 from bitquorum.boards.driver import Driver
 from bitquorum.boards.link import PORTS, Link
 from bitquorum.boards.platforms import adapters_of

@@ -14,7 +14,6 @@ from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.results import Power
 from bitquorum.fpga.toggles import activity
 from bitquorum.fpga.toggles.blocks import blocks_of_nets
-from bitquorum.fpga.toggles.saif import saif
 from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.fpga.toolchain import mapped_module
 
@@ -45,7 +44,7 @@ def _measured(build: Build, inputs: Inputs, count: int) -> Outcome:
         clocks_per_answer=seen.interval,
         activity_factor=per_answer.mean() / seen.interval,
     )
-    return Outcome({"power": figures}, {SAIF: saif(fpga.top, module, simulator, seen, fpga.clock_mhz)})
+    return Outcome({"power": figures}, {SAIF: activity.saif(fpga.top, module, simulator, seen, fpga.clock_mhz)})
 
 
 def power(

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from bitquorum import process
-from bitquorum.boards.baud import LEAST_CLOCKS_PER_BIT
+from bitquorum.boards.adapters import LEAST_CLOCKS_PER_BIT
 from bitquorum.boards.frames import BITS_PER_BYTE
 from bitquorum.sim.runner import Simulation
 

@@ -4,8 +4,7 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from bitquorum.boards.adapters import FT231X, FT2232H
-from bitquorum.boards.baud import clocks_per_bit
+from bitquorum.boards.adapters import FT231X, FT2232H, clocks_per_bit
 from bitquorum.boards.platforms import adapters_of
 from bitquorum.boards.port import find_port, serial_port
 from bitquorum.errors import InputError, ToolError

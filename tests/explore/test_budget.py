@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from bitquorum.explore import budget
-from bitquorum.explore.selection import Selection
+from bitquorum.explore.budget import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file

@@ -8,7 +8,7 @@ import pytest
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.record import digest
-from bitquorum.report.pages.build import write_page
+from bitquorum.report.pages import write_page
 from tests.conftest import SMALL_ARGUMENTS
 
 

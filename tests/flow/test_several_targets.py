@@ -8,7 +8,7 @@ import pytest
 import bitquorum
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
-from bitquorum.report.pages.build import write_page
+from bitquorum.report.pages import write_page
 from tests.export.firmware import Firmware
 
 SETTINGS = {"network.hidden": [12], "ensemble.members": 3, "stream.length": 512, "stream.source": "sobol"}

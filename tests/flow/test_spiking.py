@@ -21,7 +21,7 @@ from bitquorum.flow.update import update
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
-from bitquorum.report.pages.build import write_page
+from bitquorum.report.pages import write_page
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator

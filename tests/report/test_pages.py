@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pandas as pd
 
-from bitquorum.report.pages.build import write_page
+from bitquorum.report.pages import write_page
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
 LABEL = '<script src="x.js">&amp;</script>'

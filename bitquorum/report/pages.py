@@ -1,13 +1,18 @@
-"""A build's page."""
+"""Self-contained HTML pages, for a build, a comparison and a sweep."""
 
 import re
+from base64 import b64encode
 from hashlib import sha256
+from importlib.metadata import version
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bitquorum.circuit.answers import ClassAnswers
+from bitquorum.explore.compare import Comparison
+from bitquorum.explore.sweep import Sweep
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import PAGE, Outcome
 from bitquorum.fpga.families import family_of
@@ -15,7 +20,6 @@ from bitquorum.fpga.family import Family
 from bitquorum.fpga.results import Timing
 from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
-from bitquorum.report.pages.render import render
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
 from bitquorum.report.spiking.weights import learned_weights
@@ -24,6 +28,22 @@ from bitquorum.studies.bands import bands
 from bitquorum.studies.study import affordable_rows
 from bitquorum.studies.ticks import by_ticks
 from bitquorum.train.scoring.results import failure
+
+_TITLES = {
+    "luts": "LUTs",
+    "estimated_luts": "LUTs, estimated",
+    "us_at_fmax": "µs per answer at Fmax",
+    "us_at_target": "µs per answer at the target clock",
+}
+
+
+def _render(template: str, **values: object) -> str:
+    """Fill in a template. Everything that goes in is escaped, and images are part of the page."""
+    environment = Environment(
+        loader=PackageLoader("bitquorum.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["inline"] = lambda image: f"data:image/png;base64,{b64encode(image).decode()}"
+    return environment.get_template(template).render(version=version("bitquorum"), **values)
 
 
 def _path(timing: Timing, family: Family) -> pd.DataFrame:
@@ -55,7 +75,7 @@ def write_page(build: Build) -> None:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")
     if report.power:
         images["toggles"] = plots.by_block(report.power.blocks, "toggles per answer")
-    page = render(
+    page = _render(
         "build.html",
         title=report.name,
         report=report,
@@ -73,3 +93,26 @@ def write_page(build: Build) -> None:
         },
     )
     build.record(Outcome(files={PAGE: page}))
+
+
+def comparison_page(comparison: Comparison, failures: list[str]) -> str:
+    """Return the page of a comparison, with the gates that it has failed."""
+    return _render(
+        "compare.html",
+        title="Comparison",
+        table=comparison.table(),
+        settings=comparison.settings(),
+        warnings=comparison.warnings(),
+        failures=failures,
+    )
+
+
+def sweep_page(name: str, sweep: Sweep) -> str:
+    """Return the page of a sweep, with its Pareto front."""
+    quality, *costs = sweep.costs
+    images = [plots.front(sweep.table, quality, cost, _TITLES[cost]) for cost in costs if sweep.table["pareto"].any()]
+    table = sweep.readable()
+    table.insert(0, "#", table.index + 1)
+    return _render(
+        "sweep.html", title=f"Sweep of {name}", images=images, table=table, costs=[_TITLES[cost] for cost in costs]
+    )

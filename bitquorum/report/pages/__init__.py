@@ -1,1 +1,0 @@
-"""Self-contained HTML pages, for a build, a comparison and a sweep."""
