@@ -48,12 +48,14 @@ class Simulator:
     """Where bitquorum installed it, or None if it is on PATH."""
 
     def env(self, given: Mapping[str, str]) -> dict[str, str]:
-        """Return the variables to change in an environment, so that it finds this simulator."""
-        if self.prefix is None:
-            return {}
-        env = {"PATH": os.pathsep.join([str(self.prefix / "bin"), given.get("PATH", "")])}
-        # A VERILATOR_ROOT left over from another installation would mislead ours.
-        return env | ({"VERILATOR_ROOT": str(self.prefix / "share" / "verilator")} if self.name == "verilator" else {})
+        """Return the environment `given`, changed so that it finds this simulator."""
+        env = dict(given)
+        if self.prefix:
+            env["PATH"] = os.pathsep.join([str(self.prefix / "bin"), given.get("PATH", "")])
+        if self.prefix and self.name == "verilator":
+            # A VERILATOR_ROOT left over from another installation would mislead ours.
+            env["VERILATOR_ROOT"] = str(self.prefix / "share" / "verilator")
+        return env
 
 
 def is_plain(path: Path | str) -> bool:

@@ -43,7 +43,7 @@ def simulate(folder: Path) -> list[str]:
     """Return the lines that the firmware printed for its answers."""
     sources = [HERE / "soc.v", "core.v", "wishbone.v", pythondata_cpu_picorv32.data_file("picorv32.v")]
     verilate = ["verilator", "--binary", "-j", "0", "-Wno-fatal", "-Wno-lint", "--top-module", "soc", *sources]
-    env = os.environ | simulator("verilator").env(os.environ) | {"MAKEFLAGS": ""}
+    env = simulator("verilator").env(os.environ) | {"MAKEFLAGS": ""}
     subprocess.run([*verilate, "-MAKEFLAGS", "OBJCACHE="], cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
     printed = subprocess.run(["obj_dir/Vsoc"], cwd=folder, check=True, capture_output=True, text=True, timeout=600)
     return [line for line in printed.stdout.splitlines() if line.startswith("answer ")]

@@ -72,7 +72,7 @@ def test_a_cores_toggles_equal_those_in_a_waveform(case, tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     for command in ("iverilog -s bench -o bench bench.v netlist.v cells.v", "vvp -n bench"):
-        subprocess.run(command.split(), cwd=tmp_path, env=os.environ | simulator("icarus").env(os.environ), check=True)
+        subprocess.run(command.split(), cwd=tmp_path, env=simulator("icarus").env(os.environ), check=True)
     circuit.tick()
     circuit.restart_counts()
     for data, valid, ready in steps:
