@@ -155,7 +155,9 @@ def test_rows_far_from_values_as_large_as_timestamps_are_flagged_as_the_host_fla
 
 
 def test_a_released_build_gets_a_header_too(tmp_path):
-    build = Build.open(shutil.copytree(Path(__file__).parent / "format-1" / "regression", tmp_path / "old"))
+    build = Build.open(
+        shutil.copytree(Path(__file__).parents[1] / "flow" / "format-1" / "regression", tmp_path / "old")
+    )
     firmware, values = Firmware(build.trained, tmp_path), around_every_edge(build.trained.encoding)
     assert firmware.encode(values) == firmware.host(values)
 
