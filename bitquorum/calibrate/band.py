@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from bitquorum.calibrate.rank import conformal_rank, rows_needed
 from bitquorum.circuit.answers import ValueAnswers
-from bitquorum.circuit.task import Regression
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Regression, Units
 from bitquorum.errors import InputError
 
 

@@ -1,6 +1,6 @@
 """A classifier's voter, and the calibration of its weights, threshold, early stop and flag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.calibrate.early_stop import calibrate_early_stop
-from bitquorum.calibrate.labels import class_number
 from bitquorum.calibrate.rank import conformal_rank
 from bitquorum.calibrate.recall import calibrate_recall
 from bitquorum.circuit.answers import ClassAnswers
@@ -18,9 +17,23 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
 from bitquorum.data.encoding import Rows
+from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.settings.resolved import ResolvedDesign
+
+
+def class_number(label: str, labels: Sequence[str], setting: str) -> int:
+    """Return the number of a label. As in a table, case counts only where it tells two labels apart, and 2.0 is 2."""
+    if label in labels:
+        return labels.index(label)
+    plain = [each.casefold().removesuffix(".0") for each in labels]
+    wanted = label.strip().casefold().removesuffix(".0")
+    if plain.count(wanted) != 1:
+        known = ", ".join(f'"{each}"' for each in labels)
+        raise InputError(f'{setting} names "{label}", which is not a class. The classes are {known}')
+    return plain.index(wanted)
+
 
 _TOP_WEIGHT = 15
 _WORTH_PARALLEL = 2

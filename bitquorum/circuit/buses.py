@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntFlag
+from math import ceil
 from typing import Literal, Self, get_args
 
 from bitquorum.circuit.ensemble import Ensemble
@@ -66,7 +67,7 @@ class RegisterMap:
     @classmethod
     def of(cls, ensemble: Ensemble) -> Self:
         """Return the map that holds the ensemble's rows and answers."""
-        row, answer = (-(-word.size // WORD_BYTES) for word in (ensemble.row_word, ensemble.answer_word))
+        row, answer = (ceil(word.size / WORD_BYTES) for word in (ensemble.row_word, ensemble.answer_word))
         return cls(row, answer, ensemble.is_reloadable)
 
     @property

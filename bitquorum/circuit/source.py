@@ -1,6 +1,6 @@
 """The random sources: what each one is made of, as integers."""
 
-from math import gcd
+from math import ceil, gcd
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -98,4 +98,4 @@ class Dropout(Record):
 
     def steps(self, neurons: int) -> int:
         """Count the steps of the LFSR that one mask takes."""
-        return -(-neurons // self.per_step)
+        return ceil(neurons / self.per_step)

@@ -10,6 +10,7 @@
 
 import zlib
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class WeightsLayout:
         """Return the layout for a reloadable ensemble."""
         rams = [ram for member in ensemble.members for ram in member.rams]
         constants = Word.of(*(field for field, _ in _constants(ensemble)))
-        return cls(1 << max(ram.address_bits for ram in rams), -(-len(rams) // 8), constants)
+        return cls(1 << max(ram.address_bits for ram in rams), ceil(len(rams) / 8), constants)
 
     @property
     def constants_start(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import prod
+from math import ceil, prod
 from typing import Self
 
 import numpy as np
@@ -58,7 +58,7 @@ class Word:
     @property
     def size(self) -> int:
         """The length of the word in bytes."""
-        return -(-sum(field.width for field in self.fields) // 8)
+        return ceil(sum(field.width for field in self.fields) / 8)
 
     @property
     def bits(self) -> int:

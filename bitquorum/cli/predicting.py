@@ -54,8 +54,8 @@ def predict(
     if changes.get("data.skip"):
         refuse_skip(data)
     # The training file's settings are hints for this one, and a decimal mark that is given here replaces its own.
-    settings, table = design_file.changed(build.design, changes).data, build.trained.encoding
-    rows = read_rows(data, table.replaced(decimal=settings.decimal or table.decimal), settings)
+    settings, schema = design_file.changed(build.design, changes).data, build.trained.encoding
+    rows = read_rows(data, schema.replaced(decimal=settings.decimal or schema.decimal), settings)
     place = None
     if on != "model":
         place = places.Place(on, sim.value if sim else None, port, Build.open(into) if into else None)

@@ -2,29 +2,67 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bitquorum.circuit.schema import Schema
+from bitquorum.data.categories import indices_in
 from bitquorum.data.columns.examples import kept_examples, read_examples
 from bitquorum.data.columns.giveaways import note_giveaways
 from bitquorum.data.columns.roles import Needs
 from bitquorum.data.encoding import Rows, encode_frame
 from bitquorum.data.files.formats import builtin_table
 from bitquorum.data.files.reader import read_table
-from bitquorum.data.fingerprint import table_digest
 from bitquorum.data.inputs.familiar import fit_familiar
 from bitquorum.data.inputs.fitting import describe_fills, fit_schema
 from bitquorum.data.reading import Reading
 from bitquorum.data.splits.groups import group_rows, group_test_rows
 from bitquorum.data.splits.held_out import note_shared_groups, note_shared_rows, read_test
 from bitquorum.data.table import Table
-from bitquorum.data.weights import weighted_rows
 from bitquorum.errors import InputError
 from bitquorum.settings.data import DataSettings
+
+
+def table_digest(files: list[pd.DataFrame], weights: NDArray[np.float32]) -> str:
+    """Hash the values column by column, so that neither the form of the files nor the split between them counts."""
+    total = sha256()
+    for column in files[0]:
+        parts = [file[column] for file in files if column in file]
+        names = sorted({name for part in parts if part.dtype == "category" for name in part.cat.categories})
+        total.update(repr(names).encode())
+        for part in parts:
+            values = indices_in(names, part) if part.dtype == "category" else part.to_numpy(np.float64) + 0
+            # Zero and NaN each have several bit patterns, and infinity is free to stand for a missing cell.
+            total.update(np.nan_to_num(values, nan=np.inf).astype(values.dtype.newbyteorder("<")).tobytes())
+    if np.any(weights != 1):
+        total.update(weights.astype("<f4").tobytes())
+    return total.hexdigest()
+
+
+def weighted_rows(table: Table, weights: ArrayLike | None) -> tuple[Table, pd.Series]:
+    """Return the table without its rows of weight 0, and the weights of the rest under the same index."""
+    lines = table.cells[0].index
+    if weights is None:
+        return table, pd.Series(1, lines, np.float32)
+    try:
+        with np.errstate(over="ignore"):
+            given = np.asarray(weights, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise InputError("Sample weights must be numbers.") from None
+    if given.shape != (len(lines),):
+        raise InputError(f"Give one sample weight for each of {len(lines):,} rows. Their shape is {given.shape}.")
+    bad = np.flatnonzero(~np.isfinite(given) | (given < 0))
+    if len(bad):
+        place = f"{table.name}, {table.unit} {lines[bad[0]]}"
+        raise InputError(f"{place} has the sample weight {given[bad[0]]:g}. Give a finite number, 0 or more.")
+    kept = given > 0
+    if not kept.any():
+        raise InputError("Every sample weight is zero. Give some rows a weight above zero.")
+    return replace(table, cells=tuple(cells[kept] for cells in table.cells)), pd.Series(given, lines)[kept]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Measurements on a table's rows, from which it is decided what a column is and which rows belong together."""
+"""Measurements on a table's rows, which tell whether a column or a choice helps by more than chance."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.significance import clearly_beats
+
+def clearly_beats(
+    losses: NDArray[Any], others: NDArray[Any], standard_errors: float, share: float = 0, amount: float = 0
+) -> bool:
+    """Tell whether the rows' `losses` are lower than their `others` on average, by all of three margins.
+
+    These are some `standard_errors` of the difference, a `share` of the others' mean, and a fixed `amount`.
+    """
+    gains = others - losses
+    return bool(gains.mean() > max(standard_errors * gains.std() / len(gains) ** 0.5, share * others.mean(), amount))
+
 
 Points = NDArray[np.float32]
 

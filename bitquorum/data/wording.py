@@ -14,7 +14,8 @@ def listing(names: Iterable[str], separator: str = ", ", most: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Write a count with its noun, as in "1 row" and "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else ending}"
 
 
 def _quoted(name: str) -> str:

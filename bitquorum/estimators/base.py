@@ -25,8 +25,8 @@ from bitquorum.errors import InputError
 from bitquorum.flow import importing, predict, train
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.store.build import Build
-from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report
+from bitquorum.flow.store.stored import HeldOut
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.estimator import EstimatorSource
 from bitquorum.importers.onnx.file import OnnxSource
@@ -220,15 +220,15 @@ class EnsembleEstimator(BaseEstimator):
         design = design_file.adapted(
             design, dict.fromkeys([*_FROM_ARGUMENTS, "data.task"]), [IMPORT, FILE, *unmet_by_rows(design)]
         )
-        values, table = design_file.values(design), build.trained.encoding
+        values, schema = design_file.values(design), build.trained.encoding
         self = cls(
             **{name: values.pop(key) for name, key in _SETTINGS.items()},
             random_state=values.pop("seed"),
             settings=values,
         )
-        columns = [column for column in table.columns if column not in table.targets]
+        columns = [column for column in schema.columns if column not in schema.targets]
         self.n_features_in_ = len(columns)
-        if table.named:
+        if schema.named:
             self.feature_names_in_ = np.array(columns, object)
         return self._adopt(build.trained, build.report, build)
 

@@ -21,9 +21,9 @@ from bitquorum.flow.cosim import cosim
 from bitquorum.flow.power import power
 from bitquorum.flow.run import synth_any
 from bitquorum.flow.store.build import Build
-from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Cosim, Report, present
 from bitquorum.flow.store.steps import CORE, PAGE, bus_file, bus_steps
+from bitquorum.flow.store.stored import HeldOut
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.fpga.results import Power
 from bitquorum.hdl.cores.component import CoreComponent
@@ -66,8 +66,8 @@ class HardwareEstimator(EnsembleEstimator):
         """Return a matplotlib figure of those bits, above the member's running scores."""
         from bitquorum.report.plots.builds import stream_figure
 
-        streams, table = self.streams(row, member), self.trained_.encoding
-        return stream_figure(streams, table.labels or table.targets)
+        streams, schema = self.streams(row, member), self.trained_.encoding
+        return stream_figure(streams, schema.labels or schema.targets)
 
     def save(self, folder: FolderName, X_test: Any = None, y_test: Any = None, *, overwrite: bool = False) -> Path:
         """Write a build folder. Given rows that `fit` never saw, it keeps them and reports their accuracy.

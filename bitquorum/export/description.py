@@ -8,9 +8,9 @@ from bitquorum.circuit.schema import MISSING, Schema
 from bitquorum.circuit.trained import Trained
 
 
-def _input(table: Schema, index: int) -> dict[str, Any]:
-    entry = table.inputs[index]
-    described: dict[str, Any] = {"column": entry.column, "lsb": index * table.bits, "bits": table.bits}
+def _input(schema: Schema, index: int) -> dict[str, Any]:
+    entry = schema.inputs[index]
+    described: dict[str, Any] = {"column": entry.column, "lsb": index * schema.bits, "bits": schema.bits}
     if entry.is_linear:  # A script that knows only the linear formula must fail on any other input.
         described |= {"low": entry.low, "high": entry.high}
     described["fill"] = entry.fill
@@ -20,10 +20,10 @@ def _input(table: Schema, index: int) -> dict[str, Any]:
         described["category"] = entry.category
     if entry.is_missing:
         described["is_missing"] = True
-    described["unclipped"] = entry.unclipped(table.bits)
-    if table.familiar:
-        described["familiar"] = table.familiar.extents[index].model_dump()
-    return described | {"edges": entry.edges(table.bits).tolist()}
+    described["unclipped"] = entry.unclipped(schema.bits)
+    if schema.familiar:
+        described["familiar"] = schema.familiar.extents[index].model_dump()
+    return described | {"edges": entry.edges(schema.bits).tolist()}
 
 
 def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
@@ -38,10 +38,10 @@ def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
 
 def describe(trained: Trained) -> dict[str, Any]:
     """Return the document that goes into `core.json`."""
-    ensemble, table, clocks = trained.ensemble, trained.encoding, Clocks.of(trained.ensemble)
+    ensemble, schema, clocks = trained.ensemble, trained.encoding, Clocks.of(trained.ensemble)
     description: dict[str, Any] = {
         "top": trained.design.fpga.top,
-        "task": "classify" if table.labels else "regress",  # A novelty detector answers with one of two classes.
+        "task": "classify" if schema.labels else "regress",  # A novelty detector answers with one of two classes.
         "input_bits": ensemble.row_word.bits,
         "output_bits": ensemble.answer_word.bits,
         "members": len(ensemble.members),
@@ -55,9 +55,9 @@ def describe(trained: Trained) -> dict[str, Any]:
         "id": trained.interface,
         "weights": trained.fingerprint,
         "registers": RegisterMap.of(ensemble).byte_offsets(),
-        "target": table.target,
-        "missing": MISSING if table.missing is None else ("", *table.missing),
-        "inputs": [_input(table, index) for index in range(len(table.inputs))],
+        "target": schema.target,
+        "missing": MISSING if schema.missing is None else ("", *schema.missing),
+        "inputs": [_input(schema, index) for index in range(len(schema.inputs))],
         "outputs": _outputs(trained),
     }
     if ensemble.learns:
@@ -66,8 +66,8 @@ def describe(trained: Trained) -> dict[str, Any]:
         }
     if ensemble.circuit:
         description["circuit"] = ensemble.circuit
-    if table.familiar:
-        description["familiar"] = table.familiar.model_dump(exclude={"extents", "novel_distance"})
+    if schema.familiar:
+        description["familiar"] = schema.familiar.model_dump(exclude={"extents", "novel_distance"})
     if trained.novel_distance is not None:
         description["familiar"]["novel_distance"] = trained.novel_distance
     return description | trained.task.description()

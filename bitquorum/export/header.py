@@ -50,25 +50,25 @@ def _ranks(values: ArrayLike) -> tuple[str, ...]:
     return tuple(f"{-count if value < 0 else count:#x}" for value, count in zip(doubles, counts, strict=True))
 
 
-def _inputs(table: Schema) -> dict[str, Any]:
+def _inputs(schema: Schema) -> dict[str, Any]:
     inputs, edges = [], dict[tuple[str, ...], int]()
-    names = table.fields
-    last_of_column = {entry.column: number for number, entry in enumerate(table.inputs) if not entry.is_missing}
-    for number, entry in enumerate(table.inputs):
-        extent = table.familiar.extents[number] if table.familiar else _NO_EXTENT
+    names = schema.fields
+    last_of_column = {entry.column: number for number, entry in enumerate(schema.inputs) if not entry.is_missing}
+    for number, entry in enumerate(schema.inputs):
+        extent = schema.familiar.extents[number] if schema.familiar else _NO_EXTENT
         fraction, exponent = frexp(extent.unit)
         constants = (
-            *_ranks([entry.fill, *entry.unclipped(table.bits), extent.least, extent.greatest]),
+            *_ranks([entry.fill, *entry.unclipped(schema.bits), extent.least, extent.greatest]),
             round(2**_DISTANCE_BITS / fraction),
             exponent - _DISTANCE_BITS,
             # Inputs with the same edges, as an image's pixels have, share them.
-            edges.setdefault(_ranks(entry.edges(table.bits)), len(edges)),
+            edges.setdefault(_ranks(entry.edges(schema.bits)), len(edges)),
             int(entry.category is not None),
             int(last_of_column[entry.column] == number),
             int(entry.is_missing),
         )
         inputs.append(_Input(names[number].upper(), c_string(entry.name), constants))
-    max_distance = round(table.familiar.max_distance * 2**_DISTANCE_BITS) if table.familiar else 0
+    max_distance = round(schema.familiar.max_distance * 2**_DISTANCE_BITS) if schema.familiar else 0
     return {"inputs": inputs, "edges": list(edges), "max_distance": max_distance}
 
 
@@ -100,17 +100,17 @@ def _answers(trained: Trained) -> dict[str, Any]:
 
 def header(trained: Trained) -> str:
     """Return the text of `core.h`. It depends on the core's interface, and not on its weights."""
-    table, ensemble = trained.encoding, trained.ensemble
+    schema, ensemble = trained.encoding, trained.ensemble
     return render(
         "core.h",
         top=trained.design.fpga.top,
-        task="classify" if table.labels else "regress",
-        bits=table.bits,
-        columns=table.cells,
-        familiar=table.familiar,
+        task="classify" if schema.labels else "regress",
+        bits=schema.bits,
+        columns=schema.cells,
+        familiar=schema.familiar,
         novel_distance=trained.novel_distance and round(trained.novel_distance * 2**_DISTANCE_BITS),
-        pixels=len(table.pixels),
-        blocks=[entry.pixels for entry in table.inputs],
+        pixels=len(schema.pixels),
+        blocks=[entry.pixels for entry in schema.inputs],
         distance_bits=_DISTANCE_BITS,
         interface=trained.interface,
         registers=RegisterMap.of(ensemble),
@@ -120,6 +120,6 @@ def header(trained: Trained) -> str:
         votes=ensemble.votes,
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,
         load_last=LOAD_LAST,
-        **_inputs(table),
+        **_inputs(schema),
         **_answers(trained),
     )

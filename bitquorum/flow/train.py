@@ -17,9 +17,9 @@ from bitquorum.flow.dataset import firmware_notes, read_dataset
 from bitquorum.flow.store import stored
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.folder import Folder
-from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report, Training, present
 from bitquorum.flow.store.steps import ENSEMBLE, TRAINING, VERILOG
+from bitquorum.flow.store.stored import HeldOut
 from bitquorum.fpga.estimate import estimate
 from bitquorum.record import code_digest, digest
 from bitquorum.settings import design_file
@@ -165,8 +165,8 @@ def check_quality(build: Build) -> None:
 
 def held_out_rows(build: Build) -> Rows:
     """Return the held-out rows that the build keeps."""
-    kept, table = build.held_out, build.trained.encoding
-    return replace(encode(decode(kept.codes, table), table), targets=kept.targets)
+    kept, schema = build.held_out, build.trained.encoding
+    return replace(encode(decode(kept.codes, schema), schema), targets=kept.targets)
 
 
 def training_rows(build: Build) -> Rows | None:

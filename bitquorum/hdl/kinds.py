@@ -7,7 +7,7 @@ from bitquorum.circuit.member import Member
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
 from bitquorum.hdl.lanes.member import LaneMemberCircuit
-from bitquorum.hdl.logic.loaded import Loaded
+from bitquorum.hdl.logic.layouts import Loaded
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.table.member import TableMemberCircuit
 from bitquorum.hdl.vote.parallel import ParallelVoteCircuit

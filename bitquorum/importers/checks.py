@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from bitquorum.circuit.schema import Schema
-from bitquorum.data.significance import clearly_beats
+from bitquorum.data.evidence import clearly_beats
 from bitquorum.errors import InputError
 from bitquorum.importers.preprocessing import Factor, Preprocessor, affine, as_floats
 from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, label_indices

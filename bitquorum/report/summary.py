@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.reading import Reading
+from bitquorum.data.wording import counted
 from bitquorum.flow.store.report import Report
 from bitquorum.fpga.families import DEVICES
 from bitquorum.fpga.family import Device
@@ -18,10 +19,6 @@ _VERDICTS = {True: "", False: "; the ensemble is NO BETTER", None: "; too few he
 
 def _some(items: Sequence[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
@@ -45,8 +42,8 @@ def _shape(trained: Trained) -> str:
     ensemble, design = trained.ensemble, trained.design
     layers = "-".join(map(str, [ensemble.inputs, *design.network.hidden, ensemble.outputs]))
     parts = [
-        f"{_plural(len(ensemble.members), 'member')} of {layers} ({design.network.neuron})",
-        f"{_plural(ensemble.passes, 'pass')} of {_plural(ensemble.length, 'tick')}",
+        f"{counted(len(ensemble.members), 'member')} of {layers} ({design.network.neuron})",
+        f"{counted(ensemble.passes, 'pass')} of {counted(ensemble.length, 'tick')}",
     ]
     if ensemble.is_random:
         parts.append(design.stream.source)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.schema import Schema
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs

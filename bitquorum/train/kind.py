@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings import design_file

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.train.strays import Strays
 
 Floats = NDArray[np.float32]

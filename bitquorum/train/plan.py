@@ -38,14 +38,12 @@ def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
 def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:
     """Refuse a design that would exhaust the memory in training, or in the model that calibrates it."""
     # The model holds every draw of every pass, and an early stop is calibrated on every tick's scores.
-    per_tick = _DRAW_COPIES * (len(design.network.hidden) + _MORE_SOURCES) + schema.outputs * bool(
-        design.stream.early_stop
-    )
+    per_tick = _DRAW_COPIES * (len(design.network.hidden) + _MORE_SOURCES)
+    per_tick += schema.outputs if design.stream.early_stop else 0
     ticks = design.ensemble.members * design.ensemble.passes * design.stream.length
+    in_training = KINDS[design.network.neuron].training_bytes(design, schema)
     needs = {
-        "ensemble.members, network.hidden or data.features": KINDS[design.network.neuron].training_bytes(
-            design, schema
-        ),
+        "ensemble.members, network.hidden or data.features": in_training,
         "ensemble.members, ensemble.passes or stream.length": _NUMBER_BYTES * per_tick * ticks,
     }
     for settings, needed in needs.items():

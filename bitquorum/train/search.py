@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
-from bitquorum.data.significance import clearly_beats
+from bitquorum.data.evidence import clearly_beats
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.train import folds, plan

@@ -5,7 +5,7 @@ from bitquorum.calibrate.band import conformal_band
 from bitquorum.calibrate.early_stop import calibrate_early_stop
 from bitquorum.calibrate.vote import review_lead, voting_weights
 from bitquorum.circuit.answers import ValueAnswers
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.train.lanes.seeds import choose_seeds

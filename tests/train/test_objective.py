@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.train.tasks.regression import RegressionTrainer
 
 TARGETS = np.random.default_rng(0).normal(size=(50, 2))

@@ -4,11 +4,9 @@ import pandas as pd
 
 from bitquorum.circuit.schema import Input, Schema
 from bitquorum.data.columns.examples import Examples
-from bitquorum.data.inputs.gaps import columns_with_informative_gaps
-from bitquorum.data.inputs.jumps import with_codes_at_jumps
 from bitquorum.data.inputs.pooling import choose_pooling
-from bitquorum.data.inputs.scaling import fit_inputs
-from bitquorum.data.inputs.selection import unused_columns
+from bitquorum.data.inputs.scaling import fit_inputs, with_codes_at_jumps
+from bitquorum.data.inputs.selection import columns_with_informative_gaps, unused_columns
 from bitquorum.data.table import Table
 from bitquorum.data.tails import rare_levels
 from bitquorum.data.wording import counted, listing

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.data.evidence import FOREST_ROWS, Outcomes, Points, as_points, forest_errors, some_rows
-from bitquorum.data.significance import clearly_beats
+from bitquorum.data.evidence import FOREST_ROWS, Outcomes, Points, as_points, clearly_beats, forest_errors, some_rows
 from bitquorum.data.splits.duplicates import patterns
 from bitquorum.data.splits.splitting import MOST_OF_A_CLASS, stretches
 

@@ -16,9 +16,9 @@ from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import train
 from bitquorum.flow.places import Exchange, Place
 from bitquorum.flow.store.build import Build
-from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.report import Report, Training
 from bitquorum.flow.store.steps import ENSEMBLE
+from bitquorum.flow.store.stored import HeldOut
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.settings import design_file

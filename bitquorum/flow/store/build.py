@@ -15,7 +15,6 @@ from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import InputError
 from bitquorum.flow.store import steps, stored
 from bitquorum.flow.store.folder import Folder
-from bitquorum.flow.store.held_out import HeldOut
 from bitquorum.flow.store.migrations import migrated_report
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.store.steps import (
@@ -33,6 +32,7 @@ from bitquorum.flow.store.steps import (
     Outcome,
     Step,
 )
+from bitquorum.flow.store.stored import HeldOut
 from bitquorum.settings import design_file
 from bitquorum.settings.resolved import ResolvedDesign
 

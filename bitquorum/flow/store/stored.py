@@ -1,13 +1,22 @@
-"""`ensemble.json`: a trained design as plain JSON, with a format number and a checksum."""
+"""The stored files of a trained design: `ensemble.json`, with its format and checksum, and `held_out.npz`."""
 
+import io
 import json
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.flow.store.migrations import FORMAT, migrated
 from bitquorum.record import digest
+from bitquorum.settings import limits
 
 
 def damaged(path: Path, why: str = "") -> InputError:
@@ -48,3 +57,35 @@ def loads(content: bytes, path: Path) -> Trained:
     except (ValueError, LookupError, TypeError, AttributeError):
         raise damaged(path) from None
     raise damaged(path, "its checksum is wrong")
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Encoded rows that took no part in training."""
+
+    codes: NDArray[np.uint16]
+    targets: NDArray[Any]
+
+    @classmethod
+    def sample(cls, codes: NDArray[np.uint16], targets: NDArray[Any]) -> Self:
+        """Take as many of these rows as a build keeps, in their own order."""
+        kept = np.sort(np.random.default_rng(0).permutation(len(codes))[: limits.HELD_OUT_ROWS])
+        return cls(codes[kept], targets[kept])
+
+    def dumps(self, identity: str) -> bytes:
+        """Write the rows, marked as belonging to the trained design of this identity."""
+        file = io.BytesIO()
+        np.savez_compressed(file, codes=self.codes, targets=self.targets, ensemble=identity)
+        return file.getvalue()
+
+    @classmethod
+    def load(cls, path: Path, identity: str) -> Self:
+        """Read the rows that belong to the trained design of this identity."""
+        try:
+            with np.load(path, allow_pickle=False) as arrays:
+                owner, rows = str(arrays["ensemble"]), cls(arrays["codes"], arrays["targets"])
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile, ZlibError):
+            raise damaged(path) from None
+        if owner != identity:
+            raise damaged(path, "it belongs to another ensemble")
+        return rows

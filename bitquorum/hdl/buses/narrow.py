@@ -1,5 +1,7 @@
 """The slave for a narrow AXI4-Stream, on which a row or an answer is a packet of several beats."""
 
+from math import ceil
+
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
@@ -23,7 +25,7 @@ class NarrowSlave(Slave):
         super().__init__(trained.ensemble, rows | answers | {"dropped": Out(1)} | load_ports(trained.ensemble))
 
     def _gather_rows(self, m: Module) -> None:
-        beats = -(-len(self.rows.payload) // self._width)
+        beats = ceil(len(self.rows.payload) / self._width)
         # One set bit says which beat comes next. After too many beats it has been shifted out.
         row, place = Signal(beats * self._width, reset_less=True), Signal(beats, init=1)
         m.d.comb += [self.rows.payload.eq(row), self.s_axis_tready.eq(~self.rows.valid | self.rows.ready)]

@@ -6,8 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.kinds import circuit_of
-from bitquorum.hdl.logic.layouts import array, word_layout
-from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout
 from bitquorum.hdl.member import MemberCircuit
 
 

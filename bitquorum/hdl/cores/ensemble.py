@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
 from bitquorum.hdl.cores.core import Core
-from bitquorum.hdl.cores.reloadable import ReloadableCore
+from bitquorum.hdl.cores.loader import ReloadableCore
 from bitquorum.hdl.cores.sequenced import SequencedCore
 from bitquorum.hdl.cores.streaming import StreamingCore
 from bitquorum.hdl.spiking.core import SpikingCore

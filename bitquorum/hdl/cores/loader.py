@@ -1,4 +1,6 @@
-"""The block that takes `weights.bin` byte by byte, and writes it into a core."""
+"""The block that writes `weights.bin` into a core, and the core whose weights it can replace while that runs."""
+
+from collections.abc import Callable
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
@@ -8,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
 from bitquorum.circuit.weights import CHECK_BYTES, CLOCKS_PER_BYTE, WeightsLayout, circuit_bytes, constant_bytes
-from bitquorum.hdl.logic.layouts import word_layout, write_layout
-from bitquorum.hdl.logic.loaded import Loaded
+from bitquorum.hdl.cores.core import Core
+from bitquorum.hdl.logic.layouts import Loaded, word_layout, write_layout
 from bitquorum.hdl.logic.pipeline import Delayed, at_least, register
 
 LOAD_PORTS = {
@@ -114,4 +116,29 @@ class Loader(wiring.Component):
 
         is_busy = Cat(taken[clocks] for clocks in range(CLOCKS_PER_BYTE - 1)).any()
         m.d.sync += self.load.ready.eq(~is_busy & (is_whole | ~self._is_draining(m)))
+        return m
+
+
+class ReloadableCore(Core):
+    """An `inner` core beside its loader. It has the loader's ports too, and takes rows only while `loaded` is set."""
+
+    def __init__(self, ensemble: Ensemble, inner: Callable[[Ensemble, Loaded], Core]) -> None:
+        self._inner = inner
+        super().__init__(ensemble, **LOAD_PORTS)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.loader = loader = Loader(self._ensemble)
+        m.submodules.inner = inner = self._inner(self._ensemble, loader.outputs)
+        wiring.connect(m, wiring.flipped(self.load), loader.load)
+        wiring.connect(m, inner.answers, wiring.flipped(self.answers))
+        wiring.connect(m, inner.probe, wiring.flipped(self.probe))
+        m.d.comb += [
+            inner.rows.payload.eq(self.rows.payload),
+            inner.rows.valid.eq(self.rows.valid & loader.loaded),
+            self.rows.ready.eq(inner.rows.ready & loader.loaded),
+            loader.accepted.eq(self.rows.valid & self.rows.ready),
+            self.loaded.eq(loader.loaded),
+            self.weights.eq(loader.weights),
+        ]
         return m

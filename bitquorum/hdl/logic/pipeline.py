@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
+from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.pipeline import COUNT_GROUP, compare_clocks
 
 Node = TypeVar("Node")
@@ -174,3 +175,21 @@ def count(m: Module, bits: Sequence[Value], name: str) -> Value:
     """Return how many bits are set, `count_clocks(len(bits))` clocks later."""
     groups = [bits[start : start + COUNT_GROUP] for start in range(0, len(bits), COUNT_GROUP)]
     return add(m, [Term(register(m, compress(m, group), name), len(group)) for group in groups], name)
+
+
+def add_bits(m: Module, bits: Sequence[Value], places: Sequence[int], name: str) -> Value:
+    """Return the sum of each bit times `2**place`, `adder_tree(places).latency` clocks later."""
+    plan = adder_tree(places)
+    columns = [[bit for bit, at in zip(bits, places, strict=True) if at == place] for place in range(plan.width)]
+    for stage in plan.stages:
+        following: list[list[Value]] = [[] for _ in range(plan.width + 1)]
+        for place, (column, adders) in enumerate(zip(columns, stage, strict=True)):
+            start = 0
+            for size in adders:
+                taken, start = Cat(column[start : start + size]), start + size
+                digits = register(m, taken if size == 1 else table(taken, 2, int.bit_count), name)
+                for offset, digit in enumerate(digits):
+                    following[place + offset].append(digit)
+        # The sum fits its width, so the top column's carries are always 0.
+        columns = following[:-1]
+    return Cat(column[0] if column else Const(0, 1) for column in columns)

@@ -14,9 +14,8 @@ from amaranth.lib.wiring import In, Out
 from bitquorum.circuit.member import MEMORY_BITS
 from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.circuit.words import Word
-from bitquorum.hdl.logic.adder_tree import add_bits
 from bitquorum.hdl.logic.layouts import array, word_layout
-from bitquorum.hdl.logic.pipeline import Delayed, exceeds, less, register, table
+from bitquorum.hdl.logic.pipeline import Delayed, add_bits, exceeds, less, register, table
 from bitquorum.hdl.source import Draws, leap
 from bitquorum.hdl.spiking.learning import decayed, raised, stepped
 from bitquorum.hdl.spiking.schedule import step_layout

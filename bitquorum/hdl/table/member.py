@@ -3,7 +3,7 @@
 from amaranth import Module
 
 from bitquorum.circuit.table.member import TableMember
-from bitquorum.hdl.logic.adder_tree import add_bits
+from bitquorum.hdl.logic.pipeline import add_bits
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.source import Draws
 from bitquorum.hdl.stages.comparators import comparator_bank

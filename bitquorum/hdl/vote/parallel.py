@@ -9,8 +9,7 @@ from bitquorum.circuit.pipeline import compare_clocks, count_clocks, tournament_
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote
 from bitquorum.hdl.logic import pipeline
-from bitquorum.hdl.logic.layouts import array
-from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array
 from bitquorum.hdl.logic.pipeline import Delayed, Number, at_least, compare, register
 from bitquorum.hdl.vote.tally import Extreme, WeightedSum
 from bitquorum.hdl.vote.voter import VoterCircuit

@@ -9,8 +9,7 @@ from bitquorum.circuit.pipeline import SCAN_CLOCKS
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import RANGE_FRACTION_BITS, SerialVote
 from bitquorum.hdl.logic import pipeline
-from bitquorum.hdl.logic.layouts import array
-from bitquorum.hdl.logic.loaded import NOTHING, Loaded
+from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array
 from bitquorum.hdl.logic.pipeline import Delayed, register
 from bitquorum.hdl.vote.scan import Scanner, best, position
 from bitquorum.hdl.vote.tally import Ballots, Choices, ClearLeader, Extreme, Merge, OverPasses, WeightedSum

@@ -9,7 +9,7 @@ import numpy as np
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
 from bitquorum.circuit.lanes.member import LaneMember
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.model.ensemble import Model
 from bitquorum.model.kinds import model_of
 from bitquorum.settings.network import LaneNetwork

@@ -9,7 +9,7 @@ from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.spiking.learning import learn

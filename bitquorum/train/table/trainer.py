@@ -9,7 +9,7 @@ from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design

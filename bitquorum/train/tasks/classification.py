@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from bitquorum.calibrate import vote
-from bitquorum.calibrate.labels import class_number
 from bitquorum.calibrate.recall import false_alarm_rate
+from bitquorum.calibrate.vote import class_number
 from bitquorum.circuit.answers import Answers, ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.task import AnyTask, Classification
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import AnyTask, Classification, Units
 from bitquorum.circuit.voter import ParallelVote, SerialVote
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError

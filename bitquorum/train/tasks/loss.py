@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.train.objective import Floats
 
 _MOST_LOG_RATIO = 7

@@ -11,8 +11,7 @@ from bitquorum.calibrate.vote import novelty_bound
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
-from bitquorum.circuit.task import AnyTask, NoveltyDetection
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import AnyTask, NoveltyDetection, Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings.design import Design

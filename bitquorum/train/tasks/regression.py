@@ -15,8 +15,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.task import AnyTask, SeveralRegressions
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
 from bitquorum.circuit.voter import Quantiles
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model

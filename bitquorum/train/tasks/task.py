@@ -11,8 +11,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.task import AnyTask
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import AnyTask, Units
 from bitquorum.circuit.voter import Voter
 from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers, ValueAnswers
-from bitquorum.circuit.units import Units
+from bitquorum.circuit.task import Units
 from bitquorum.data.tails import believable, log_shift, wants_log_scale
 
 _OUTPUT_HEADROOM = 0.5
