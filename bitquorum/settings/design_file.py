@@ -224,7 +224,9 @@ def _moved(design: Design, move: Callable[[str], object]) -> Design:
 
 def relative_to(design: Design, folder: Path) -> Design:
     """Return the design with its data files named as seen from `folder`."""
-    return _moved(design, lambda file: os.path.relpath(file, folder.resolve()))
+    folder = folder.resolve()
+    # On Windows, no relative path leads to another drive.
+    return _moved(design, lambda file: os.path.relpath(file, folder) if Path(file).drive == folder.drive else file)
 
 
 def seen_from(design: Design, folder: Path) -> Design:
