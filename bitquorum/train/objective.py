@@ -1,8 +1,7 @@
 """What training minimises, as a gradient on the scores per tick."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,16 +21,33 @@ def balance(errors: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.exp(np.log(powers).mean()) / powers)
 
 
+class Loss(Protocol):
+    """How a task compares scores per tick with what is wanted of them. Both have the outputs on their last axis."""
+
+    @property
+    def units(self) -> tuple[Units, ...]:
+        """What the scores stand for. Each target has its own units, and classes share theirs."""
+
+    def gradient(self, scores: Floats, wanted: Floats) -> Floats:
+        """Return the gradient of the loss on the scores."""
+
+    def on_counts(self, bits: int, length: int) -> "Loss":
+        """Return the loss for one member whose scores are whole counts, of this many `bits` in each of `length` ticks.
+
+        Its units may change as the member learns, so no other member may use it.
+        """
+
+    def strata(self, wanted: Floats) -> NDArray[np.intp]:
+        """Number the rows, so that those whose inputs may be mixed without changing what is wanted share a number."""
+
+
 @dataclass(frozen=True)
 class Objective:
-    """A loss on the members' scores per tick."""
+    """What is wanted of the members' scores on each row, and the loss that measures how far off they are."""
 
     wanted: Floats
-    """What each output should give, with shape (rows, outputs), or (members, rows, outputs) if the members differ."""
-    error: Callable[[Floats, Floats], Floats]
-    """This takes scores and what is wanted of them, and gives the gradient of the loss on the scores."""
-    units: tuple[Units, ...]
-    """There is one for each target. Classes share theirs."""
+    """The shape is (rows, outputs), or (members, rows, outputs) if the members differ. Classes have probabilities."""
+    loss: Loss
     start: float | Floats
     """The score per tick that an untrained member should give, for all outputs or for each."""
     strays: Strays | None = None
@@ -43,15 +59,19 @@ class Objective:
         """The number of scores that each member gives."""
         return int(self.wanted.shape[-1])
 
+    def of_member(self, number: int) -> Self:
+        """Return the objective of a member that trains alone. It has no others to disagree with on stray rows."""
+        return replace(self, wanted=self.wanted if self.wanted.ndim == 2 else self.wanted[number], strays=None)
+
     def gradient(self, scores: Floats, rows: NDArray[np.intp]) -> Floats:
         """Return the gradient on scores of shape (members, batch, outputs), for row numbers of (members, batch)."""
         members = np.arange(len(rows))[:, None]
         if self.added is not None:
             scores = scores + self.added[members, rows]
         wanted = self.wanted.take(rows, axis=0) if self.wanted.ndim == 2 else self.wanted[members, rows]
-        errors = self.error(scores, wanted)
+        errors = self.loss.gradient(scores, wanted)
         if self.strays:
             self.strays.push_apart(scores, errors)
-        if len(self.units) > 1:
+        if len(self.loss.units) > 1:
             errors *= balance(errors)
         return errors

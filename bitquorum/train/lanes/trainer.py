@@ -57,4 +57,4 @@ class LaneTrainer(KindTrainer):
         layers[-1].centres[:] = lesson.objective.start
         with progress.task(title, design.train.steps) as advance:
             descend(layers, lesson, design.data.bits, Schedule.of(design), rng, advance)
-        return LaneWeights(layers, lesson.objective.units)
+        return LaneWeights(layers, lesson.objective.loss.units)

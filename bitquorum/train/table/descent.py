@@ -1,14 +1,16 @@
 """Training one member of table neurons by gradient descent, on the bits of its own streams."""
 
 from collections.abc import Callable
-from math import cos, exp, pi, sqrt
+from dataclasses import replace
+from math import cos, pi
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.task import Units
+from bitquorum.train.objective import Objective
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
 from bitquorum.train.table.multilinear import Floats, Indices
@@ -24,53 +26,43 @@ _WARM_UP = 0.02
 _WIRE_UNTIL = 0.75
 _LAST_CAUTION = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins roam at first and then settle."""
-_SCALE = 3.5
-"""With one tick, a count is worth a logit of this over the square root of a class's tables."""
-_SCALE_GROWTH = 0.3
-"""Streams that vary resolve smaller leads, so the scale may grow as this power of the ticks, if the loss gains."""
-_SCALE_RATE = 0.005
 
 
 def train_member(
     codes: NDArray[np.uint16],
-    targets: Indices,
-    classes: int,
+    objective: Objective,
     draws: Indices,
     recipe: Recipe,
     sources: tuple[Source, ...],
     rng: np.random.Generator,
     advance: Callable[[], None],
     kept: TableMember | None = None,
-) -> tuple[TableMember, float]:
-    """Train a member, and return it with the logit that one count per tick is worth.
+) -> tuple[TableMember, tuple[Units, ...]]:
+    """Train a member, and return it with what its scores stand for.
 
     Parameters
     ----------
     codes: The inputs, with shape (rows, inputs).
-    targets: Each row's class, from 0 to `classes - 1`.
+    objective: What is wanted of this one member on each row, and the loss.
     draws: The numbers of the rows to sample batches from. A row may be named several times.
     sources: The member's sources. It is fitted to the draws of their first pass, so it should keep them.
     advance: This is called after each step.
     kept: A reloadable member of this recipe, whose wiring stays as it is.
     """
-    network = Network(codes[np.unique(draws)], classes, recipe, sources, rng, kept)
-    batches = Batches(codes, targets, draws, recipe.input_noise, rng)
-    scale = least_scale = _SCALE / sqrt(recipe.tables_per_class(classes))
-    most_scale = least_scale * min(recipe.length, _LONG_STRETCH) ** _SCALE_GROWTH
+    network = Network(codes[np.unique(draws)], objective.outputs, recipe, sources, rng, kept)
+    loss = objective.loss.on_counts(recipe.tables_per_output(objective.outputs), recipe.length)
+    objective = replace(objective, loss=loss)
+    batches = Batches(codes, loss.strata(objective.wanted), draws, recipe.input_noise, rng)
     for step in range(recipe.steps):
         network.set_entries(step / recipe.steps)
-        noisy, wanted = batches.sample(_ROWS_SCORED)
+        noisy, rows = batches.sample(_ROWS_SCORED)
         ticks = _ticks(recipe.length, rng)
-        # This is the gradient of the cross-entropy on the logits.
-        rates = network.rates(noisy, ticks) + _tie_breaks(wanted, classes, recipe.length)
-        errors = softmax(scale * rates, axis=0)
-        errors[wanted, np.arange(len(wanted))] -= 1
-        rows, weights = _hard_rows(np.abs(errors).sum(axis=0), rng)
-        _learn(network, noisy[rows], ticks, scale * weights * errors[:, rows], weights, step, recipe.steps)
-        on_scale = (errors * rates).sum()
-        scale = min(most_scale, max(least_scale, scale * exp(-_SCALE_RATE * np.sign(on_scale))))
+        # An objective takes the scores of several members, each with its outputs on the last axis.
+        on_rates = objective.gradient(network.rates(noisy, ticks).T[None], rows[None])[0].T
+        hard, weights = _hard_rows(np.abs(on_rates).sum(axis=0), rng)
+        _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step, recipe.steps)
         advance()
-    return network.member(), scale
+    return network.member(), loss.units
 
 
 def member_bytes(recipe: Recipe, inputs: int) -> int:
@@ -86,14 +78,6 @@ def _ticks(length: int, rng: np.random.Generator) -> Indices:
     """Pick the ticks of one step. A stretch starts at a multiple of its size, where Sobol points are spread evenly."""
     size = _LONG_STRETCH if length >= _LONG_PASS else min(length, _SHORT_STRETCH)
     return (int(rng.integers(length)) // size * size + np.arange(size)) % length
-
-
-def _tie_breaks(wanted: Indices, classes: int, length: int) -> Floats:
-    """Return what the voter's rule for ties is worth to each class against the wanted one, as (classes, rows).
-
-    Counts are whole and the first class wins a tie, so it is in effect half a count ahead of any later one.
-    """
-    return np.asarray(np.sign(wanted - np.arange(classes)[:, None]) / (2 * length), np.float32)
 
 
 def _hard_rows(errors: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:

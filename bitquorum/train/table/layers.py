@@ -22,7 +22,7 @@ _FREEZE_AFTER = 0.15
 """A rounded table learns for this share of the steps. Left to go on, its undecided bits would flip until the end."""
 _MOMENTUM_RATE, _POWER_RATE = 0.1, 0.01
 GROUP = 4
-"""The tables of a class are counted in groups of this many, which is the pins of one cell."""
+"""The tables of an output are counted in groups of this many, which is the pins of one cell."""
 
 
 def _addresses(pins: int) -> NDArray[np.intp]:
@@ -99,14 +99,14 @@ class TrainedLayer(Layer):
             self._momentum[table] = self._momentum[table, mirrored]
 
 
-def saturating_counts(classes: int, tables: int) -> Layer:
-    """Return a layer that counts each class's `tables` in groups, as a low and a high bit that stop at 3.
+def saturating_counts(outputs: int, tables: int) -> Layer:
+    """Return a layer that counts each output's `tables` in groups, as a low and a high bit that stop at 3.
 
     An adder tree spends two LUTs to be rid of one bit. These two LUTs are rid of two, and training learns to do without
     a count of 4.
     """
     pins, entries = [], []
-    for first in range(0, classes * tables, tables):
+    for first in range(0, outputs * tables, tables):
         for group in np.array_split(np.arange(first, first + tables), -(-tables // GROUP)):
             # A short group repeats a table on its spare pin, and ignores that pin.
             counts = _addresses(GROUP)[:, : len(group)].sum(axis=1).clip(max=3)

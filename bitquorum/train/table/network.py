@@ -14,7 +14,7 @@ from bitquorum.train.table.recipe import Recipe
 
 
 class Network:
-    """Comparators, trained layers, and the counts of the classes. Samples run tick by tick, and row by row in each.
+    """Comparators, trained layers, and the counts of the outputs. Samples run tick by tick, and row by row in each.
 
     If a member is `kept`, the network has its comparators and its wiring, and only its bits are learned.
     """
@@ -22,29 +22,29 @@ class Network:
     def __init__(
         self,
         codes: NDArray[np.uint16],
-        classes: int,
+        outputs: int,
         recipe: Recipe,
         sources: tuple[Source, ...],
         rng: np.random.Generator,
         kept: TableMember | None = None,
     ) -> None:
-        self._inputs, self._classes, self._bits, self._sources = codes.shape[1], classes, recipe.bits, sources
+        self._inputs, self._outputs, self._bits, self._sources = codes.shape[1], outputs, recipe.bits, sources
         self._in_ram, self.learns_wiring = recipe.in_ram, kept is None
         comparators = kept.comparators if kept else useful_comparators(codes, sources)
         self._candidates = Candidates(comparators, recipe.bits, sources, recipe.length)
-        per_class = recipe.tables_per_class(classes)
+        per_output = recipe.tables_per_output(outputs)
         self.trained: list[TrainedLayer] = []
         luts = self._candidates.luts
-        for tables, pins in zip((*recipe.tables[:-1], classes * per_class), recipe.pins, strict=True):
+        for tables, pins in zip((*recipe.tables[:-1], outputs * per_output), recipe.pins, strict=True):
             self.trained.append(TrainedLayer(tables, pins, luts, rng))
             luts = np.zeros(tables, np.float32)
         for layer, tables_kept in zip(self.trained, kept.layers if kept else (), strict=False):
             layer.start_from(tables_kept)
         self._layers: list[Layer] = [*self.trained]
-        self._places = [0] * per_class
-        if per_class >= GROUP:
-            self._layers.append(saturating_counts(classes, per_class))
-            self._places = [0, 1] * -(-per_class // GROUP)
+        self._places = [0] * per_output
+        if per_output >= GROUP:
+            self._layers.append(saturating_counts(outputs, per_output))
+            self._places = [0, 1] * -(-per_output // GROUP)
         self._values = np.exp2(self._places, dtype=np.float32)
 
     def set_entries(self, done: float) -> None:
@@ -60,19 +60,19 @@ class Network:
         return streams
 
     def rates(self, codes: Floats, ticks: Indices) -> Floats:
-        """Return each class's mean count over these ticks, with shape (classes, rows)."""
-        counts = self._values @ self.streams(codes, ticks)[-1].reshape(self._classes, len(self._values), -1)
-        return np.asarray(counts.reshape(self._classes, len(ticks), -1).mean(axis=1))
+        """Return each output's mean count over these ticks, with shape (outputs, rows)."""
+        counts = self._values @ self.streams(codes, ticks)[-1].reshape(self._outputs, len(self._values), -1)
+        return np.asarray(counts.reshape(self._outputs, len(ticks), -1).mean(axis=1))
 
     def gradients(self, streams: list[Floats], on_counts: Floats) -> list[tuple[Floats, Floats]]:
-        """Return the gradients on each trained layer's entries and pins. `on_counts` is (classes, samples)."""
-        on_outputs = (on_counts[:, None, :] * self._values[:, None]).reshape(streams[-1].shape)
+        """Return the gradients on each trained layer's entries and pins. `on_counts` is (outputs, samples)."""
+        on_tables = (on_counts[:, None, :] * self._values[:, None]).reshape(streams[-1].shape)
         found: list[tuple[Floats, Floats]] = []
         for number, layer in reversed(list(enumerate(self._layers))):
-            on_entries, on_pins = layer.gradients(streams[number], on_outputs)
+            on_entries, on_pins = layer.gradients(streams[number], on_tables)
             found.insert(0, (on_entries, on_pins))
             if number:
-                on_outputs = multilinear.on_streams(on_pins, layer.pins, len(streams[number]))
+                on_tables = multilinear.on_streams(on_pins, layer.pins, len(streams[number]))
         return found[: len(self.trained)]
 
     def member(self) -> TableMember:
@@ -98,7 +98,7 @@ class Network:
             layers_in_ram=in_ram,
             addends=tuple(
                 tuple(Addend(table, place) for table, place in enumerate(self._places, output * len(self._places)))
-                for output in range(self._classes)
+                for output in range(self._outputs)
             ),
         )
 

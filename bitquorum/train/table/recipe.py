@@ -10,7 +10,7 @@ class Recipe:
     bits: int
     """The width of one input's code."""
     tables: tuple[int, ...]
-    """The trained tables of each layer. The last layer's are shared out equally among the classes, with rounding."""
+    """The trained tables of each layer. The last layer's are shared out equally among the outputs, with rounding."""
     pins: tuple[int, ...]
     """The pins of a table in each layer, from 2 to 6."""
     length: int
@@ -22,6 +22,6 @@ class Recipe:
     in_ram: bool = False
     """Whether the trained tables are reloadable."""
 
-    def tables_per_class(self, classes: int) -> int:
-        """Say how many tables of the last layer each class gets."""
-        return max(1, round(self.tables[-1] / classes))
+    def tables_per_output(self, outputs: int) -> int:
+        """Say how many tables of the last layer each output gets."""
+        return max(1, round(self.tables[-1] / outputs))

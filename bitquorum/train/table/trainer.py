@@ -1,6 +1,7 @@
 """Table neurons as a kind that training can use."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,18 +90,23 @@ class TableTrainer(KindTrainer):
         self, design: ResolvedDesign, lesson: Lesson, title: str, kept: Sequence[TableMember] = ()
     ) -> FinishedWeights:
         """Train all the members. If reloadable ones are `kept`, only their bits change."""
-        codes, classes, recipe = lesson.codes, lesson.objective.outputs, _recipe(design)
-        targets = np.broadcast_to(lesson.objective.wanted.argmax(axis=-1), (len(lesson.draws), len(codes)))
+        codes, recipe = lesson.codes, _recipe(design)
 
-        def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, float]:
+        def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, tuple[Units, ...]]:
             rng = np.random.default_rng([design.seed, 2, number])
             earlier, draws = kept[number] if kept else None, lesson.draws[number]
             sources = earlier.sources if earlier else _sources(design, codes, rng)
-            return train_member(codes, targets[number], classes, draws, recipe, sources, rng, advance, earlier)
+            return train_member(
+                codes, lesson.objective.of_member(number), draws, recipe, sources, rng, advance, earlier
+            )
 
         at_once = limits.TRAINING_BYTES // member_bytes(recipe, codes.shape[1])
-        members, scales = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title, at_once), strict=True)
-        return FinishedWeights(tuple(members), (Units(0, float(np.mean(scales))),))
+        members, units = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title, at_once), strict=True)
+        # Each member may have learned a scale of its own, but their scores are read together.
+        shared = [
+            replace(each[0], scale=float(np.mean([own.scale for own in each]))) for each in zip(*units, strict=True)
+        ]
+        return FinishedWeights(tuple(members), tuple(shared))
 
     def relearn(self, design: ResolvedDesign, lesson: Lesson, members: Sequence[AnyMember]) -> FinishedWeights:
         return self.learn(design, lesson, "Training the kept circuit", [TableMember.of(each) for each in members])

@@ -1,7 +1,6 @@
 """Classification as a task that training can use: its loss, its trials and its scores."""
 
 from collections.abc import Sequence
-from functools import partial
 from math import ceil
 from typing import Any
 
@@ -23,10 +22,11 @@ from bitquorum.errors import InputError
 from bitquorum.settings.applicability import LANES, NEUTRAL
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.objective import Floats, Objective
+from bitquorum.train.objective import Objective
 from bitquorum.train.scoring.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.train.scoring.results import Accuracy
 from bitquorum.train.split import Split
+from bitquorum.train.tasks.loss import CrossEntropy
 from bitquorum.train.tasks.task import (
     MOST_VALIDATION_ROWS,
     Calibrated,
@@ -37,27 +37,7 @@ from bitquorum.train.tasks.task import (
     qualities,
 )
 
-_SMOOTHING = 0.02
-"""Label smoothing stops the easy rows from using up the range of the scores."""
-_ONE_AGAINST_REST = 0.3
-"""Softmax alone lets each member shift all its scores at will. This term anchors them, so they can be compared."""
 _TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
-
-
-def _logit_errors(scale: float, middle: float, scores: Floats, wanted: Floats) -> Floats:
-    # These are the softmax and the logistic function, from one exponential. A product sums short axes fastest.
-    odds = np.exp((scale * (scores - middle)).clip(-40, 40))
-    totals = odds @ np.ones((odds.shape[2], 1), np.float32)
-    return np.asarray(odds / totals + _ONE_AGAINST_REST * odds / (1 + odds) - (1 + _ONE_AGAINST_REST) * wanted)
-
-
-def _cross_entropy(design: ResolvedDesign, shares: NDArray[np.floating]) -> Objective:
-    """Return the loss against target shares that have the classes on their last axis."""
-    middle = design.network.top_count / 2
-    # A lower scale asks for wider gaps between the scores, which a wider range of counts can make.
-    scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
-    smoothed = np.asarray(shares * (1 - _SMOOTHING) + _SMOOTHING / shares.shape[-1], np.float32)
-    return Objective(smoothed, partial(_logit_errors, scale, middle), (Units(-scale * middle, scale),), start=middle)
 
 
 class ClassificationTrainer(TaskTrainer):
@@ -93,7 +73,11 @@ class ClassificationTrainer(TaskTrainer):
         }
 
     def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
-        return _cross_entropy(design, (targets[:, None] == np.arange(len(schema.labels))).astype(np.float32))
+        middle = design.network.top_count / 2
+        # A lower scale asks for wider gaps between the scores, which a wider range of counts can make.
+        scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
+        one_hot = (targets[:, None] == np.arange(len(schema.labels))).astype(np.float32)
+        return Objective(one_hot, CrossEntropy(scale, middle), start=middle)
 
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         setting, by_class = design.train.class_weights, np.ones(len(schema.labels))

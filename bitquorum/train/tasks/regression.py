@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from math import ceil
 from typing import Any
 
@@ -26,7 +25,7 @@ from bitquorum.train.scoring.errors import error_facts, error_summary
 from bitquorum.train.scoring.results import Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
-from bitquorum.train.tasks.loss import gradient, residuals
+from bitquorum.train.tasks.loss import Deviance, residuals
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, UnseenScores
 from bitquorum.train.tasks.units import (
     answers_by_target,
@@ -57,7 +56,7 @@ class RegressionTrainer(TaskTrainer):
         top = design.network.top_count
         units = tuple(units_for(top, target) for target in by_target(targets))
         scores = np.ascontiguousarray(scores_for(units, targets).clip(0, top), np.float32)
-        return Objective(scores, partial(gradient, units), units, start=scores.mean(axis=0))
+        return Objective(scores, Deviance(units), start=scores.mean(axis=0))
 
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         return np.asarray(rows.weights * believed_rows(rows.targets), np.float64)

@@ -2,12 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
+from bitquorum.circuit.task import Units
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
+from bitquorum.train.objective import Objective
 from bitquorum.train.table.descent import train_member
 from bitquorum.train.table.draws import member_sources
 from bitquorum.train.table.recipe import Recipe
+from bitquorum.train.tasks.loss import CrossEntropy, Deviance
 
 RECIPE = Recipe(bits=3, tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)
 CODES = np.random.default_rng(0).integers(8, size=(900, 10)).astype(np.uint16)
@@ -16,14 +20,22 @@ TARGETS = np.where(CODES[:, 7] > 5, 2, (CODES[:, 1] > 3) ^ (CODES[:, 4] > 3))
 KNOWN = np.arange(600)
 
 
-def trained(recipe, seed=0, codes=CODES, targets=TARGETS, classes=3, draws=KNOWN, advance=lambda: None):
+def taught(recipe, wanted, loss, seed=0, codes=CODES, draws=KNOWN, advance=lambda: None):
     rng = np.random.default_rng(seed)
     sources = member_sources("lfsr", codes, recipe.bits, recipe.length, 1, rng)
-    return train_member(codes, targets, classes, draws, recipe, sources, rng, advance)[0]
+    return train_member(codes, Objective(wanted.astype(np.float32), loss, 0), draws, recipe, sources, rng, advance)
+
+
+def trained(recipe, seed=0, codes=CODES, targets=TARGETS, classes=3, **options):
+    return taught(recipe, np.eye(classes)[targets], CrossEntropy(1, 0), seed, codes, **options)[0]
+
+
+def rates(member, length, codes):
+    return TableMembers([member]).scores(codes, Runs.of([member], 1, length))[:, 0] / length
 
 
 def answers(member, length, codes):
-    return TableMembers([member]).scores(codes, Runs.of([member], 1, length))[:, 0].argmax(axis=1)
+    return rates(member, length, codes).argmax(axis=1)
 
 
 @pytest.mark.parametrize(
@@ -34,6 +46,29 @@ def answers(member, length, codes):
 def test_a_member_learns_an_exclusive_or_among_useless_inputs(changes):
     recipe = replace(RECIPE, **changes)
     assert (answers(trained(recipe), recipe.length, CODES[600:]) == TARGETS[600:]).mean() > 0.95
+
+
+def test_a_member_approaches_a_teachers_probabilities_which_its_labels_alone_do_not_teach():
+    recipe = replace(RECIPE, tables=(96,))
+    teacher = np.array([[0.6, 0.3, 0.1], [0.1, 0.5, 0.4], [0.25, 0.05, 0.7]])[TARGETS]
+
+    def distance(wanted):
+        member, (units,) = taught(recipe, wanted, CrossEntropy(1, 0))
+        return np.abs(softmax(units.scale * rates(member, 1, CODES[600:]), axis=1) - teacher[600:]).mean()
+
+    # One count is worth 0.6 of a logit here, so a probability moves in steps of up to 0.15.
+    assert distance(teacher) < 0.1
+    assert distance(np.eye(3)[teacher.argmax(axis=1)]) > 0.2
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+def test_a_member_descends_a_squared_error(targets):
+    wanted = np.stack([5 + CODES[:, 0] + 4.0 * (CODES[:, 2] > 3), 16.0 - CODES[:, 5]], axis=1)[:, :targets]
+    loss = Deviance((Units(3, 2),) * targets)
+    member, units = taught(replace(RECIPE, tables=(32 * targets,)), wanted, loss)
+    errors = rates(member, 1, CODES[600:]) - wanted[600:]
+    assert (np.square(errors).mean(axis=0) < 0.2 * wanted.var(axis=0)).all()
+    assert units == loss.units
 
 
 def test_the_seed_decides_the_member():

@@ -2,18 +2,26 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.datasets import load_wine
 
 from bitquorum import EnsembleClassifier
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.dataset import read_dataset
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.verilog import write_verilog
+from bitquorum.model.member import Runs
+from bitquorum.model.table.member import TableMembers
 from bitquorum.settings import design_file
+from bitquorum.train import plan
+from bitquorum.train.fit import lesson_from
+from bitquorum.train.table.trainer import TableTrainer
 from tests.conftest import trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [24], "train.steps": 300, "ensemble.members": 1}
@@ -76,6 +84,17 @@ def test_the_studies_take_tables(length, cli, wine_csv):
     assert [cli("study", kind, "build/wine")[0] for kind in ("confidence", "faults")] == [0, 0]
     status, _, err = cli("study", "noise", "build/wine")
     assert (status, "no sources" in err) == ((2, True) if length == 1 else (0, False))
+
+
+def test_each_member_learns_the_probabilities_that_the_lesson_wants_of_it(wine_csv):
+    settings = TABLES | {"network.hidden": [96], "ensemble.members": 2, "stream.length": 4}
+    design, dataset = read_dataset(design_file.load(str(wine_csv), settings)[1])
+    rows, resolved = dataset.train, plan.resolve(design, dataset.schema, len(dataset.train))
+    lesson, shares = lesson_from(resolved, dataset.schema, rows), np.float32([[0.5, 0.4, 0.1], [0.5, 0.1, 0.4]])
+    objective = replace(lesson.objective, wanted=shares[:, None].repeat(len(rows), axis=1))
+    learned = TableTrainer().learn(resolved, replace(lesson, objective=objective), "")
+    rates = TableMembers(learned.trained).scores(rows.codes, Runs.of(learned.trained, 1, 4)) / 4
+    np.testing.assert_allclose(softmax(learned.units[0].scale * rates, axis=2).mean(axis=0), shares, atol=0.1)
 
 
 def test_the_kind_alone_is_enough():
