@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.adam import Adam, learning_rate
 from bitquorum.train.kind import Lesson
 from bitquorum.train.lanes import kernels
 from bitquorum.train.lanes.network import FloatLayer
@@ -41,15 +42,6 @@ class Schedule:
         # Scores that lie closer together get streams that are more precise.
         stream_noise = USUAL[design.data.task].stream_noise * min(1, design.train.margin)
         return cls(design.train.steps, _RATE, design.train.input_noise, stream_noise, design.network.dropout)
-
-
-class _Adam:
-    def __init__(self, values: Floats) -> None:
-        self._values, self._mean, self._square = values, np.zeros_like(values), np.zeros_like(values)
-
-    def step(self, gradient: Floats, rate: float, step: int) -> None:
-        size = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        kernels.adam(self._values, self._mean, self._square, gradient, np.float32(size))
 
 
 class _Noise:
@@ -120,14 +112,14 @@ class _LayerTrainer:
     """Steps one layer's weights, and prunes it."""
 
     def __init__(self, layer: FloatLayer) -> None:
-        self._layer, self._weights, self._centres = layer, _Adam(layer.weights), _Adam(layer.centres)
+        self._layer, self._weights, self._centres = layer, Adam(layer.weights), Adam(layer.centres)
         self._spreads = np.zeros((len(layer.weights), len(layer.means)), np.float32)
 
-    def step(self, on_weights: Floats, on_centres: Floats, rate: float, step: int) -> None:
+    def step(self, on_weights: Floats, on_centres: Floats, rate: float) -> None:
         layer = self._layer
         layer.follow_limit(on_weights, on_centres)
-        self._weights.step(on_weights * layer.allowed if layer.wired else on_weights, rate, step)
-        self._centres.step(on_centres, rate, step)
+        self._weights.step(on_weights * layer.allowed if layer.wired else on_weights, rate)
+        self._centres.step(on_centres, rate)
         # Pruned weights fade, so that only a steady gradient brings one back.
         kernels.fade(layer.weights, layer.mask, np.float32(1 - rate))
 
@@ -166,9 +158,9 @@ def descend(
                 objective.strays.put_into(inputs, rng)
             scores, visits = _forward(layers, inputs, schedule, schedule.settled or done >= _QUANTISE_FROM, noise)
             gradients = _backward(visits, objective.gradient(scores, rows))
-            rate = schedule.rate * min(1, 50 * done + 0.02) * float(0.505 + 0.495 * np.cos(np.pi * done))
+            rate = learning_rate(schedule.rate, done)
             for layer, trainer, visit, gradient in zip(layers, trainers, visits, gradients, strict=True):
-                trainer.step(*gradient, rate, step)
+                trainer.step(*gradient, rate)
                 if step % _REWIRE_EVERY == 0 and step < rewire_until and not schedule.settled:
                     trainer.rewire(visit.read, done)
                 layer.shrink()

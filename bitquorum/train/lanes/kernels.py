@@ -107,16 +107,6 @@ def quantised(layer: Arrays, least_phases: int, lanes: int, phases: int) -> tupl
 
 
 @compiled
-def adam(values: Floats, mean: Floats, square: Floats, gradient: Floats, size: np.float32) -> None:
-    """Take one step of Adam. `mean` and `square` are the running means of the gradient and of its square."""
-    values, mean, square, gradient = values.ravel(), mean.ravel(), square.ravel(), gradient.ravel()
-    for i in range(len(values)):
-        mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
-        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i])
-        values[i] -= size * mean[i] / np.sqrt(square[i] + np.float32(1e-18))
-
-
-@compiled
 def fade(weights: Floats, mask: NDArray[np.bool_], factor: np.float32) -> None:
     """Scale the pruned weights."""
     weights, mask = weights.ravel(), mask.ravel()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import cos, pi
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
+from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
@@ -22,7 +22,6 @@ _ROWS_SCORED, _ROWS_LEARNED = 256, 64
 _SHORT_STRETCH, _LONG_STRETCH, _LONG_PASS = 8, 16, 32
 """A step sees only one stretch of a pass's ticks, which is the long stretch if the pass is long."""
 _RATE = 0.25
-_WARM_UP = 0.02
 _WIRE_UNTIL = 0.75
 _LAST_CAUTION = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins roam at first and then settle."""
@@ -60,7 +59,7 @@ def train_member(
         # An objective takes the scores of several members, each with its outputs on the last axis.
         on_rates = objective.gradient(network.rates(noisy, ticks).T[None], rows[None])[0].T
         hard, weights = _hard_rows(np.abs(on_rates).sum(axis=0), rng)
-        _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step, recipe.steps)
+        _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step / recipe.steps)
         advance()
     return network.member(), loss.units
 
@@ -89,18 +88,17 @@ def _hard_rows(errors: Floats, rng: np.random.Generator) -> tuple[Indices, Float
     return rows, (spacing / shares[rows]).astype(np.float32)
 
 
-def _learn(
-    network: Network, codes: Floats, ticks: Indices, on_rates: Floats, weights: Floats, step: int, steps: int
-) -> None:
-    """Update the entries and the wiring from one batch. `on_rates` already has the rows' `weights` in it."""
-    done = step / steps
-    rate = _RATE * min(1, 0.05 + done / _WARM_UP) * (0.505 + 0.495 * cos(pi * done))
+def _learn(network: Network, codes: Floats, ticks: Indices, on_rates: Floats, weights: Floats, done: float) -> None:
+    """Update the entries and the wiring from one batch, when the share `done` of the steps is over.
+
+    `on_rates` is the gradient on the outputs' mean counts. It already has the rows' `weights` in it.
+    """
     streams = network.streams(codes, ticks)
     # Gradients that are too small for a normal float would slow every loop down.
     on_counts = np.tile(np.where(np.abs(on_rates) < 1e-8, 0, on_rates / len(ticks)), len(ticks))
     gradients = network.gradients(streams, on_counts)
     for layer, read, (on_entries, on_pins) in zip(network.trained, streams, gradients, strict=False):
-        layer.descend(on_entries, rate, step, done)
+        layer.descend(on_entries, learning_rate(_RATE, done), done)
         if network.learns_wiring and done < _WIRE_UNTIL:
             densities = read.reshape(len(read), len(ticks), -1).mean(axis=1)
             by_row = on_pins.reshape(*layer.pins.shape, len(ticks), -1).sum(axis=2)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.stages.tables import LookupTable
+from bitquorum.train.adam import Adam
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.wiring import Wiring
@@ -20,7 +21,6 @@ _HARDEN_FROM, _HARDEN_UNTIL = 0.45, 0.85
 """Tables are rounded to bits one by one between these shares of the steps, so that the rest can make up for each."""
 _FREEZE_AFTER = 0.15
 """A rounded table learns for this share of the steps. Left to go on, its undecided bits would flip until the end."""
-_MOMENTUM_RATE, _POWER_RATE = 0.1, 0.01
 GROUP = 4
 """The tables of an output are counted in groups of this many, which is the pins of one cell."""
 
@@ -63,8 +63,7 @@ class TrainedLayer(Layer):
         weights = rng.normal(size=(tables, pins))
         weights *= _START_SPREAD / np.linalg.norm(weights, axis=1, keepdims=True)
         self._logits = (weights @ (2 * _addresses(pins).T - 1)).astype(np.float32)
-        self._momentum = np.zeros_like(self._logits)
-        self._power = np.zeros((tables, 1), np.float32)
+        self._adam = Adam(self._logits)
         self._hard_from = rng.uniform(_HARDEN_FROM, _HARDEN_UNTIL, (tables, 1))
         super().__init__(self.wiring.pins, np.zeros_like(self._logits))
 
@@ -80,15 +79,14 @@ class TrainedLayer(Layer):
         soft = 0.5 + 0.5 * np.tanh(self._logits * (sharpness / 2))
         self.entries = np.where(self._hard_from < done, self._logits > 0, soft)
 
-    def descend(self, on_entries: Floats, rate: float, step: int, done: float) -> None:
+    def descend(self, on_entries: Floats, rate: float, done: float) -> None:
         """Take one step of Adam. The gradient passes straight through the sigmoid and the rounding."""
         gradient = on_entries @ _blur(self.pins.shape[1], _SMOOTHING)
-        self._momentum += _MOMENTUM_RATE * (gradient - self._momentum)
         # A table's entries share one second moment, so that an entry that few rows reach moves slowly.
-        self._power += _POWER_RATE * ((gradient**2).mean(axis=1, keepdims=True) - self._power)
-        power = self._power / (1 - (1 - _POWER_RATE) ** (step + 1))
-        learning = done < self._hard_from + _FREEZE_AFTER
-        self._logits -= learning * (rate * self._momentum / (np.sqrt(power) + 1e-6))
+        sizes = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True)).repeat(gradient.shape[1], axis=1)
+        before = self._logits.copy()
+        self._adam.step(gradient, rate, sizes)
+        np.copyto(self._logits, before, where=done >= self._hard_from + _FREEZE_AFTER)
         self._logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=self._logits)
 
     def rewire(self) -> None:
@@ -96,7 +94,7 @@ class TrainedLayer(Layer):
         for table, pin in self.wiring.move():
             mirrored = np.arange(self._logits.shape[1]) ^ 1 << pin
             self._logits[table] = self._logits[table, mirrored]
-            self._momentum[table] = self._momentum[table, mirrored]
+            self._adam.mean[table] = self._adam.mean[table, mirrored]
 
 
 def saturating_counts(outputs: int, tables: int) -> Layer:
