@@ -25,7 +25,12 @@ _MEMBERS_PER_FOLD = 2
 
 
 def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
-    """Deal whole groups out to the folds, class by class. If the groups are too few for that, deal single rows."""
+    """Deal whole groups out to the folds, class by class. If the groups are too few for that, deal single rows.
+
+    scikit-learn's `StratifiedGroupKFold` places one group at a time, which takes seconds for `MOST_ROWS` of them, and
+    it refuses a table whose classes all have fewer rows than there are folds. Its other splitters ignore either the
+    groups or the classes.
+    """
     groups = np.unique(rows.groups, return_inverse=True)[1]
     if groups.max() + 1 < FOLDS:
         groups = np.arange(len(rows))

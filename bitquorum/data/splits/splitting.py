@@ -1,4 +1,9 @@
-"""Rows are set aside, whether to be held out or for validation, by this one rule."""
+"""Rows are set aside, whether to be held out or for validation, by this one rule.
+
+scikit-learn's splitters do not serve. `train_test_split` knows no groups and refuses a class of one row, and
+`GroupShuffleSplit` knows no classes and counts groups, not rows. A stored build also finds its training rows by
+splitting again, so a seed must give the same rows whichever version of that library is installed.
+"""
 
 from typing import Any
 
@@ -28,10 +33,10 @@ def set_aside(
         aside = np.zeros(len(order), dtype=bool)
         aside[_single_rows(order, max(1, round(share * len(order))), classes)] = True
         return aside
-    # A group takes the turn of one fixed row. The earliest of all its rows' turns would favour large groups.
-    turns = np.argsort(order)[first_rows][group_of_row]
-    rows = pd.DataFrame({"group": turns, "label": 0 if classes is None else classes})
-    return np.isin(turns, _whole_groups(rows.groupby(["group", "label"]).size().reset_index(name="rows"), share))
+    # A group takes its first row's rank in `order`. The least rank of all its rows would favour large groups.
+    ranks = np.argsort(order)[first_rows][group_of_row]
+    rows = pd.DataFrame({"group": ranks, "label": 0 if classes is None else classes})
+    return np.isin(ranks, _whole_groups(rows.groupby(["group", "label"]).size().reset_index(name="rows"), share))
 
 
 def stretches(groups: NDArray[np.int64], pieces: int) -> NDArray[np.int64]:
@@ -42,7 +47,10 @@ def stretches(groups: NDArray[np.int64], pieces: int) -> NDArray[np.int64]:
 
 
 def _single_rows(order: NDArray[np.intp], count: int, classes: NDArray[Any] | None) -> NDArray[np.intp]:
-    """Pick a fair share of each class, by spreading each evenly over 0 to 1. Its last row is kept for learning."""
+    """Pick a fair share of each class, but never its last row.
+
+    Each class's rows get evenly spaced places from 0 to 1, and the `count` rows with the lowest places are picked.
+    """
     if classes is None:
         return order[:count]
     shuffled = pd.Series(classes[order], order)
