@@ -23,7 +23,7 @@ from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
 from bitquorum.sim.spiking.learning import check_learning
-from bitquorum.train.spiking.naming import named
+from bitquorum.train.spiking.trainer import named
 
 LABELS, LEARNED_ROWS = 150, 2000
 

@@ -28,7 +28,7 @@ class Lesson:
     codes: NDArray[np.uint16]
     objective: Objective
     draws: NDArray[np.intp]
-    """The rows that each member sees, with shape (members, places)."""
+    """The numbers of the rows that each member samples from, as (members, draws). A row may be named many times."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class KindTrainer(Protocol):
     """Sizes and trains members of one kind of neuron."""
 
     learns_its_streams: bool
-    """Whether members train on their own sources' bits. Then they must keep them, and no others are tried."""
+    """Whether members train on the bits of their own sources. If so, they must keep those sources."""
     most_shrinkage: float
     """How many times smaller than its `sketch` a design may turn out. One that is too large by more cannot fit."""
 
@@ -119,7 +119,7 @@ class KindTrainer(Protocol):
         return resolved, learned.weights.members(resolved, np.random.default_rng(0))
 
     def relearn(self, design: ResolvedDesign, lesson: Lesson, members: Sequence[AnyMember]) -> Weights:
-        """Go on from trained members on new rows, and keep their circuit. They must change in the field."""
+        """Train members further on new rows, in the same circuit. Their weights must be in RAM, not in logic."""
         raise TypeError(f"the weights of {design.network.neuron} are logic")
 
 

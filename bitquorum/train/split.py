@@ -15,7 +15,7 @@ from bitquorum.settings.resolved import ResolvedDesign
 FOLDS = 3
 """The folds in which the fitting rows are cross-validated."""
 
-_PLACES_PER_ROW, _STRETCHES = 4, 10
+_DRAWS_PER_ROW, _STRETCHES = 4, 10
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ def split(design: ResolvedDesign, schema: Schema, rows: Rows) -> Split:
 
 def _in_proportion(weights: NDArray[np.floating]) -> NDArray[np.intp]:
     """List the rows, each as often as its weight asks."""
-    count, ends = _PLACES_PER_ROW * len(weights), np.cumsum(weights, dtype=np.float64)
+    count, ends = _DRAWS_PER_ROW * len(weights), np.cumsum(weights, dtype=np.float64)
     return np.asarray(np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count))
 
 
 def draw_rows(design: Design, weights: NDArray[np.floating]) -> NDArray[np.intp]:
-    """List the rows that each member learns from, with shape (members, places). A batch picks places at random.
+    """List the rows that each member learns from, with shape (members, draws). A batch samples from the list.
 
     `weights` says how much each row counts, for all members or with a row of weights for each.
     """

@@ -27,11 +27,11 @@ def refuse_fixed(trained: Trained) -> None:
 
 
 def _in_circuit_of(old: Ensemble, new: Ensemble) -> Ensemble:
-    """Give the new ensemble the old one's name, voter and early stop, with its own constants in them."""
+    """Fit the new ensemble to the old one's circuit, which fixes the kind of voter and whether it can stop early."""
     if not old.is_reloadable:  # A core that learns has its neurons' names in logic, so it is a new circuit.
         return new
     voter = old.voter.replaced(**{name: value for name, value in new.voter if name != "kind"})
-    # Too few rows leave no lead to stop at, and the circuit's register must then hold one that is out of reach.
+    # Too few rows calibrate no early stop. The circuit still has one, so it gets a lead that no row can reach.
     never = old.early_stop and old.early_stop.replaced(lead=most_stop_lead(old))
     return new.replaced(circuit=old.circuit, voter=voter, early_stop=new.early_stop or never)
 

@@ -8,7 +8,7 @@ from bitquorum.circuit.answers import ValueAnswers
 from bitquorum.circuit.task import Units
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
-from bitquorum.train.lanes.seeds import choose_seeds
+from bitquorum.train.lanes.streams import choose_seeds
 from tests.conftest import SMALL, trained_build
 from tests.designs import random_codes, random_ensemble
 

@@ -1,4 +1,4 @@
-"""The sizes of a network of lane neurons, where the design leaves them open."""
+"""The sizes of a network of lane neurons, where the design leaves them open: the usual ones, and those to try."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,18 @@ from bitquorum.settings.data import Task
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import FanIn, LaneNetwork, per_layer
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.kind import Candidates, Changes
 from bitquorum.train.sources import draw_sources
+
+_SHAPES: list[Changes] = [
+    # Neurons with few inputs are cheap, and suit tables whose columns each mean something alone.
+    {"network.hidden": (40,), "network.fan_in": (4, 40), "network.lanes": (4, 7)},
+    {"network.hidden": (24,)},
+    {"network.hidden": (32, 16), "network.fan_in": (4, 12, 24), "network.lanes": (4, 7, 7)},
+    {"network.hidden": (48, 24)},
+    {"network.hidden": (96, 48)},
+]
+_NOISES: dict[Task, list[float]] = {"classify": [0.03, 0.12, 0.3, 0.55], "regress": [0.0, 0.05, 0.15, 0.3]}
 
 
 @dataclass(frozen=True)
@@ -129,3 +140,23 @@ def sketch(design: ResolvedDesign, schema: Schema) -> LaneMember:
         neurons = list(islice(cycle(different), count))
         layers.append(Layer(source=phase_sources[k], neurons=neurons, state_bits=0 if is_last else network.state_bits))
     return LaneMember(inputs=widths[0], source=source, layers=layers)
+
+
+def _for_several(targets: int) -> Changes:
+    """Return a wide layer of small neurons. Each target reads only some of them, so the targets compete less."""
+    return {"network.hidden": (min(96, 32 * targets),), "network.fan_in": (3, 20), "network.lanes": (4, 7)}
+
+
+def candidates(design: Design, schema: Schema) -> Candidates:
+    """Return input noises from the least up, and networks from the smallest up."""
+    network, task, shapes = design.network, schema.task, _SHAPES
+    if network.hidden is not None or network.wiring == "random":
+        shapes = [{}]
+    elif network.fan_in or network.lanes:  # The two go together, so one that is given decides the other.
+        shapes = [{"network.hidden": shape["network.hidden"]} for shape in (_SHAPES[1], _SHAPES[0], *_SHAPES[2:])]
+    elif len(schema.targets) > 1:
+        shapes = [_for_several(len(schema.targets)), *_SHAPES]
+    return Candidates(
+        noises=[{"train.input_noise": noise} for noise in _NOISES[task]],
+        shapes=shapes,
+    )

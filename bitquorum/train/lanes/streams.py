@@ -1,6 +1,6 @@
-"""Chooses streams that are precise enough for some weights, where a design leaves them open."""
+"""Choosing streams that are precise enough for some weights, where a design leaves them open, and their seeds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +9,20 @@ from numpy.typing import NDArray
 from bitquorum.circuit.answers import Answers, ClassAnswers, ValueAnswers
 from bitquorum.circuit.clocks import least_lag
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.member import Member
 from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.voter import Vote
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
+from bitquorum.model.kinds import model_of
+from bitquorum.model.member import Runs
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Changes, Learned, Lesson, Weights, still_open
-from bitquorum.train.lanes.seeds import choose_seeds
 from bitquorum.train.lanes.weights import LaneWeights, without_dropout
 from bitquorum.train.objective import balance
+from bitquorum.train.sources import reseeded
 from bitquorum.train.split import draw_rows
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 from bitquorum.train.tasks.units import believed_rows, by_target, score_spreads, scores_for
@@ -26,17 +30,53 @@ from bitquorum.train.tasks.units import believed_rows, by_target, score_spreads,
 _SETTINGS = "stream.source", "stream.length", "network.state_bits"
 _FINISHING_ROWS, _ERROR_ROWS = 4000, 2000
 _WORTH_FINISHING = 2
-"""Weights are finished on the real bits if the gap is still this many times what is allowed."""
+"""Weights are trained further on the real bits if the gap is still this many times what is allowed."""
+_SEED_ROWS, _RUNS_AT_ONCE = 128, 400
+
+
+def _noise(
+    ensemble: Ensemble, members: Sequence[Member], tried: Sequence[Member], codes: NDArray[np.uint16], checks: list[int]
+) -> NDArray[np.float64]:
+    """Measure each tried member's mean squared distance from exact arithmetic. Each member has a group of them."""
+    each, length, are_classes = len(tried) // len(members), ensemble.length, isinstance(ensemble.voter, Vote)
+    drawn = Runs.of(tried, 1, length)
+    runs = Runs(drawn.members // each, drawn.draws, drawn.passes)
+    unmasked = model_of([member.replaced(dropout=None) for member in members])
+    ideal = unmasked.exact_rates(codes).transpose(1, 2, 0).repeat(each, axis=0)
+    noise = np.zeros(len(tried))
+    for ticks, scores in zip(checks, unmasked.running_scores(codes, runs, checks), strict=True):
+        error = scores / ticks - ideal
+        # A shift that all classes share changes no answer.
+        noise += (error.var(axis=1) if are_classes else np.square(error).mean(axis=1)).mean(axis=1)
+    return noise.reshape(len(members), each)
+
+
+def choose_seeds(
+    ensemble: Ensemble, codes: NDArray[np.uint16], tries: int, soonest: int, rng: np.random.Generator
+) -> Ensemble:
+    """Give each member the seeds whose scores on `codes` are closest to exact arithmetic. No label is used.
+
+    `soonest` is the fewest ticks that a pass may run. The scores are compared from there to the full length.
+    """
+    length = ensemble.length
+    checks = sorted({min(length, soonest * 3**k // 2**k) for k in range(length.bit_length() * 2)})
+    chosen, group = [], max(1, _RUNS_AT_ONCE // tries)
+    for start in range(0, len(ensemble.members), group):
+        members = ensemble.members[start : start + group]
+        tried = [reseeded(member, length, ensemble.passes, rng) for member in members for _ in range(tries)]
+        best = _noise(ensemble, members, tried, codes[:_SEED_ROWS], checks).argmin(axis=1)
+        chosen += [tried[m * tries + k] for m, k in enumerate(best)]
+    return ensemble.replaced(members=tuple(chosen))
 
 
 class _ForClasses:
     """The streams to try for a classifier, and how their real bits are compared with exact arithmetic."""
 
-    # The first leaves the state at the least that suits the lanes.
+    # Each gives the `_SETTINGS` in order. The first leaves the state bits at the fewest that suit the lanes.
     streams = ("lfsr", 256), ("lfsr", 256, 6), ("lfsr", 1024, 6), ("sobol", 1024, 6), ("sobol", 4096, 6)
 
     def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
-        """Make rows like new ones. Training has pushed its own away from the borders, so they are moved at random."""
+        """Move fitting rows at random. Unmoved, they would lie further from the classes' borders than new rows do."""
         rng = np.random.default_rng([design.seed, 5])
         picked = codes[rng.integers(len(codes), size=min(1000, 10 * len(codes)))]
         spreads = (0.2 + design.train.input_noise) * picked.std(axis=0)

@@ -13,9 +13,9 @@ from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, KindTrainer, Learned, Lesson
-from bitquorum.train.lanes import sizes, wiring
-from bitquorum.train.lanes.candidates import candidates
+from bitquorum.train.lanes import sizes
 from bitquorum.train.lanes.descent import Schedule, descend
+from bitquorum.train.lanes.network import untrained
 from bitquorum.train.lanes.streams import choose_streams
 from bitquorum.train.lanes.weights import LaneWeights
 
@@ -33,7 +33,7 @@ class LaneTrainer(KindTrainer):
         return sizes.sizes(design, schema, rows)
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
-        return candidates(design, schema)
+        return sizes.candidates(design, schema)
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> LaneMember:
         return sizes.sketch(design, schema)
@@ -53,7 +53,7 @@ class LaneTrainer(KindTrainer):
 
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> LaneWeights:
         rng = np.random.default_rng([design.seed, 2])
-        layers = wiring.untrained(design, lesson.codes, lesson.objective.outputs, rng)
+        layers = untrained(design, lesson.codes, lesson.objective.outputs, rng)
         layers[-1].centres[:] = lesson.objective.start
         with progress.task(title, design.train.steps) as advance:
             descend(layers, lesson, design.data.bits, Schedule.of(design), rng, advance)

@@ -66,7 +66,7 @@ class LaneWeights:
         return tuple(members)
 
     def finished(self, design: ResolvedDesign, ensemble: Ensemble, lesson: Lesson) -> Ensemble:
-        """Train on, with what the real bits add to each row's scores added in the forward pass too.
+        """Train further, with each row's difference between real bits and exact arithmetic added to its scores.
 
         The weights then learn to make up for the saturating states, and for the errors of these very sources.
         """

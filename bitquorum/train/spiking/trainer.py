@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.circuit.kinds import AnyMember
@@ -12,13 +13,12 @@ from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMem
 from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
-from bitquorum.model.spiking.learning import learn
+from bitquorum.model.spiking.learning import learn, neuron_matches
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
 from bitquorum.train.sources import even_sources
-from bitquorum.train.spiking.naming import NAMING_ROWS, named
 
 _USUAL_BITS, _USUAL_NEURONS, _NEURONS_PER_CLASS, _ROWS_PER_NEURON = 4, 96, 6, 8
 _GROUPS = 4
@@ -31,6 +31,23 @@ _RISE = 0.01
 """A win raises a neuron's threshold by this share of the most matches that it can have."""
 _LOGITS = 100
 """For `predict_proba`, matching every input is worth this many logits more than matching none."""
+_MOST_NAMING_ROWS = 100_000
+_NAMING_BATCH = 1000
+"""To name the neurons, this many rows are matched at once."""
+
+
+def named(member: SpikingMember, codes: NDArray[np.uint16], labels: NDArray[np.intp]) -> SpikingMember:
+    """Give each neuron the label that it wins most often among these rows.
+
+    The row that it matches best settles a tie. That also names a neuron that wins none, as many do if labels are few.
+    """
+    codes, labels = codes[:_MOST_NAMING_ROWS], labels[:_MOST_NAMING_ROWS]
+    batches = np.array_split(codes, len(codes) // _NAMING_BATCH + 1)
+    matches = np.concatenate([neuron_matches(member, batch) for batch in batches])
+    wins = np.zeros((member.neurons, member.outputs))
+    np.add.at(wins, (matches.argmax(axis=1), labels), 1)
+    wins[np.arange(member.neurons), labels[matches.argmax(axis=0)]] += 0.5
+    return member.replaced(names=tuple(wins.argmax(axis=1).tolist()))
 
 
 def _untrained(design: ResolvedDesign, inputs: int, classes: int, rng: np.random.Generator) -> SpikingMember:
@@ -82,7 +99,7 @@ class SpikingTrainer(KindTrainer):
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
         # Weights are kept as Python's integers. A member matches the spikes of its neurons with those of some rows.
         inputs, neurons = len(schema.inputs), design.network.hidden[0]
-        spikes = design.stream.length * inputs * (neurons + NAMING_ROWS)
+        spikes = design.stream.length * inputs * (neurons + _NAMING_BATCH)
         return 16 * design.ensemble.members * neurons * inputs + 6 * spikes
 
     def learn(self, design: ResolvedDesign, lesson: Lesson, title: str) -> FinishedWeights:

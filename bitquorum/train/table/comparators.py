@@ -1,4 +1,4 @@
-"""The comparators that a first layer may read, and the streams that they give in training."""
+"""The comparators that a first layer may read, their sources, and the streams that they give in training."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.model import source
+from bitquorum.train.sources import Kind, even_sources
 from bitquorum.train.table.multilinear import Floats, Indices
 
 _MOST_CANDIDATES = 2048
 """Wiring takes time and memory for every pair of a pin and a candidate, so wide codes offer only some levels."""
 _FEWEST_LEVELS, _MOST_LEVELS = 3, 63
+_SOURCES = 4
+"""The inputs take this many sources in turn. More cost LUTs, and gain nothing."""
+_FEWEST_STREAMS = 48
+"""The graded inputs are split into at least this many streams in all, if their codes are wide enough."""
 
 
 def graded_inputs(codes: NDArray[np.uint16]) -> int:
@@ -23,8 +28,8 @@ def graded_inputs(codes: NDArray[np.uint16]) -> int:
 def _levels(codes: NDArray[np.uint16], draw_bits: int, most: int) -> list[int]:
     """Return up to `most` levels whose streams tell some of one input's codes apart.
 
-    Each lies halfway from one code that occurs to the next. Beside either, the noise in training would carry about
-    half of that code's rows across it, and the tables would learn to distrust a stream that is never wrong.
+    Each lies halfway from one code that occurs to the next. If it lay right beside one of them, the noise in training
+    would carry about half of that code's rows across it, and the tables would learn to ignore a reliable stream.
     """
     different, counts = np.unique(codes, return_counts=True)
     levels = (different[:-1] + different[1:]) // 2 >> draw_bits
@@ -66,3 +71,24 @@ class Candidates:
         """Return the bits for codes of shape (rows, inputs), with shape (comparators, ticks * rows)."""
         above = codes.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
         return np.ascontiguousarray(above.reshape(len(above), -1), np.float32)
+
+
+def draw_bits(graded: int, bits: int, length: int) -> int:
+    """Say how many low bits of a code are compared with a draw.
+
+    The other bits split each input's range among several streams. That costs LUTs for every input, but a table needs
+    it to find a sharp edge where few inputs are `graded`, which means that they take more than two codes.
+    """
+    level_bits = ((_FEWEST_STREAMS - 1) // max(1, graded)).bit_length()
+    # A draw is of use only if a pass is long enough to see each of its values.
+    return max(1, min(bits - level_bits, (length - 1).bit_length() - 1))
+
+
+def member_sources(
+    kind: Kind, codes: NDArray[np.uint16], bits: int, length: int, passes: int, rng: np.random.Generator
+) -> tuple[Source, ...]:
+    """Draw a member's sources for rows like these, with codes of this many `bits`. A stream of one tick needs none."""
+    if length == 1:
+        return ()
+    widths = [draw_bits(graded_inputs(codes), bits, length)] * min(codes.shape[1], _SOURCES)
+    return even_sources(kind, widths, bits, length, passes, rng)

@@ -11,11 +11,9 @@ from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
 from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
-from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
 from bitquorum.train.table.multilinear import Floats, Indices
-from bitquorum.train.table.network import Network
-from bitquorum.train.table.recipe import Recipe
+from bitquorum.train.table.network import Network, Recipe
 
 _ROWS_SCORED, _ROWS_LEARNED = 256, 64
 """A step scores many rows, and takes gradients for a few of them, chiefly those that it gets wrong."""
@@ -23,8 +21,42 @@ _SHORT_STRETCH, _LONG_STRETCH, _LONG_PASS = 8, 16, 32
 """A step sees only one stretch of a pass's ticks, which is the long stretch if the pass is long."""
 _RATE = 0.25
 _WIRE_UNTIL = 0.75
-_LAST_CAUTION = 2.0
-"""The weight of the curvature in wiring rises from 0 to this, so pins roam at first and then settle."""
+"""Pins may move until this share of the steps is over."""
+_LAST_CURVATURE_WEIGHT = 2.0
+"""The weight of the curvature in wiring rises from 0 to this, so pins move freely at first and then settle."""
+_SPREAD_ROWS = 20_000
+_STRATUM_NOISE = 2.5
+"""How much stronger the noise along a stratum's own variation is than the noise on single inputs."""
+
+
+class Batches:
+    """Rows that are sampled from `draws`, with two kinds of noise. `strata` are as `Loss.strata` gives them.
+
+    One kind moves each input alone. The other moves a row by a random multiple of the way in which another row of its
+    stratum differs from their mean. That has the stratum's own covariance, so the moved rows look like real ones.
+    """
+
+    def __init__(
+        self, codes: NDArray[np.uint16], strata: Indices, draws: Indices, noise: float, rng: np.random.Generator
+    ) -> None:
+        self._codes, self._strata, self._noise, self._rng = codes, strata, noise, rng
+        self._draws = draws[np.argsort(strata[draws], kind="stable")]
+        self._sizes = np.bincount(strata[draws])
+        self._starts = self._sizes.cumsum() - self._sizes
+        self._means = np.array(
+            [codes[rows].sum(axis=0) / max(1, len(rows)) for rows in np.split(self._draws, self._starts[1:])],
+            np.float32,
+        )
+        self._spreads = codes[rng.permutation(draws)[:_SPREAD_ROWS]].std(axis=0).astype(np.float32)
+
+    def sample(self, size: int) -> tuple[Floats, Indices]:
+        """Return noisy codes with shape (rows, inputs), and the numbers of their rows."""
+        rows = self._rng.choice(self._draws, size)
+        strata = self._strata[rows]
+        others = self._draws[self._starts[strata] + self._rng.integers(self._sizes[strata])]
+        together = (self._codes[others] - self._means[strata]) * self._rng.standard_normal((size, 1), np.float32)
+        alone = self._spreads * self._rng.standard_normal(together.shape, np.float32)
+        return np.asarray(self._codes[rows] + self._noise * (alone + _STRATUM_NOISE * together), np.float32), rows
 
 
 def train_member(
@@ -103,5 +135,5 @@ def _learn(network: Network, codes: Floats, ticks: Indices, on_rates: Floats, we
             densities = read.reshape(len(read), len(ticks), -1).mean(axis=1)
             by_row = on_pins.reshape(*layer.pins.shape, len(ticks), -1).sum(axis=2)
             # Squaring a gradient squares its row's weight, which should count once.
-            layer.wiring.observe(densities, by_row, _LAST_CAUTION * done / _WIRE_UNTIL / weights)
+            layer.wiring.observe(densities, by_row, _LAST_CURVATURE_WEIGHT * done / _WIRE_UNTIL / weights)
             layer.rewire()

@@ -12,10 +12,11 @@ from bitquorum.train.table import multilinear
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.wiring import Wiring
 
-_PULL = 0.1
-"""A pin's gradient is taken as if each other pin were wrong this often, so that a pin that is masked still has one."""
+_PIN_NOISE = 0.1
+"""A pin's gradient is taken as if each other pin were wrong this often, so that it has one even where the others
+make it irrelevant."""
 _SMOOTHING = 0.05
-"""Each entry shares this much of its gradient with its neighbours, which settles entries that few rows reach."""
+"""Each entry shares this much of its gradient with its neighbours, which trains entries that few rows reach."""
 _START_SPREAD, _KEPT_LOGIT, _LARGEST_LOGIT = 2.0, 0.5, 3.0
 _HARDEN_FROM, _HARDEN_UNTIL = 0.45, 0.85
 """Tables are rounded to bits one by one between these shares of the steps, so that the rest can make up for each."""
@@ -50,7 +51,7 @@ class Layer:
     def gradients(self, streams: Floats, on_outputs: Floats) -> tuple[Floats, Floats]:
         """Return the gradients on the entries and on the pins."""
         # Blurring also flattens the slope along the pin itself, which the division undoes.
-        blurred = self.entries @ _blur(self.pins.shape[1], _PULL) / np.float32(1 - 2 * _PULL)
+        blurred = self.entries @ _blur(self.pins.shape[1], _PIN_NOISE) / np.float32(1 - 2 * _PIN_NOISE)
         return multilinear.gradients(blurred, self.pins, streams, on_outputs)
 
 
@@ -100,8 +101,8 @@ class TrainedLayer(Layer):
 def saturating_counts(outputs: int, tables: int) -> Layer:
     """Return a layer that counts each output's `tables` in groups, as a low and a high bit that stop at 3.
 
-    An adder tree spends two LUTs to be rid of one bit. These two LUTs are rid of two, and training learns to do without
-    a count of 4.
+    An adder tree spends two LUTs for each bit that it removes, while these two LUTs turn four bits into two. The price
+    is that a count of 4 reads as 3, which training allows for.
     """
     pins, entries = [], []
     for first in range(0, outputs * tables, tables):

@@ -1,7 +1,8 @@
-"""Table neurons as a kind that training can use."""
+"""Table neurons as a kind that training can use, with their default settings and the sizes that are worth trying."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from math import log2, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +18,53 @@ from bitquorum.settings.design import Design
 from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
-from bitquorum.train.table import sizes
-from bitquorum.train.table.comparators import graded_inputs
+from bitquorum.train.table.comparators import graded_inputs, member_sources
 from bitquorum.train.table.descent import member_bytes, train_member
-from bitquorum.train.table.draws import member_sources
-from bitquorum.train.table.network import Network
-from bitquorum.train.table.recipe import Recipe
+from bitquorum.train.table.layers import GROUP
+from bitquorum.train.table.network import Network, Recipe
 from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
 _LESS_NOISE = 0.25
+_FEWEST_STEPS, _MOST_STEPS = 2000, 8000
+_MOST_NOISE = 0.4
+_FEWEST_BITS, _MOST_BITS = 2, 5
+_THRESHOLDS = 360
+"""About this many thresholds over all the inputs are enough for the wiring to choose from."""
+_PINS = 4
+"""Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
+_MOST_GROUPS, _MOST_TABLES = 32, 2000
+
+
+def default_steps(rows: int, classes: int) -> int:
+    """Return the steps to train for. More rows and more classes leave more to learn."""
+    return min(_MOST_STEPS, max(_FEWEST_STEPS, int(round(10 * sqrt(rows * classes), -2))))
+
+
+def default_input_noise(rows: int, inputs: int) -> float:
+    """Return the input noise. It is larger where the rows are few and the inputs many."""
+    return round(min(_MOST_NOISE, 1.6 * sqrt(inputs / rows)), 2)
+
+
+def default_bits(graded: int) -> int:
+    """Return the width of a code, where this many inputs take more than two values.
+
+    If they are few, each must be read finely. If they are many, wide codes would need too many comparators.
+    """
+    if not graded:
+        return _FEWEST_BITS
+    return min(_MOST_BITS, max(_FEWEST_BITS, round(log2(_THRESHOLDS / graded))))
+
+
+def ladder(rows: int, classes: int, length: int) -> list[int]:
+    """Return the numbers of tables to try, up to the most that so many rows can train. Each doubles the last.
+
+    They are for one trained layer, since a second is less accurate for its LUTs.
+    """
+    # Several ticks get about as much out of half the tables.
+    most_tables = min(_MOST_TABLES, rows // 3) // (1 if length == 1 else 2)
+    most_groups = min(_MOST_GROUPS, most_tables // (classes * GROUP))
+    return sorted({classes * GROUP * max(1, round(most_groups / share)) for share in (1, 2, 4, 8)})
 
 
 def _recipe(design: ResolvedDesign) -> Recipe:
@@ -47,10 +85,6 @@ def _sources(design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.G
     return member_sources(stream.source, codes, design.data.bits, stream.length, design.ensemble.passes, rng)
 
 
-def _ladder(design: Design, schema: Schema, rows: int) -> list[int]:
-    return sizes.ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)
-
-
 class TableTrainer(KindTrainer):
     """Trains the bits and the wiring of lookup tables, each member by itself."""
 
@@ -59,22 +93,23 @@ class TableTrainer(KindTrainer):
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
         refuse_regression(design, schema)
-        for tables in reversed(_ladder(design, schema, rows)):
-            hidden, pins = design.network.hidden or (tables,), design.network.fan_in or sizes.PINS
+        for tables in reversed(ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)):
+            hidden, pins = design.network.hidden or (tables,), design.network.fan_in or _PINS
             usual = {
                 "stream.length": _USUAL_LENGTH,
                 "stream.source": "lfsr",
-                "train.steps": sizes.default_steps(rows, len(schema.labels)),
-                "train.input_noise": sizes.default_input_noise(rows, len(schema.inputs)),
+                "train.steps": default_steps(rows, len(schema.labels)),
+                "train.input_noise": default_input_noise(rows, len(schema.inputs)),
             }
             by_layer = np.broadcast_to(pins, len(hidden)).tolist()
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
-        bits = sizes.default_bits(graded_inputs(rows.codes))
-        shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in _ladder(design, schema, len(rows))]
+        bits = default_bits(graded_inputs(rows.codes))
+        sizes = ladder(len(rows), len(schema.labels), design.stream.length or _USUAL_LENGTH)
+        shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in sizes]
         # The usual noise suits smooth borders, and blurs sharp ones.
-        less = {"train.input_noise": round(sizes.default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
+        less = {"train.input_noise": round(default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
         return Candidates(noises=[{}], shapes=shapes, refinements=[less])
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> TableMember:

@@ -59,14 +59,14 @@ class Wiring:
         self._slopes: list[Floats] = []
         self._streams: list[Floats] = []
 
-    def observe(self, streams: Floats, on_pins: Floats, caution: Floats) -> None:
+    def observe(self, streams: Floats, on_pins: Floats, curvature_weights: Floats) -> None:
         """Note one batch: each stream's density in each row, and the gradient on each pin in each row.
 
-        A row's curvature is taken as its squared gradient, as in Fisher's information, times the row's `caution`.
+        A row's curvature is taken as its squared gradient, as in Fisher's information, times the row's own weight.
         """
         means = streams.mean(axis=1, keepdims=True)
         self._means = means if self._means is None else self._means + _MEAN_RATE * (means - self._means)
-        slopes = on_pins + caution * on_pins**2 * (0.5 - streams[self.pins])
+        slopes = on_pins + curvature_weights * on_pins**2 * (0.5 - streams[self.pins])
         self._slopes.append(slopes.reshape(self.pins.size, -1))
         # A stream's mean only shifts a count, which any table can make up for.
         self._streams.append(streams - self._means)

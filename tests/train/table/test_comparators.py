@@ -1,6 +1,30 @@
 import numpy as np
+import pytest
 
-from bitquorum.train.table.comparators import useful_comparators
+from bitquorum.model.source import draws
+from bitquorum.train.table.comparators import member_sources, useful_comparators
+
+CODES = np.random.default_rng(0).integers(8, size=(50, 10)).astype(np.uint16)
+
+
+def test_one_tick_needs_no_sources():
+    assert member_sources("lfsr", CODES, 3, 1, 1, np.random.default_rng(0)) == ()
+
+
+@pytest.mark.parametrize("kind", ["lfsr", "sobol"])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_source_of_a_short_stream_repeats_one_draw_throughout(kind, seed):
+    sources = member_sources(kind, CODES, 3, 4, 1, np.random.default_rng(seed))
+    assert [len(set(draws(source, 1, 4)[0])) for source in sources] == [2] * 4
+
+
+def test_inputs_of_two_codes_leave_the_others_their_levels():
+    with_categories = np.hstack([CODES[:, :2], np.tile(CODES // 4 * 7, 8)])
+    widths = [
+        member_sources("lfsr", codes, 3, 16, 1, np.random.default_rng(0))[0].bits
+        for codes in (CODES[:, :2], with_categories, np.tile(CODES, 8))
+    ]
+    assert widths == [1, 1, 3]
 
 
 def test_a_level_lies_halfway_between_codes_that_occur():

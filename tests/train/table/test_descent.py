@@ -8,9 +8,9 @@ from bitquorum.circuit.task import Units
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
 from bitquorum.train.objective import Objective
+from bitquorum.train.table.comparators import member_sources
 from bitquorum.train.table.descent import train_member
-from bitquorum.train.table.draws import member_sources
-from bitquorum.train.table.recipe import Recipe
+from bitquorum.train.table.network import Recipe
 from bitquorum.train.tasks.loss import CrossEntropy, Deviance
 
 RECIPE = Recipe(bits=3, tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)

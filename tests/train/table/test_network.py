@@ -3,9 +3,8 @@ import pytest
 
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
-from bitquorum.train.table.draws import member_sources
-from bitquorum.train.table.network import Network
-from bitquorum.train.table.recipe import Recipe
+from bitquorum.train.table.comparators import member_sources
+from bitquorum.train.table.network import Network, Recipe
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from bitquorum.model.table.member import TableMembers
 from bitquorum.settings import design_file
 from bitquorum.train import plan
 from bitquorum.train.fit import lesson_from
-from bitquorum.train.table.trainer import TableTrainer
+from bitquorum.train.table.trainer import TableTrainer, default_input_noise, default_steps, ladder
 from tests.conftest import trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [24], "train.steps": 300, "ensemble.members": 1}
@@ -153,3 +153,21 @@ def test_settings_that_do_not_suit_tables_are_refused(changes, message):
 def test_a_regression_is_refused_by_name(curve_csv, tmp_path):
     with pytest.raises(InputError, match="is for classes, and this is a regression"):
         trained_build(curve_csv, tmp_path, TABLES)
+
+
+@pytest.mark.parametrize("length", [1, 16])
+@pytest.mark.parametrize("classes", [7, 2, 10])
+def test_a_ladder_rises_and_keeps_to_what_the_rows_can_settle(classes, length):
+    tables = ladder(5000, classes, length)
+    assert len(tables) > 1
+    assert tables == sorted(set(tables))
+    assert tables[-1] <= 5000 // 3
+
+
+def test_a_ladder_has_one_rung_when_there_are_few_rows():
+    assert ladder(8, 3, 1) == [12]
+
+
+def test_fewer_rows_get_more_noise_and_fewer_steps():
+    assert default_input_noise(1000, 20) > default_input_noise(50_000, 20)
+    assert default_steps(1000, 10) < default_steps(50_000, 10)
