@@ -84,7 +84,8 @@ class TrainedLayer(Layer):
         """Take one step of Adam. The gradient passes straight through the sigmoid and the rounding."""
         gradient = on_entries @ _blur(self.pins.shape[1], _SMOOTHING)
         # A table's entries share one second moment, so that an entry that few rows reach moves slowly.
-        sizes = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True)).repeat(gradient.shape[1], axis=1)
+        # If each bit flips half the time, all addresses are equally likely, so the blur takes the table's mean.
+        sizes = np.sqrt(np.square(gradient) @ _blur(self.pins.shape[1], 0.5))
         before = self._logits.copy()
         self._adam.step(gradient, rate, sizes)
         np.copyto(self._logits, before, where=done >= self._hard_from + _FREEZE_AFTER)

@@ -64,8 +64,10 @@ class _CountCrossEntropy(CrossEntropy):
         # The first class wins a tie. So a class is in effect half a count ahead of a wanted class that comes after it,
         # and half a count behind one that comes before it.
         classes = np.arange(wanted.shape[-1], dtype=np.float32)
-        scores = scores + wanted @ np.sign(classes[:, None] - classes) / (2 * self._length)
-        gradient = self.scale * (softmax(self.scale * scores, axis=-1) - wanted)
+        ahead = wanted @ (np.sign(classes[:, None] - classes) / (2 * self._length))
+        # Sums over the classes are faster if each class's scores lie together in memory.
+        scores = np.add(scores, ahead, order="F")
+        gradient = self.scale * np.subtract(softmax(self.scale * scores, axis=-1), wanted, order="F")
         stepped = self.scale * exp(-_SCALE_RATE * np.sign((gradient * scores).sum()))
         self.scale = min(self._most, max(self._least, stepped))
         return np.asarray(gradient)
