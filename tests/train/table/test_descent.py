@@ -109,4 +109,5 @@ def test_a_class_that_an_input_of_two_values_rules_out_is_never_answered(length)
 def test_a_later_class_that_is_likelier_does_not_lose_by_a_tie():
     codes, targets = np.zeros((600, 2), np.uint16), (np.arange(600) % 3 < 2).astype(np.intp)
     recipe = replace(RECIPE, tables=(8,))
-    assert [answers(trained(recipe, seed, codes, targets, 2), 1, codes[:1])[0] for seed in range(4)] == [1] * 4
+    # The best lead is 0.9 of a count, so one seed in thirty still ends in a tie. Most would if the loss ignored ties.
+    assert sum(answers(trained(recipe, seed, codes, targets, 2), 1, codes[:1])[0] for seed in range(12)) >= 10
