@@ -8,6 +8,7 @@ from bitquorum.boards.platforms import find_board
 from bitquorum.flow.board import _plan, _Products
 from bitquorum.flow.cosim import cosim
 from bitquorum.fpga import yowasp
+from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.sim import simulators
 
 OWN_BOARD = """
@@ -46,6 +47,8 @@ def test_a_bitstream_is_made_read_back_and_loaded_and_none_outlives_missed_timin
     assert cli("program", build.path, *board)[0] == 0
     assert "SDR" in (tmp_path / "loaded.svf").read_text()
 
+    # No effort would meet this clock, so the least will do.
+    monkeypatch.setattr(Toolchain, "_with_enough_effort", lambda self, route, clock_mhz: route("--no-tmdriv"))
     status, out, err = cli("synth", build.path, *board, "--set", "fpga.clock_mhz=396", "--json")
     assert (status, json.loads(out)["boards"]["Mine"]["bitstream"]) == (1, None)
     assert not list(build.path.glob("*.bit"))
