@@ -20,6 +20,7 @@ from bitquorum.train import folds, plan, search
 from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
+from bitquorum.train.tasks.task import Uncalibrated
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 
 Learner = Callable[[Design, Schema, Split], Learned]
@@ -146,9 +147,9 @@ def fit(
         return np.asarray(scores.mean(axis=1))
 
     resolved, members = KINDS[design.network.neuron].members(chosen, schema, learned, parts.fitting, resolve)
-    ensemble, units = ensemble_of(resolved, members), learned.weights.units
+    fitted = Uncalibrated(ensemble_of(resolved, members), learned.weights.units, unseen)
     for_calibration = replace(parts, validation=calibrating(parts).recoded(schema))
     with progress.task("Calibrating"):
-        calibrated = task.calibrate(resolved, schema, ensemble, units, for_calibration, unseen)
+        calibrated = task.calibrate(resolved, schema, fitted, for_calibration)
     trained = Trained.named(resolved, schema, calibrated.ensemble, calibrated.task)
     return Fitted(trained, parts.validation, (*_notes(design, resolved, learned.chosen), *calibrated.notes))

@@ -1,6 +1,7 @@
 """Seeded sources for a member."""
 
 from functools import cache
+from math import ceil
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -75,7 +76,7 @@ def drawable_rate(rate: float) -> float:
 
 def draw_dropout(rate: float, neurons: int, ticks: int, rng: np.random.Generator) -> Dropout:
     """Draw a mask generator that is wide enough to make a mask for `neurons` during a pass of `ticks`."""
-    per_step = min(_MASK_WIDTH // MASK_BITS, -(-neurons // max(1, ticks - 2)))
+    per_step = min(_MASK_WIDTH // MASK_BITS, ceil(neurons / max(1, ticks - 2)))
     return Dropout(
         sixteenths=round(rate * 2**MASK_BITS),
         run=Lfsr.maximal(_MASK_WIDTH, MASK_BITS * per_step),

@@ -1,6 +1,7 @@
 """Spiking neurons as a kind that training can use. The model's own learning rule does the training."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +86,7 @@ class SpikingTrainer(KindTrainer):
             "network.hidden": (neurons,),
             "stream.length": max(2, 2 ** (schema.bits - 1)),
             "stream.source": "lfsr",
-            "train.steps": -(-_CROSSINGS * neurons * 2**schema.bits // _STEP_ROWS),
+            "train.steps": ceil(_CROSSINGS * neurons * 2**schema.bits / _STEP_ROWS),
             "train.input_noise": 0,
         }
         yield chosen | design_file.given(design) | {"network.fan_in": inputs}

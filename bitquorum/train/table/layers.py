@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,7 +108,7 @@ def saturating_counts(outputs: int, tables: int) -> Layer:
     """
     pins, entries = [], []
     for first in range(0, outputs * tables, tables):
-        for group in np.array_split(np.arange(first, first + tables), -(-tables // GROUP)):
+        for group in np.array_split(np.arange(first, first + tables), ceil(tables / GROUP)):
             # A short group repeats a table on its spare pin, and ignores that pin.
             counts = _addresses(GROUP)[:, : len(group)].sum(axis=1).clip(max=3)
             pins += [np.resize(group, GROUP)] * 2

@@ -1,6 +1,7 @@
 """A member of table neurons while it is being trained."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,7 @@ class Network:
         self._places = [0] * per_output
         if per_output >= GROUP:
             self._layers.append(saturating_counts(outputs, per_output))
-            self._places = [0, 1] * -(-per_output // GROUP)
+            self._places = [0, 1] * ceil(per_output / GROUP)
         self._values = np.exp2(self._places, dtype=np.float32)
 
     def set_entries(self, done: float) -> None:

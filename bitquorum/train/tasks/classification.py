@@ -12,7 +12,6 @@ from bitquorum.calibrate import vote
 from bitquorum.calibrate.recall import false_alarm_rate
 from bitquorum.calibrate.vote import class_number
 from bitquorum.circuit.answers import Answers, ClassAnswers
-from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Classification, Units
@@ -32,7 +31,7 @@ from bitquorum.train.tasks.task import (
     Calibrated,
     Facts,
     TaskTrainer,
-    UnseenScores,
+    Uncalibrated,
     outcome_facts,
     qualities,
 )
@@ -101,21 +100,14 @@ class ClassificationTrainer(TaskTrainer):
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
         return vote.uncalibrated(design, scores)
 
-    def calibrate(
-        self,
-        design: ResolvedDesign,
-        schema: Schema,
-        ensemble: Ensemble,
-        units: Sequence[Units],
-        rows: Split,
-        unseen: UnseenScores,
-    ) -> Calibrated:
+    def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
         def rate(number: int, share: float) -> float:
             whole = rows.whole()
-            return false_alarm_rate(unseen(whole), whole.targets, number, share)
+            return false_alarm_rate(fitted.unseen_scores(whole), whole.targets, number, share)
 
-        ensemble, notes = vote.calibrated(design, schema, ensemble, rows.validation, rate)
-        return Calibrated(ensemble, Classification(labels=schema.labels, logit_scale=units[0].scale), tuple(notes))
+        ensemble, notes = vote.calibrated(design, schema, fitted.ensemble, rows.validation, rate)
+        task = Classification(labels=schema.labels, logit_scale=fitted.units[0].scale)
+        return Calibrated(ensemble, task, tuple(notes))
 
     def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
         task, answers = Classification.of(task), ClassAnswers.of(answers)

@@ -1,6 +1,5 @@
 """Novelty detection as a task. Its members learn what is familiar, and a threshold on their matches tells the rest."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +8,8 @@ from numpy.typing import NDArray
 
 from bitquorum.calibrate.vote import novelty_bound
 from bitquorum.circuit.answers import Answers
-from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import NOVELTY_LABELS, Schema
-from bitquorum.circuit.task import AnyTask, NoveltyDetection, Units
+from bitquorum.circuit.task import AnyTask, NoveltyDetection
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings.design import Design
@@ -19,7 +17,7 @@ from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.objective import Objective
 from bitquorum.train.split import Split
 from bitquorum.train.tasks.classification import ClassificationTrainer
-from bitquorum.train.tasks.task import Calibrated, Facts, UnseenScores
+from bitquorum.train.tasks.task import Calibrated, Facts, Uncalibrated
 
 _FAMILIAR = NOVELTY_LABELS.index("familiar")
 
@@ -44,21 +42,14 @@ class NoveltyTrainer(ClassificationTrainer):
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         return rows.weights.astype(np.float64)
 
-    def calibrate(
-        self,
-        design: ResolvedDesign,
-        schema: Schema,
-        ensemble: Ensemble,
-        units: Sequence[Units],
-        rows: Split,
-        unseen: UnseenScores,
-    ) -> Calibrated:
+    def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
+        ensemble = fitted.ensemble
         bound = novelty_bound(ensemble, rows.validation.codes, design.ensemble.review_share or 0)
         # No neuron stands for "novel", so its score is its head start. It then wins just when the flag is set.
         members = len(ensemble.members)
         start = max(0, bound - 1) // members
         voter = ensemble.voter.replaced(novel_below=start * members + 1)
-        task = NoveltyDetection(labels=schema.labels, logit_scale=units[0].scale)
+        task = NoveltyDetection(labels=schema.labels, logit_scale=fitted.units[0].scale)
         return Calibrated(ensemble.replaced(head_starts=(start, 0), voter=voter), task)
 
     def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:

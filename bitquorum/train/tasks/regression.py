@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from bitquorum.calibrate.band import conformal_band
 from bitquorum.calibrate.rank import rows_needed
 from bitquorum.circuit.answers import Answers
-from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
@@ -26,7 +25,7 @@ from bitquorum.train.scoring.results import Error
 from bitquorum.train.split import Split
 from bitquorum.train.strays import Strays
 from bitquorum.train.tasks.loss import Deviance, residuals
-from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, UnseenScores
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, Uncalibrated
 from bitquorum.train.tasks.units import (
     answers_by_target,
     believed_rows,
@@ -75,24 +74,17 @@ class RegressionTrainer(TaskTrainer):
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Quantiles:
         return Quantiles()
 
-    def calibrate(
-        self,
-        design: ResolvedDesign,
-        schema: Schema,
-        ensemble: Ensemble,
-        units: Sequence[Units],
-        rows: Split,
-        unseen: UnseenScores,
-    ) -> Calibrated:
+    def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
+        ensemble, units = fitted.ensemble, fitted.units
         model, coverage = Model(ensemble), design.ensemble.coverage
-        fitted, answers = (
+        seen, answers = (
             answers_by_target(model.answer(codes))
             for codes in (rows.fitting.codes[:_FLOOR_ROWS], rows.validation.codes)
         )
         each, notes = [], []
         for k, (name, target) in enumerate(zip(schema.targets, by_target(rows.fitting.targets), strict=True)):
             whole = replace(units[k], scale=units[k].scale / ensemble.length)
-            band = conformal_band(whole, fitted[k], answers[k], by_target(rows.validation.targets)[k], coverage)
+            band = conformal_band(whole, seen[k], answers[k], by_target(rows.validation.targets)[k], coverage)
             blind = np.quantile(target, [(1 - coverage) / 2, (1 + coverage) / 2])
             if whole.log:  # An imitation takes its scale from the model's answers, and the true targets may be lower.
                 blind = blind.clip(0)

@@ -24,8 +24,16 @@ from bitquorum.train.strays import Strays
 MOST_VALIDATION_ROWS = 5000
 
 Facts = dict[str, NDArray[Any]]
-UnseenScores = Callable[[Rows], NDArray[np.float64]]
-"""A way to cross-validate. It gives each row's scores per tick from members that did not see it."""
+
+
+@dataclass(frozen=True)
+class Uncalibrated:
+    """An ensemble as its members were trained, with what their scores stand for."""
+
+    ensemble: Ensemble
+    units: Sequence[Units]
+    unseen_scores: Callable[[Rows], NDArray[np.float64]]
+    """A way to cross-validate. It gives each row's scores per tick from members that did not see it."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ def qualities(task: AnyTask, facts: Facts) -> tuple[float, tuple[float, ...], fl
 
 
 class TaskTrainer(Protocol):
-    """The parts of training that differ between classification and regression."""
+    """The parts of training that differ from task to task."""
 
     report_part: str | None
     """The part of the report that `summary` fills. A task with no target has none."""
@@ -81,15 +89,7 @@ class TaskTrainer(Protocol):
     def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Voter:
         """Return the voter as it is before calibration."""
 
-    def calibrate(
-        self,
-        design: ResolvedDesign,
-        schema: Schema,
-        ensemble: Ensemble,
-        units: Sequence[Units],
-        rows: Split,
-        unseen: UnseenScores,
-    ) -> Calibrated:
+    def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
         """Set the constants that come from the bit-exact model's answers to the validation rows."""
 
     def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
