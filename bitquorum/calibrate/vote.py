@@ -22,6 +22,9 @@ from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.settings.resolved import ResolvedDesign
 
+_TOP_WEIGHT = 15
+_WORTH_PARALLEL = 2
+
 
 def class_number(label: str, labels: Sequence[str], setting: str) -> int:
     """Return the number of a label. As in a table, case counts only where it tells two labels apart, and 2.0 is 2."""
@@ -33,10 +36,6 @@ def class_number(label: str, labels: Sequence[str], setting: str) -> int:
         known = ", ".join(f'"{each}"' for each in labels)
         raise InputError(f'{setting} names "{label}", which is not a class. The classes are {known}')
     return plain.index(wanted)
-
-
-_TOP_WEIGHT = 15
-_WORTH_PARALLEL = 2
 
 
 def uncalibrated(design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:

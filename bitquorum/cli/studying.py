@@ -63,7 +63,7 @@ def samples(
 
     count = samples(epsilon, delta, value_range, outputs)
     from bitquorum.cli import output
-    from bitquorum.report.plots.samples import counts
+    from bitquorum.report.plots.studies import counts
 
     paths = _save(out or _FOLDER, {"samples.png": counts(epsilon, delta, value_range, outputs)})
     if as_json:

@@ -26,7 +26,7 @@ from bitquorum.flow.store.steps import CORE, PAGE, bus_file, bus_steps
 from bitquorum.flow.store.stored import HeldOut
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.fpga.results import Power
-from bitquorum.hdl.cores.component import CoreComponent
+from bitquorum.hdl.cores.ensemble import CoreComponent
 from bitquorum.importers.results import Conversion
 from bitquorum.model.streams import Streams, member_streams
 from bitquorum.sim.simulators import Name

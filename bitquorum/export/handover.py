@@ -8,8 +8,7 @@ from bitquorum.circuit.buses import BUSES, RegisterMap
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
-from bitquorum.export.templating import render
-from bitquorum.export.text import markdown_text, to_markdown
+from bitquorum.export.text import markdown_text, render, to_markdown
 from bitquorum.sim.script import probe_word
 from bitquorum.sim.vectors import vectors
 

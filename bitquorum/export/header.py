@@ -12,7 +12,7 @@ from bitquorum.circuit.schema import Extent, Schema
 from bitquorum.circuit.task import Classification, Regression
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
-from bitquorum.export.templating import render
+from bitquorum.export.text import render
 from bitquorum.settings.names import identifiers
 
 _DISTANCE_BITS, _LINEAR_BITS, _LOG_BITS = 20, 20, 48

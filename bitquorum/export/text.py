@@ -1,9 +1,10 @@
-"""Writing a user's text where it could be taken for something else."""
+"""Writing text: the templates of the files that go with `core.v`, and a user's words where they could be misread."""
 
 import re
 
 import numpy as np
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?")
@@ -52,3 +53,16 @@ def to_markdown(frame: pd.DataFrame) -> str:
 def printable(text: str) -> str:
     """Spell out line breaks and terminal control codes."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bitquorum.export"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def render(name: str, **values: object) -> str:
+    """Fill in a template. The caller escapes any text of the user's, since each file has rules of its own."""
+    return _TEMPLATES.get_template(name).render(values)

@@ -25,8 +25,8 @@ from bitquorum.report.plots import builds as plots
 from bitquorum.report.spiking.weights import learned_weights
 from bitquorum.settings import design_file
 from bitquorum.studies.bands import bands
+from bitquorum.studies.length import by_ticks
 from bitquorum.studies.study import affordable_rows
-from bitquorum.studies.ticks import by_ticks
 from bitquorum.train.scoring.results import failure
 
 _TITLES = {

@@ -9,14 +9,8 @@ from bitquorum.record import Record
 from bitquorum.settings import limits
 
 FanIn = Annotated[int, Field(ge=1)] | Literal["all"]
-
-
 Lanes = Annotated[int, Field(ge=1, le=limits.LANES)]
-
-
 Phases = Literal[2, 4, 8, 16, 32, 64]
-
-
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=limits.TABLES)], ...], Field(max_length=limits.LAYERS)]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bitquorum.boards.uart import Receiver, Transmitter
+from bitquorum.boards.link import Receiver, Transmitter
 from tests.hdl.blocks import simulate
 
 

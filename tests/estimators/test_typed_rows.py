@@ -30,7 +30,7 @@ RELOADABLE = {"hidden": [24], "members": 1, "length": 1, "settings": TABLES}
 
 @pytest.fixture(autouse=True)
 def few_near_rows(monkeypatch):
-    monkeypatch.setattr(near_rows, "_MOST", 600)
+    monkeypatch.setattr(near_rows, "_MOST_ROWS", 600)
 
 
 def with_gaps(column, rng):

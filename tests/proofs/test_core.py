@@ -14,9 +14,8 @@ from bitquorum.circuit.voter import ParallelVote, SerialVote
 from bitquorum.hdl.cores.ensemble import core_of
 from bitquorum.hdl.cores.sequencer import Sequencer
 from bitquorum.hdl.cores.streaming import StreamingCore
-from bitquorum.hdl.logic.buffer import Buffer, Level
+from bitquorum.hdl.logic.buffer import Buffer, Level, Queue
 from bitquorum.hdl.logic.pipeline import Delayed
-from bitquorum.hdl.logic.queue import Queue
 from bitquorum.model.ensemble import Model
 from tests.proofs.monitors import Monitor, Scoreboard, lasts_at_most, stays_until_taken, unless_ever
 from tests.proofs.prover import holds, holds_by_induction, sabotage

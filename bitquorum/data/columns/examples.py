@@ -17,6 +17,8 @@ from bitquorum.data.wording import listing
 from bitquorum.errors import InputError
 from bitquorum.settings.data import DataSettings, Task
 
+_LEAST_ROWS = 8
+
 
 def kept_targets(table: Table, schema: Schema, settings: DataSettings) -> dict[str, int]:
     """Return the column that holds each of the earlier build's targets."""
@@ -61,9 +63,6 @@ def check_labels(table: Table, target: pd.Series, schema: Schema, notes: list[st
         )
     if absent := [label for number, label in enumerate(schema.labels) if number not in numbers]:
         notes.append(f"{table.name} has no row of {listing(absent)}. The class keeps its number, but is not learned.")
-
-
-_LEAST_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)

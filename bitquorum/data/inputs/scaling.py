@@ -18,6 +18,12 @@ _MOST_FAR_GAPS = 3
 _RANK_SHARE = 0.75
 """This share of the codes follows the quantiles. The rest are spread evenly, so that holes and tails keep some."""
 _KNOT_STEPS = 64
+_JUMP_SHARE = 0.3
+"""Each jump takes this share of the codes in the training range."""
+_MOST_INSIDE = 0.25
+_LEVEL = 1e-3
+_LEAST_BEYOND = 5
+"""An end of the rare rows' range is a jump if the rows beyond it would hold this many more, at the same rate."""
 
 
 def fit_inputs(column: pd.Series, scaling: Scaling, headroom: float, notes: list[str]) -> list[Input]:
@@ -119,14 +125,6 @@ def _knots(
 
 def _from_0_to_1(ascending: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray((ascending - ascending[0]) / (ascending[-1] - ascending[0]))
-
-
-_JUMP_SHARE = 0.3
-"""Each jump takes this share of the codes in the training range."""
-_MOST_INSIDE = 0.25
-_LEVEL = 1e-3
-_LEAST_BEYOND = 5
-"""An end of the rare rows' range is a jump if the rows beyond it would hold this many more, at the same rate."""
 
 
 def with_codes_at_jumps(entry: Input, values: NDArray[np.float64], is_rare: NDArray[np.bool_]) -> Input:

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 _QUANTILES = 8
 SCORED_ROWS = 20_000
+_LEVEL = 0.001
+"""The chance that a column whose cells are missing at random is found informative."""
+_MOST_PARTNERS, _PARTNER_QUANTILES = 32, 4
 
 
 def unused_columns(
@@ -53,11 +56,6 @@ def quantile_bins(column: pd.Series, quantiles: int = _QUANTILES) -> NDArray[np.
     # A value that fills several quantiles, such as a blank pixel's, gets a bin of its own.
     heavy = [edge for edge in edges if np.mean(filled == edge) >= 1 / quantiles]
     return np.searchsorted(edges, filled) + np.searchsorted(heavy, filled, side="right")
-
-
-_LEVEL = 0.001
-"""The chance that a column whose cells are missing at random is found informative."""
-_MOST_PARTNERS, _PARTNER_QUANTILES = 32, 4
 
 
 def columns_with_informative_gaps(inputs: pd.DataFrame, targets: pd.DataFrame, seed: int) -> set[str]:

@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In, Out
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
 from bitquorum.hdl.kinds import voter_circuit_of
+from bitquorum.hdl.logic.buffer import Queue
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout
 from bitquorum.hdl.logic.pipeline import Delayed
-from bitquorum.hdl.logic.queue import Queue
 
 
 class Answerer(wiring.Component):

@@ -7,9 +7,8 @@ from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.spiking.memory import spiking_members
 from bitquorum.hdl.cores.answerer import Answerer
 from bitquorum.hdl.cores.core import Core
-from bitquorum.hdl.logic.buffer import Level
+from bitquorum.hdl.logic.buffer import Level, Queue
 from bitquorum.hdl.logic.pipeline import Delayed, plus
-from bitquorum.hdl.logic.queue import Queue
 from bitquorum.hdl.spiking.member import SpikingMemberCircuit
 from bitquorum.hdl.spiking.schedule import Schedule
 

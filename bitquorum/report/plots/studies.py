@@ -10,6 +10,7 @@ from bitquorum.report.plots.canvas import panels, png
 from bitquorum.studies.confidence import Confidence
 from bitquorum.studies.dropout import DropoutStudy
 from bitquorum.studies.faults import FaultStudy
+from bitquorum.studies.hoeffding import samples
 from bitquorum.studies.length import Length
 from bitquorum.studies.noise import KINDS, Noise
 
@@ -113,4 +114,15 @@ def faults(study: FaultStudy) -> Figure:
     flips.xaxis.set_major_formatter(PercentFormatter(1))
     stuck.set(xlabel="stuck members", xticks=_column(study.stuck, "stuck_members"))
     flips.legend()
+    return figure
+
+
+@png
+def counts(epsilon: float, delta: float, value_range: float, outputs: int) -> Figure:
+    figure, (axes,) = panels(1, width=5.5)
+    count, factors = samples(epsilon, delta, value_range, outputs), np.geomspace(0.1, 10, 50)
+    axes.loglog(epsilon * factors, np.ceil(count / factors**2))
+    axes.plot(epsilon, count, "ko", label=f"{count:,} at epsilon {epsilon:g}")
+    axes.set(title=f"delta {delta:g}, range {value_range:g}, outputs {outputs}", xlabel="epsilon", ylabel="passes")
+    axes.legend()
     return figure
