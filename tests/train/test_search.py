@@ -72,7 +72,7 @@ def test_training_on_the_real_bits_makes_up_for_a_small_state(monkeypatch):
 
 
 def test_streams_stop_growing_at_the_limit_on_an_answer(monkeypatch):
-    monkeypatch.setattr("bitquorum.train.tasks.classification._MOST_CHANGED", -1)
+    monkeypatch.setattr("bitquorum.train.lanes.streams._ForClasses.allowed_gap", lambda *_: -1)
     monkeypatch.setattr("bitquorum.settings.limits.ANSWER_BITS", 5 * 2 * 11)
     fitted, _ = trained_on(*spiral(100), {"network.hidden": [4], "train.input_noise": 0, "train.steps": 20})
     assert fitted.trained.ensemble.length == 256
