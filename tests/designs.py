@@ -11,7 +11,9 @@ from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.voter import ParallelVote, Quantiles, SerialVote
 from bitquorum.fpga.families import DEVICES, family_of
+from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.toolchain import Toolchain
+from bitquorum.settings.design import FpgaSettings
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 
@@ -61,6 +63,9 @@ CASES = {
     "quantiles in one tick": dict(pins=4, hidden=(9,), lanes=7, length=1, classes=0, members=5, targets=2),
     "three members in one tick": dict(pins=6, hidden=(9,), length=1, classes=5, review_lead=2, review_range=300),
     "tables in two ticks": dict(pins=5, hidden=(9,), length=2, parallel=True, source="sobol", head_starts=(0, 2, 0)),
+    "one tick in one clock": dict(pins=4, hidden=(9, 9), length=1, review_lead=2, review_range=300, clock_mhz=1),
+    "paced tables with early stop": dict(pins=4, hidden=(9,), passes=2, lead=4, length=40, clock_mhz=50),
+    "a paced member before a serial vote in one tick": dict(pins=4, length=1, parallel=False, clock_mhz=50),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "several targets": dict(classes=0, targets=3, members=3, passes=2),
@@ -104,9 +109,9 @@ def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
     review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=None, sends_scores=True,
-    targets=1, in_ram=0,
+    targets=1, in_ram=0, clock_mhz=None,
 ):  # fmt: skip
-    """With `classes=0`, a regression. With `pins`, the neurons are tables."""
+    """With `classes=0`, a regression. With `pins`, the neurons are tables, which `clock_mhz` then paces."""
     rng, built = np.random.default_rng(seed), []
     for _ in range(members):
         if pins:
@@ -132,6 +137,8 @@ def random_ensemble(
     )
     voter = voter if classes else Quantiles()
     ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter, head_starts=head_starts)
+    if clock_mhz:
+        ensemble = paced(ensemble, FpgaSettings(clock_mhz=clock_mhz))
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
     return ensemble.model_copy(update={"early_stop": stop, "circuit": "0123456789abcdef" if in_ram else None})
 
@@ -210,4 +217,5 @@ def drawn_table_case(seed):
     case["head_starts"] = one_of((), tuple(range(case["classes"])))
     case["weights"] = one_of(None, tuple(range(3, 3 + case["members"])))
     case["passes"] = 1 if case["parallel"] else one_of(1, 3)
+    case["clock_mhz"] = one_of(None, 1, 60, 100, 150, 200, 250)
     return case

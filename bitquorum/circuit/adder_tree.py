@@ -1,7 +1,7 @@
 """The plan of a pipelined sum of many weighted bits, which the hardware follows and the estimate counts.
 
 Bits stand in columns by their place value. In each stage, every three bits of a column go into a full adder, which
-leaves one bit there and carries one to the next column. A stage is one LUT deep, and takes one clock.
+leaves one bit there and carries one to the next column. A stage is one LUT deep, and takes up to one clock.
 """
 
 from collections.abc import Sequence
@@ -32,9 +32,9 @@ class AdderTree:
         )
 
     @property
-    def flip_flops(self) -> int:
-        """The flip-flops of all the stages."""
-        return sum(len(adders) + sum(size > 1 for size in adders) for stage in self.stages for adders in stage)
+    def bits(self) -> list[int]:
+        """The bits that each stage leaves."""
+        return [sum(len(adders) + sum(size > 1 for size in adders) for adders in stage) for stage in self.stages]
 
 
 @cache

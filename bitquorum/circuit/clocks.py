@@ -75,7 +75,7 @@ class Clocks:
     @classmethod
     def _of_one_tick(cls, ensemble: Ensemble) -> Self:
         """A row of one tick leaves no state to clear, so the next one follows as soon as the voter can take it."""
-        adding_head_starts, queueing, gap = 1, 2, shortest_pass(ensemble) - 1
+        adding_head_starts, queueing, gap = int(ensemble.registers_scores), 2, shortest_pass(ensemble) - 1
         through = ensemble.shape.latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
         depth = 1 + ceil(through / (1 + gap)) + CREDIT_CLOCKS
         return cls(gap=gap, tail=through - gap, depth=depth, passes=1, max_ticks=1)

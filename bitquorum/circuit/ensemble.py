@@ -11,6 +11,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.member import MEMORY_BITS, MemberShape
+from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
 from bitquorum.circuit.words import Word
@@ -40,6 +41,8 @@ class Ensemble(Record):
     """The score that each class starts a pass with. A head start lowers the threshold at which its class wins."""
     circuit: Fingerprint | None = None
     """If the weights can change in the field, this names the circuit and its input codes, which stay the same."""
+    registers_scores: bool = True
+    """Whether a core of one tick has a register between its members and its voter."""
 
     @property
     def fingerprint(self) -> str:
@@ -109,6 +112,11 @@ class Ensemble(Record):
         """The layout of `m_axis_tdata`."""
         word = self.voter.answer_word(self.scores)
         return word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)})) if self.learns else word
+
+    def with_paces(self, in_members: Pace, registers_scores: bool, in_voter: Pace) -> Self:
+        """Return the same ensemble with other registers. It gives the same answers, after other numbers of clocks."""
+        members = tuple(member.with_pace(in_members) for member in self.members)
+        return self.replaced(members=members, registers_scores=registers_scores, voter=self.voter.with_pace(in_voter))
 
     def pack_rows(self, codes: NDArray[np.uint16], **learning: ArrayLike) -> list[bytes]:
         """Return the little-endian word of each row of codes. A field for `learning` that is not given is 0."""

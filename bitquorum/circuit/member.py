@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from pydantic import Field
 
+from bitquorum.circuit.pace import Pace, Step
 from bitquorum.circuit.pipeline import Costs
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.words import FieldSize
@@ -104,6 +105,14 @@ class Member(MemberShape, ABC):
 
     def with_rams(self, contents: Sequence[int]) -> Self:
         """Return the same circuit with other bits in each of its `rams`."""
+        return self
+
+    def steps(self) -> list[Step]:
+        """List the steps from the codes to the counts, if the registers between them are a matter of choice."""
+        return []
+
+    def with_pace(self, pace: Pace) -> Self:
+        """Return the same network with these registers between its `steps`."""
         return self
 
     @abstractmethod

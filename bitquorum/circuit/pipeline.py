@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from bitquorum.circuit.pace import CHAIN_LEVELS, Step
 from bitquorum.circuit.source import LfsrSource, Source
 
 COUNT_GROUP = 7
@@ -21,7 +22,7 @@ _GROUP_LUTS = (0, 0, 2, 2, 3, 5, 7, 8)
 
 @dataclass(frozen=True)
 class Costs:
-    """The LUTs that one FPGA family spends on the structures that are more than plain LUTs."""
+    """The LUTs that one FPGA family spends on the structures that are more than plain LUTs, and its delays."""
 
     adder: Callable[[int], int]
     """The LUTs of a carry chain of this many bits."""
@@ -31,6 +32,14 @@ class Costs:
     """The LUTs of a RAM of 16 words of up to 4 bits."""
     block_ram_bits: int
     """The widest word that one block RAM holds for every neuron of a layer."""
+    register_ns: float = 1.25
+    """The part of a clock that the registers at either end of a path take."""
+    level_ns: float = 1.05
+    """The delay of one LUT and the wire to it, with a margin for an unlucky placement."""
+
+    def levels_in(self, period_ns: float) -> float:
+        """Say how many LUTs in a row a signal can pass in one clock."""
+        return (period_ns - self.register_ns) / self.level_ns
 
     def total(self, tops: Sequence[int]) -> int:
         """Count the LUTs of a tree of carry chains over terms that have these largest values."""
@@ -75,6 +84,32 @@ def tournament_clocks(entrants: int, bits: int) -> int:
 def tournament_luts(entrants: int, bits: int) -> int:
     """Count the LUTs that find the number of the highest of some values. The last match need not pick its value."""
     return (entrants - 1) * (comparator_luts(bits) + bits + 1) - bits
+
+
+def sum_steps(terms: int, bits: int) -> list[Step]:
+    """Return the steps of a tree of carry chains, over terms of this width."""
+    return [Step(CHAIN_LEVELS, ceil(terms / 2**k) * (bits + k)) for k in range(1, tree_clocks(terms) + 1)]
+
+
+def count_steps(bits: int) -> list[Step]:
+    """Return the steps that count how many of `bits` bits are set."""
+    groups, width = ceil(bits / COUNT_GROUP), min(bits, COUNT_GROUP).bit_length()
+    return [Step(max(1, width - (bits <= 4)), groups * width), *sum_steps(groups, width)]
+
+
+def compare_steps(bits: int, pairs: int, waiting: int) -> list[Step]:
+    """Return the steps that compare pairs of values of this width, while `waiting` other bits go along."""
+    return [Step(2 if bits > 2 and not k else 1.5, pairs + waiting) for k in range(compare_clocks(bits))]
+
+
+def tournament_steps(entrants: int, bits: int, payload: int) -> list[Step]:
+    """Return the steps that find the highest of some values, each of which carries `payload` more bits."""
+    steps: list[Step] = []
+    for number_bits in range(tree_clocks(entrants)):
+        width, left = bits + payload + number_bits, ceil(entrants / 2)
+        steps += [*compare_steps(bits, entrants // 2, entrants * width), Step(1, left * (width + 1))]
+        entrants = left
+    return steps
 
 
 def scan_luts(values: int, bits: int) -> int:

@@ -2,20 +2,23 @@
 
 from abc import ABC, abstractmethod
 from math import ceil
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers, ValueAnswers
+from bitquorum.circuit.pace import CHAIN_LEVELS, FULL, Pace, Step, side_by_side
 from bitquorum.circuit.pipeline import (
     SCAN_CLOCKS,
     Costs,
     comparator_luts,
-    compare_clocks,
+    compare_steps,
     count_clocks,
+    count_steps,
     scan_luts,
-    tournament_clocks,
+    sum_steps,
     tournament_luts,
+    tournament_steps,
     tree_clocks,
 )
 from bitquorum.circuit.scores import ScoreFormat
@@ -57,6 +60,14 @@ class _Voter(Record, ABC):
     @abstractmethod
     def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         """Estimate the LUTs of the voter's circuit."""
+
+    def steps(self, scores: ScoreFormat) -> list[Step]:
+        """List the steps from the scores to the verdict, if the registers between them are a matter of choice."""
+        return []
+
+    def with_pace(self, pace: Pace) -> Self:
+        """Return the same voter with these registers between its `steps`."""
+        return self
 
     def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
         """Give the fields that need not be stored after one tick, each with its value or the field that it copies."""
@@ -161,6 +172,7 @@ class ParallelVote(Vote):
     """A vote that looks at all the classes at once, and so keeps up with a row in every clock. It takes one pass."""
 
     kind: Literal["parallel vote"] = "parallel vote"
+    pace: Pace = FULL
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
         return self._has_classes(scores) and scores.passes == 1 and not stops_early and self.novel_below is None
@@ -175,29 +187,53 @@ class ParallelVote(Vote):
             implied |= {} if self.review_lead else {"review": int(self.review_votes > 1)}
         return implied
 
-    def tally_clocks(self, scores: ScoreFormat) -> int:
-        """Count the clocks from the scores to every class's votes and total."""
-        adding_scores = 1 + tree_clocks(scores.members)
-        if scores.members == 1:
-            return adding_scores
-        counting_votes = tournament_clocks(scores.outputs, scores.bits) + 1 + count_clocks(scores.members)
-        return max(counting_votes, adding_scores + 1)
+    def tally_steps(self, scores: ScoreFormat) -> list[Step]:
+        """List the steps from the scores to every class's votes and total."""
+        classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)
+        adders = max(weight.bit_count() - 1 for weight in self.most_weights)
+        term_bits = (max(self.most_weights) * scores.top).bit_length()
+        adding = [Step(adders * CHAIN_LEVELS, members * term_bits), *sum_steps(members, term_bits)]
+        if members == 1:
+            return side_by_side(*[adding] * classes)
+        choosing = side_by_side(*[tournament_steps(classes, scores.bits, 0)] * members)
+        voting = [*choosing, *side_by_side(*[[Step(1, members), *count_steps(members)]] * classes)]
+        length = max(len(voting), len(adding) + 1)
+        for_each_class = [adding + [Step(0, total_bits)] * (length - len(adding))]
+        if self.review_range is not None:
+            picking = [Step(CHAIN_LEVELS + 1, 2 * bits) for _, bits in sum_steps(members, scores.bits)]
+            for_each_class.append([*picking, Step(CHAIN_LEVELS, scores.bits), Step(2, 1)][:length])
+        return side_by_side(voting, *for_each_class * classes)
 
     def key_bits(self, scores: ScoreFormat) -> int:
         """Return the width of what classes are ranked by: their totals, under their votes if those decide."""
         return self.total_bits(scores) + (scores.members.bit_length() if self.majority and scores.members > 1 else 0)
 
-    def lead_clocks(self, scores: ScoreFormat) -> int:
-        """Count the clocks from the winner being known to its lead having been checked."""
-        return (
-            0
-            if self.review_lead is None
-            else 1 + compare_clocks(self.total_bits(scores)) + count_clocks(scores.outputs)
-        )
+    def lead_steps(self, scores: ScoreFormat) -> list[Step]:
+        """List the steps from the winner being known to its lead having been checked."""
+        if self.review_lead is None:
+            return []
+        classes, bits = scores.outputs, self.total_bits(scores)
+        comparing = compare_steps(bits, classes, (classes + 1) * bits // 2)
+        return [Step(CHAIN_LEVELS, (classes + 1) * bits), *comparing, *count_steps(classes)]
+
+    def steps(self, scores: ScoreFormat) -> list[Step]:
+        # The members' choices go along to the end, and so do the totals if the lead is checked.
+        is_alone, key_bits = scores.members == 1, self.key_bits(scores)
+        payload = 0 if is_alone else 1 + (not self.majority) * scores.members.bit_length()
+        choices = 0 if is_alone else scores.members * scores.class_bits
+        totals = 0 if self.review_lead is None else scores.outputs * self.total_bits(scores)
+        choosing = tournament_steps(scores.outputs, key_bits, payload)
+        return [
+            *self.tally_steps(scores),
+            *(Step(levels, bits + choices + totals) for levels, bits in choosing),
+            *(Step(levels, bits + choices + scores.class_bits) for levels, bits in self.lead_steps(scores)),
+        ]
+
+    def with_pace(self, pace: Pace) -> Self:
+        return self.replaced(pace=pace)
 
     def latency(self, scores: ScoreFormat) -> int:
-        choosing = tournament_clocks(scores.outputs, self.key_bits(scores))
-        return self.tally_clocks(scores) + choosing + self.lead_clocks(scores)
+        return self.pace.clocks(len(self.steps(scores)))
 
     def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         classes, members, total_bits = scores.outputs, scores.members, self.total_bits(scores)

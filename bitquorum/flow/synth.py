@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from math import floor
 
+from bitquorum.circuit.table.member import TableMember
 from bitquorum.errors import CheckError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Packed, Synthesis, present
@@ -68,9 +69,12 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
             f"{resources.brams} block RAMs are too many for the chip. {_advice(build)}"
         )
     if not timing.met:
+        shape = build.trained.ensemble.shape
+        has_room = isinstance(shape, TableMember) and shape.pace.unregistered
+        again = ". Or train again with this fpga.clock_mhz or a higher one, which adds registers" if has_room else ""
         raise CheckError(
             f"timing is missed: {timing.fmax_mhz:g} MHz routed, {timing.target_mhz:g} MHz wanted. "
-            f"Use --set fpga.clock_mhz={floor(0.95 * timing.fmax_mhz)}, or try another fpga.seed"
+            f"Use --set fpga.clock_mhz={floor(0.95 * timing.fmax_mhz)}, or try another fpga.seed{again}"
         )
 
 

@@ -24,6 +24,7 @@ from bitquorum.fpga.estimate import estimate
 from bitquorum.record import code_digest, digest
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
+from bitquorum.settings.network import NETWORKS
 from bitquorum.train.fit import Fitted, Learner, fit, from_targets
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import failure
@@ -37,7 +38,8 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     settings = {key: value for key, value in design_file.given(design).items() if not key.startswith(unread)}
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
-    return digest(settings, design.fpga.part, rows, code_digest(), *more)
+    clock = float(design.fpga.clock_mhz) if NETWORKS[design.network.neuron].is_paced else None
+    return digest(settings, design.fpga.part, clock, rows, code_digest(), *more)
 
 
 def claim(out: Path, *more: str) -> None:
@@ -74,7 +76,7 @@ def _given_fpga(design: Design) -> dict[str, Any]:
 def with_kept_fpga(out: Path, design: Design) -> Design:
     """Add the `fpga` settings that the build in `out` has changed, as `synth --set` does, and that `design` lacks.
 
-    This comes before training, which budgets for the part.
+    This comes before training, which budgets for the part and places registers for the clock.
     """
     try:
         earlier = _given_fpga(Build.open(out).design)

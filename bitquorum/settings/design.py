@@ -91,12 +91,17 @@ class TrainSettings(Record):
 
 
 class FpgaSettings(Record):
-    """The Verilog and its synthesis. A trained build can change these, though training budgets for the part."""
+    """The Verilog and its synthesis. A trained build can change these, though training reads the part and clock."""
 
     part: PartName = Field(
         DEFAULT_PART, description='The FPGA that the core is sized and routed for: "85k", "45k", "25k" or "12k".'
     )
-    clock_mhz: float = Field(100, ge=1, le=400, description="The clock that timing must meet.")
+    clock_mhz: float = Field(
+        100,
+        ge=1,
+        le=400,
+        description="The clock that timing must meet. Training gives table neurons the registers that it needs.",
+    )
     top: Annotated[str, AfterValidator(check_module_name)] = Field(
         "bitquorum_core", description="The top module's name."
     )

@@ -59,6 +59,8 @@ class NetworkSettings(Record):
     """The fewest ticks with which this kind of neuron works."""
     is_unsupervised: ClassVar[bool] = False
     """Whether it learns from the inputs alone, so that a row needs no label."""
+    is_paced: ClassVar[bool] = False
+    """Whether training places its registers for `fpga.clock_mhz`."""
 
     @staticmethod
     def check(asked: "NetworkSettings") -> None:
@@ -109,6 +111,8 @@ class LaneNetwork(NetworkSettings):
 
 class TableNetwork(NetworkSettings):
     """A network of table neurons."""
+
+    is_paced: ClassVar[bool] = True
 
     neuron: Literal["table"] = "table"
     hidden: tuple[int, ...]

@@ -12,6 +12,7 @@ from bitquorum import progress
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
+from bitquorum.fpga.pacing import paced
 from bitquorum.record import digest
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
@@ -151,5 +152,5 @@ def fit(
     for_calibration = replace(parts, validation=calibrating(parts).recoded(schema))
     with progress.task("Calibrating"):
         calibrated = task.calibrate(resolved, schema, fitted, for_calibration)
-    trained = Trained.named(resolved, schema, calibrated.ensemble, calibrated.task)
+    trained = Trained.named(resolved, schema, paced(calibrated.ensemble, resolved.fpga), calibrated.task)
     return Fitted(trained, parts.validation, (*_notes(design, resolved, learned.chosen), *calibrated.notes))

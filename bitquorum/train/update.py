@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import most_stop_lead
 from bitquorum.data.encoding import Rows
@@ -27,13 +28,14 @@ def refuse_fixed(trained: Trained) -> None:
 
 
 def _in_circuit_of(old: Ensemble, new: Ensemble) -> Ensemble:
-    """Fit the new ensemble to the old one's circuit, which fixes the kind of voter and whether it can stop early."""
+    """Fit the new ensemble to the old one's circuit, which fixes its registers, its voter and any early stop."""
     if not old.is_reloadable:  # A core that learns has its neurons' names in logic, so it is a new circuit.
         return new
-    voter = old.voter.replaced(**{name: value for name, value in new.voter if name != "kind"})
+    voter = old.voter.replaced(**{name: value for name, value in new.voter if name not in ("kind", "pace")})
+    members = tuple(member.with_pace(TableMember.of(old.shape).pace) for member in new.members)
     # Too few rows calibrate no early stop. The circuit still has one, so it gets a lead that no row can reach.
     never = old.early_stop and old.early_stop.replaced(lead=most_stop_lead(old))
-    return new.replaced(circuit=old.circuit, voter=voter, early_stop=new.early_stop or never)
+    return old.replaced(members=members, voter=voter, head_starts=new.head_starts, early_stop=new.early_stop or never)
 
 
 def refit(old: Trained, design: Design, rows: Rows) -> Fitted:

@@ -11,6 +11,7 @@ import pytest
 from bitquorum import EnsembleClassifier
 from bitquorum.boards.driver import Driver
 from bitquorum.circuit.buses import BUSES
+from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.weights import weights_file
 from bitquorum.errors import CheckError, ToolError
 from bitquorum.flow import places
@@ -227,3 +228,15 @@ def test_firmware_sends_a_whole_file_and_checks_what_the_core_then_holds(copies)
     assert run(new, weights) == (0, [(load, word) for word in words])
     assert run(old, weights)[0] == 1
     assert run(new, weights[:-1]) == run(new, b"?" + weights[1:]) == (1, [])
+
+
+def test_a_clock_given_after_training_moves_no_register_even_in_an_update(copies, tmp_path):
+    old = copies[0]
+    clocks, accuracy = Clocks.of(old.trained.ensemble), old.report.accuracy
+    old.configure({"fpga.clock_mhz": 300})
+    update(old, str(tmp_path / "after.csv"), {}, tmp_path / "newer")
+    for name in ("old", "newer"):
+        assert Clocks.of(Build.open(tmp_path / name).trained.ensemble) == clocks
+    again = trained_build(tmp_path / "before.csv", old.path, SETTINGS)
+    assert again.report.latency.max_clocks > 2 * clocks.max_latency
+    assert again.report.accuracy == accuracy

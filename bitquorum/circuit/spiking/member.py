@@ -142,7 +142,7 @@ class SpikingMember(Member):
         )
 
     def flip_flops(self) -> int:
-        return 3 * (self.neuron_word.bits + self.inputs) + adder_tree([0] * self.inputs).flip_flops
+        return 3 * (self.neuron_word.bits + self.inputs) + sum(adder_tree([0] * self.inputs).bits)
 
     @model_validator(mode="after")
     def _fits_its_memory(self) -> Self:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
+from bitquorum.circuit.pace import Step
 from bitquorum.circuit.pipeline import comparator_luts
 
 
@@ -34,8 +35,15 @@ class ComparatorBank:
 
     @property
     def latency(self) -> int:
-        """The clocks from the codes to the streams. The draw and the level take one each."""
+        """The steps from the codes to the streams. The draw and the level take one each."""
         return 2 if self.draw_bits and self.level_bits else 1
+
+    def steps(self, used: Collection[int]) -> list[Step]:
+        """Return the steps of the comparators with these numbers."""
+        comparators = [self.comparators[number] for number in used]
+        inputs, deepest = len({each.input for each in comparators}), max(map(self.own_luts, comparators))
+        drawing = [Step(comparator_luts(self.draw_bits), inputs * (1 + self.level_bits))] if self.draw_bits else []
+        return [*drawing, Step(deepest, len(comparators))][: self.latency]
 
     def fits(self, inputs: int) -> bool:
         """Say whether every comparator reads one of this many inputs, at a level that its codes have."""

@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import log2
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import Member, Ram
+from bitquorum.circuit.pace import FULL, Pace, Step
 from bitquorum.circuit.pipeline import Costs, source_luts
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
+
+_SMALL_LAYER, _LEVELS_PER_DOUBLING = 64, 0.4
 
 
 class Addend(NamedTuple):
@@ -35,6 +39,7 @@ class TableMember(Member):
     """What each output counts."""
     layers_in_ram: int = Field(0, ge=0)
     """The bits of this many layers, from the first on, can be reloaded."""
+    pace: Pace = FULL
 
     @property
     def bits(self) -> int:
@@ -61,7 +66,7 @@ class TableMember(Member):
     @property
     def sizes(self) -> tuple[object, ...]:
         sizes = self.inputs, self.code_bits, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
-        return *sizes, self.layers_in_ram, *self.places
+        return *sizes, self.layers_in_ram, self.pace, *self.places
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -77,7 +82,7 @@ class TableMember(Member):
 
     @property
     def latency(self) -> int:
-        return self.bank.latency + len(self.layers) + adder_tree(self.places).latency
+        return self.pace.clocks(self.bank.latency + len(self.layers) + adder_tree(self.places).latency)
 
     @property
     def most_pins(self) -> int:
@@ -105,6 +110,19 @@ class TableMember(Member):
             live.insert(0, {pin for table in live[0] for pin in layer[table].pins})
         return live
 
+    def steps(self) -> list[Step]:
+        comparators, *tables = self.live()
+        steps = self.bank.steps(comparators)
+        for depth, numbers in enumerate(tables):
+            # A table's pins come from all over the layer before, so a larger layer has longer wires.
+            wires = _LEVELS_PER_DOUBLING * max(0, log2(len(numbers) / _SMALL_LAYER))
+            is_slow = depth < self.layers_in_ram or self.most_pins > 4
+            steps.append(Step(1 + wires + is_slow / 2, len(numbers)))
+        return steps + [Step(1, self.outputs * bits) for bits in adder_tree(self.places).bits]
+
+    def with_pace(self, pace: Pace) -> Self:
+        return self.replaced(pace=pace)
+
     def luts(self, costs: Costs, passes: int) -> Counter[str]:
         comparators, *tables = self.live()
         sources = round(sum(source_luts(source, passes) for source in self.sources))
@@ -119,7 +137,7 @@ class TableMember(Member):
         )
 
     def flip_flops(self) -> int:
-        return sum(map(len, self.live())) + self.outputs * adder_tree(self.places).flip_flops
+        return self.pace.flip_flops(self.steps())
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:

@@ -3,6 +3,7 @@
 from amaranth import Cat, Module, Signal, Value
 
 from bitquorum.circuit.clocks import CREDIT_CLOCKS, Clocks
+from bitquorum.circuit.pace import FULL, Pace
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Buffer, Level
@@ -28,8 +29,9 @@ class StreamingCore(Core):
         return accepted
 
     def _scores(self, m: Module, take: Value) -> Value:
-        """Return every member's scores for the row that was on the port `2 + member.latency` clocks ago."""
+        """Return every member's scores for the row that has come through the members."""
         sizes, codes, scores = self._ensemble.scores, Signal(self.rows.payload.shape().size, reset_less=True), []
+        pace = FULL if self._ensemble.registers_scores else Pace(unregistered=(0,))
         # Between rows the pipeline keeps the last one, so that whatever else is on the port makes nothing toggle.
         with m.If(take):
             m.d.sync += codes.eq(self.rows.payload)
@@ -37,12 +39,12 @@ class StreamingCore(Core):
             circuit = self._add_member(m, index)
             m.d.comb += circuit.codes.eq(codes)
             for count, start in zip(circuit.counts, self._starts, strict=True):
-                scores.append(register(m, plus(count, start), "score", sizes.bits))
+                scores.append(register(m, plus(count, start), "score", sizes.bits, pace))
         return Cat(scores)
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
-        clocks, scored = Clocks.of(ensemble), 2 + ensemble.shape.latency
+        clocks, scored = Clocks.of(ensemble), 1 + ensemble.shape.latency + ensemble.registers_scores
         accepted = self._admit(m, clocks)
         # A slow voter needs the scores to stay until the next row is accepted.
         scores = self._scores(m, accepted[0] if clocks.gap else self.rows.valid)

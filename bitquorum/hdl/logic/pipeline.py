@@ -8,17 +8,21 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from bitquorum.circuit.adder_tree import adder_tree
-from bitquorum.circuit.pipeline import COUNT_GROUP, compare_clocks
+from bitquorum.circuit.pace import FULL, Pace
+from bitquorum.circuit.pipeline import COUNT_GROUP, compare_clocks, tree_clocks
 
 Node = TypeVar("Node")
 Number: TypeAlias = int | Value
 """A calibrated constant. It is built into the logic, unless it is in a register that a load writes."""
 
 
-def register(m: Module, value: Value, name: str, width: int | None = None) -> Signal:
-    """Return `value` one clock later, cut to `width` bits where the caller knows that it fits."""
+def register(m: Module, value: Value, name: str, width: int | None = None, pace: Pace = FULL) -> Signal:
+    """Return `value` one step later, cut to `width` bits where the caller knows that it fits.
+
+    Here and below, a step takes a clock unless `pace` gives it no register.
+    """
     out = Signal(Value.cast(value).shape() if width is None else width, name=name, reset_less=True)
-    m.d.sync += out.eq(value)
+    m.d["sync" if pace.is_registered() else "comb"] += out.eq(value)
     return out
 
 
@@ -30,18 +34,21 @@ def wire(m: Module, value: Value, name: str) -> Signal:
 
 
 class Delayed:
-    """A value and its past: `delayed[n]` is what it was `n` clocks ago.
+    """A value and its past: `delayed[n]` is what it was `n` steps ago.
 
     The registers are made when they are first asked for. Those of control signals need `reset`, which sets them to
     `init`. Synthesis merges equal delay lines, so blocks need not share them.
     """
 
-    def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False, init: int = 0) -> None:
-        self._m, self._past, self._name, self._reset, self._init = m, [value], name, reset, init
+    def __init__(
+        self, m: Module, value: Value, name: str, *, reset: bool = False, init: int = 0, pace: Pace = FULL
+    ) -> None:
+        self._m, self._past, self._name, self._reset, self._init, self._pace = m, [value], name, reset, init, pace
 
-    def __getitem__(self, clocks: int) -> Value:
-        if clocks < 0:
-            raise ValueError(f"{self._name} is wanted {-clocks} clocks before it exists")
+    def __getitem__(self, steps: int) -> Value:
+        if steps < 0:
+            raise ValueError(f"{self._name} is wanted {-steps} steps before it exists")
+        clocks = self._pace.clocks(steps)
         while len(self._past) <= clocks:
             later = Signal(
                 self._past[-1].shape(),
@@ -74,12 +81,12 @@ def exceeds(a: Value, b: Value, if_equal: Value | int = 0) -> Value:
     return result
 
 
-def compare(m: Module, a: Delayed, b: Delayed, name: str) -> Value:
-    """Return `a > b`, `compare_clocks` later. Each clock takes the few bits, from the lowest up, that two LUTs can."""
+def compare(m: Module, a: Delayed, b: Delayed, name: str, pace: Pace) -> Value:
+    """Return `a > b`, `compare_clocks` steps later. Each takes the few bits, from the lowest up, that two LUTs can."""
     result, start = Value.cast(0), 0
-    for clock in range(compare_clocks(len(a[0]))):
-        stop = 3 + 2 * clock
-        result = register(m, exceeds(a[clock][start:stop], b[clock][start:stop], result), name)
+    for step in range(compare_clocks(len(a[0]))):
+        stop = 3 + 2 * step
+        result = register(m, exceeds(a[step][start:stop], b[step][start:stop], result), name, pace=pace.after(step))
         start = stop
     return result
 
@@ -132,11 +139,11 @@ def any_of(values: Sequence[Value]) -> Value:
     return any_of(values[: len(values) // 2]) | any_of(values[len(values) // 2 :])
 
 
-def tree(leaves: Sequence[Node], merge: Callable[[Node, Node], Node], carry: Callable[[Node], Node]) -> Node:
-    """Reduce pairwise, level by level. `carry` takes a level's odd node to the next."""
-    while len(leaves) > 1:
-        merged = [merge(a, b) for a, b in zip(leaves[::2], leaves[1::2], strict=False)]
-        leaves = [carry(leaves[-1]), *merged] if len(leaves) % 2 else merged
+def tree(leaves: Sequence[Node], merge: Callable[[Node, Node], Node], keep: Callable[[Node, int], Node]) -> Node:
+    """Reduce pairwise, level by level. `keep` takes a node, and its level's number, on to the next level."""
+    for level in range(tree_clocks(len(leaves))):
+        merged = [keep(merge(a, b), level) for a, b in zip(leaves[::2], leaves[1::2], strict=False)]
+        leaves = [keep(leaves[-1], level), *merged] if len(leaves) % 2 else merged
     return leaves[0]
 
 
@@ -147,14 +154,17 @@ class Term(NamedTuple):
     top: int
 
 
-def add(m: Module, terms: Sequence[Term], name: str) -> Value:
-    """Return the sum of the terms, `tree_clocks(len(terms))` clocks later."""
+def add(m: Module, terms: Sequence[Term], name: str, pace: Pace = FULL) -> Value:
+    """Return the sum of the terms, `tree_clocks(len(terms))` steps later."""
 
     def merge(a: Term, b: Term) -> Term:
         top = a.top + b.top
-        return Term(register(m, a.value + b.value, name, top.bit_length()), top)
+        return Term((a.value + b.value)[: top.bit_length()], top)
 
-    return tree(terms, merge, lambda term: Term(register(m, term.value, name), term.top)).value
+    def keep(term: Term, level: int) -> Term:
+        return Term(register(m, term.value, name, pace=pace.after(level)), term.top)
+
+    return tree(terms, merge, keep).value
 
 
 def compress(m: Module, bits: Sequence[Value]) -> Value:
@@ -171,23 +181,26 @@ def compress(m: Module, bits: Sequence[Value]) -> Value:
     return Cat(digits)
 
 
-def count(m: Module, bits: Sequence[Value], name: str) -> Value:
-    """Return how many bits are set, `count_clocks(len(bits))` clocks later."""
+def count(m: Module, bits: Sequence[Value], name: str, pace: Pace = FULL) -> Value:
+    """Return how many bits are set, `count_clocks(len(bits))` steps later."""
     groups = [bits[start : start + COUNT_GROUP] for start in range(0, len(bits), COUNT_GROUP)]
-    return add(m, [Term(register(m, compress(m, group), name), len(group)) for group in groups], name)
+    terms = [Term(register(m, compress(m, group), name, pace=pace), len(group)) for group in groups]
+    return add(m, terms, name, pace.after(1))
 
 
-def add_bits(m: Module, bits: Sequence[Value], places: Sequence[int], name: str) -> Value:
-    """Return the sum of each bit times `2**place`, `adder_tree(places).latency` clocks later."""
+def add_bits(m: Module, bits: Sequence[Value], places: Sequence[int], name: str, pace: Pace = FULL) -> Value:
+    """Return the sum of each bit times `2**place`, `adder_tree(places).latency` steps later."""
     plan = adder_tree(places)
     columns = [[bit for bit, at in zip(bits, places, strict=True) if at == place] for place in range(plan.width)]
-    for stage in plan.stages:
+    for step, stage in enumerate(plan.stages):
         following: list[list[Value]] = [[] for _ in range(plan.width + 1)]
         for place, (column, adders) in enumerate(zip(columns, stage, strict=True)):
             start = 0
             for size in adders:
                 taken, start = Cat(column[start : start + size]), start + size
-                digits = register(m, taken if size == 1 else table(taken, 2, int.bit_count), name)
+                digits = register(
+                    m, taken if size == 1 else table(taken, 2, int.bit_count), name, pace=pace.after(step)
+                )
                 for offset, digit in enumerate(digits):
                     following[place + offset].append(digit)
         # The sum fits its width, so the top column's carries are always 0.

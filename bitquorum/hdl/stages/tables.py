@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import memory
 
+from bitquorum.circuit.pace import FULL, Pace
 from bitquorum.circuit.stages.tables import LookupTable
+from bitquorum.hdl.logic.pipeline import register
 
 
 def look_up(table: LookupTable, streams: Sequence[Value]) -> Value:
@@ -33,14 +35,20 @@ def _look_up_in_ram(m: Module, table: LookupTable, streams: Sequence[Value], wri
 
 
 def table_layer(
-    m: Module, tables: Sequence[LookupTable], streams: Sequence[Value], depth: int, write: RamWrite | None = None
+    m: Module,
+    tables: Sequence[LookupTable],
+    streams: Sequence[Value],
+    depth: int,
+    write: RamWrite | None = None,
+    pace: Pace = FULL,
 ) -> list[Value]:
-    """Return each table's stream, one clock after the streams that it reads. With `write`, the tables are in RAM."""
-    outputs = [Signal(reset_less=True, name=f"table{depth}_{number}") for number in range(len(tables))]
-    for number, (output, table) in enumerate(zip(outputs, tables, strict=True)):
+    """Return each table's stream, one step after the streams that it reads. With `write`, the tables are in RAM."""
+    outputs: list[Value] = []
+    for number, table in enumerate(tables):
         if write is None:
-            m.d.sync += output.eq(look_up(table, streams))
+            entry = look_up(table, streams)
         else:
             own = write._replace(bits=write.bits[number])
-            m.d.sync += output.eq(_look_up_in_ram(m, table, streams, own, f"ram{depth}{number:04}"))
+            entry = _look_up_in_ram(m, table, streams, own, f"ram{depth}{number:04}")
+        outputs.append(register(m, entry, f"table{depth}_{number}", pace=pace))
     return outputs

@@ -11,7 +11,7 @@ from bitquorum.hdl.stages.tables import RamWrite, table_layer
 
 
 class TableMemberCircuit(MemberCircuit):
-    """Every stage is one table and one flip-flop deep, and keeps nothing. It reads `codes` only in a tick."""
+    """Every step is one table deep, and keeps nothing. It reads `codes` only in a tick."""
 
     def __init__(self, member: TableMember, passes: int, tick_bits: int) -> None:
         self._member = member
@@ -23,13 +23,16 @@ class TableMemberCircuit(MemberCircuit):
             m.submodules[f"source{index}"] = drawn = Draws(source, self.passes, self.tick_bits)
             m.d.comb += drawn.control.eq(self.control)
             draws.append(drawn.draw)
-        streams, first_ram = comparator_bank(m, member.bank, self.codes, draws), 0
+        streams, first_ram = comparator_bank(m, member.bank, self.codes, draws, member.pace), 0
+        pace = member.pace.after(member.bank.latency)
         for depth, layer in enumerate(member.layers):
             write = None
             if depth < member.layers_in_ram:
                 write = RamWrite(self.write.enable, self.write.address, self.write.bits[first_ram:])
                 first_ram += len(layer)
-            streams = table_layer(m, layer, streams, depth, write)
+            streams = table_layer(m, layer, streams, depth, write, pace)
+            pace = pace.after(1)
         for number, (count, addends) in enumerate(zip(self.counts, member.addends, strict=True)):
-            m.d.comb += count.eq(add_bits(m, [streams[each.table] for each in addends], member.places, f"sum{number}"))
+            counted = [streams[each.table] for each in addends]
+            m.d.comb += count.eq(add_bits(m, counted, member.places, f"sum{number}", pace))
         return m

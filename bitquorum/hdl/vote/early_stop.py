@@ -75,12 +75,11 @@ class Lead(wiring.Component):
             a_is_clear = a.clear & at_least(seen[:-1], self._lead)
             # For a negative difference, the inverted bits are its size less one.
             b_is_clear = b.clear & at_least(~seen[:-1], lead_less_one)
-            winner = register(m, Mux(difference[-1], b.best, a.best), "best")
-            return _Group(winner, register(m, Mux(seen[-1], b_is_clear, a_is_clear), "clear"))
+            return _Group(Mux(difference[-1], b.best, a.best), Mux(seen[-1], b_is_clear, a_is_clear))
 
-        def carry(group: _Group) -> _Group:
+        def keep(group: _Group, level: int) -> _Group:
             return _Group(register(m, group.best, "best"), register(m, group.clear, "clear"))
 
         groups = [_Group(total, Const(1, 1)) for total in self.totals]
-        m.d.comb += self.decisive.eq(pipeline.tree(groups, merge, carry).clear)
+        m.d.comb += self.decisive.eq(pipeline.tree(groups, merge, keep).clear)
         return m

@@ -11,6 +11,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.pace import FULL, Pace
 from bitquorum.circuit.pipeline import count_clocks, tree_clocks
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.hdl.logic import pipeline
@@ -74,8 +75,8 @@ class Ballots(wiring.Component):
 class WeightedSum(wiring.Component):
     """Adds up the members' scores for a class, each times its member's weight."""
 
-    def __init__(self, sizes: ScoreFormat, weights: Sequence[Number]) -> None:
-        self._weights = weights
+    def __init__(self, sizes: ScoreFormat, weights: Sequence[Number], pace: Pace = FULL) -> None:
+        self._weights, self._pace = weights, pace
         self._tops = [sizes.top * (each if isinstance(each, int) else 2 ** len(each) - 1) for each in weights]
         self.latency = 1 + tree_clocks(sizes.members)
         total_bits = sum(self._tops).bit_length()
@@ -84,29 +85,28 @@ class WeightedSum(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         terms = [
-            pipeline.Term(register(m, pipeline.times(score, weight), "term", top.bit_length()), top)
+            pipeline.Term(register(m, pipeline.times(score, weight), "term", top.bit_length(), self._pace), top)
             for score, weight, top in zip(self.scores, self._weights, self._tops, strict=True)
         ]
-        m.d.comb += self.total.eq(pipeline.add(m, terms, "sum"))
+        m.d.comb += self.total.eq(pipeline.add(m, terms, "sum", self._pace.after(1)))
         return m
 
 
 class Extreme(wiring.Component):
     """Finds the highest or the lowest of the members' scores for a class, as `pick` chooses between two."""
 
-    def __init__(self, sizes: ScoreFormat, pick: Merge) -> None:
-        self._pick = pick
+    def __init__(self, sizes: ScoreFormat, pick: Merge, pace: Pace = FULL) -> None:
+        self._pick, self._pace = pick, pace
         self.latency = tree_clocks(sizes.members)
         super().__init__({"scores": In(array(sizes.bits, sizes.members)), "extreme": Out(sizes.bits)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        picked = pipeline.tree(
-            list(self.scores),
-            merge=lambda a, b: register(m, self._pick(a, b), "picked"),
-            carry=lambda a: register(m, a, "picked"),
-        )
-        m.d.comb += self.extreme.eq(picked)
+
+        def keep(score: Value, level: int) -> Value:
+            return register(m, score, "picked", pace=self._pace.after(level))
+
+        m.d.comb += self.extreme.eq(pipeline.tree(list(self.scores), self._pick, keep))
         return m
 
 

@@ -1,0 +1,34 @@
+"""Choosing the registers of a core for the clock that its design asks for."""
+
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.pace import CHAIN_LEVELS, Pace, Step, side_by_side
+from bitquorum.fpga.families import family_of
+from bitquorum.settings.design import FpgaSettings
+
+
+def score_step(ensemble: Ensemble) -> Step:
+    """Return the step of a core of one tick that adds the head starts to the counts."""
+    scores = ensemble.scores
+    return Step(CHAIN_LEVELS if ensemble.head_starts else 0, scores.members * scores.outputs * scores.bits)
+
+
+def voter_steps(ensemble: Ensemble) -> list[Step]:
+    """Return the steps of the voter. In a core of one tick, any scores that are sent go along with them."""
+    steps = ensemble.voter.steps(ensemble.scores)
+    sent = score_step(ensemble).bits if ensemble.length == 1 and ensemble.voter.sends_scores else 0
+    return [Step(levels, bits + sent) for levels, bits in steps]
+
+
+def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
+    """Return the ensemble with the fewest flip-flops that should still meet `fpga.clock_mhz`.
+
+    Only table neurons and their parallel vote have a choice. The other parts hold a state, or take turns.
+    """
+    in_members, in_voter = side_by_side(*(member.steps() for member in ensemble.members)), voter_steps(ensemble)
+    if not in_members:
+        return ensemble
+    levels = family_of(fpga.part).costs.levels_in(1000 / fpga.clock_mhz)
+    if ensemble.length > 1 or not in_voter:
+        return ensemble.with_paces(Pace.within(in_members, levels), True, Pace.within(in_voter, levels))
+    pace, counted = Pace.within([*in_members, score_step(ensemble), *in_voter], levels), len(in_members)
+    return ensemble.with_paces(pace.first(counted), pace.is_registered(counted), pace.after(counted + 1))
