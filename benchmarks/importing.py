@@ -17,7 +17,7 @@ from benchmarks.common import BUILDS, SEEDS, Row, command, spread
 from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
-from bitquorum.flow.synth import packed_luts
+from bitquorum.flow.synth import packed
 from bitquorum.fpga.families import DEVICES
 
 
@@ -34,7 +34,7 @@ def _network(data: Path) -> Iterator[Row]:
     yield Row("`omlt_gemm`: accuracy", f"{ours:.2%}", "97.3% or more", ours >= 0.973, {"The model": f"{source:.2%}"})
     is_quick = seconds < 600 and megabytes < 4000
     yield Row("Its time and memory", f"{seconds:.0f} s, {megabytes:,.0f} MB", "600 s, 4 GB", is_quick)
-    luts, checked = packed_luts(build), cosim(build, 200)
+    luts, checked = packed(build).luts, cosim(build, 200)
     most = DEVICES[build.design.fpga.part].luts
     yield Row("Its LUTs, packed", f"{luts:,}", f"{most:,} or fewer", luts <= most)
     yield Row(f"Its mismatches in {checked.samples:,} images", str(checked.mismatches), "0", not checked.mismatches)

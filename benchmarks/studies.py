@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import IMAGES, Row, built
 from bitquorum.data.dataset import load_dataset
-from bitquorum.flow.synth import packed_luts
+from bitquorum.flow.synth import packed
 from bitquorum.flow.train import held_out_rows, training_rows
 from bitquorum.report.plots import studies as plots
 from bitquorum.studies.confidence import confidence
@@ -65,7 +65,7 @@ def measure() -> Iterator[Row]:
     yield Row("Trials in which the masks miss epsilon", f"{result.missed:.1%}", "1% or fewer", result.missed <= 0.01)
     passed = sum(verdict.passed for verdict in result.mask_tests)
     yield Row("Mask tests passed", str(passed), "3", passed == 3)
-    before, after = packed_luts(plain), packed_luts(dropped)
+    before, after = packed(plain).luts, packed(dropped).luts
     yield Row(
         "LUTs of one member with eight passes: plain, dropout 0.25",
         f"{before:,}, {after:,}",

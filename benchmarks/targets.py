@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.common import Row, built
 from bitquorum.flow.cosim import cosim
-from bitquorum.flow.synth import packed_luts
+from bitquorum.flow.synth import packed
 
 TARGETS = "u1", "u2", "u3"
 
@@ -17,8 +17,8 @@ def measure(data: Path) -> Iterator[Row]:
         others = [other for other in TARGETS if other != name]
         alone = built(f"controller-{name}", table, {"data.target": name, "data.ignore": others})
         ours, theirs = shared.report.error.targets[name].rmse, alone.report.error.rmse
-        apart += packed_luts(alone)
+        apart += packed(alone).luts
         yield Row(f"{name}: RMSE", f"{ours:.4f}", "20% more at most", ours <= 1.2 * theirs, {"Apart": f"{theirs:.4f}"})
-    luts, checked = packed_luts(shared), cosim(shared)
+    luts, checked = packed(shared).luts, cosim(shared)
     yield Row("LUTs, packed", f"{luts:,}", "60% at most", luts <= 0.6 * apart, {"Apart": f"{apart:,}"})
     yield Row(f"Mismatches in {checked.samples:,} rows", str(checked.mismatches), "0", not checked.mismatches)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 from pydantic import Field
@@ -94,6 +94,11 @@ class Member(MemberShape, ABC):
         """Return the same network, driven by other sources."""
 
     @property
+    def inputs_read(self) -> Collection[int]:
+        """The inputs that can affect a score. Synthesis removes the others."""
+        return range(self.inputs)
+
+    @property
     def most_pins(self) -> int:
         """The pins of the widest lookup table that the circuit is designed around."""
         return 4
@@ -120,5 +125,5 @@ class Member(MemberShape, ABC):
         """Estimate the LUTs of each block of the member's circuit, up to its counts."""
 
     @abstractmethod
-    def flip_flops(self) -> int:
+    def flip_flops(self, passes: int) -> int:
         """Estimate the flip-flops of the member's circuit, up to its counts."""

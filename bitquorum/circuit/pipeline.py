@@ -117,6 +117,12 @@ def scan_luts(values: int, bits: int) -> int:
     return bits * ceil((values - 1) / 3)
 
 
+def source_flip_flops(source: Source, passes: int) -> int:
+    """Count the flip-flops of a source's state, and with several passes those of its start."""
+    running = source.run.width if isinstance(source, LfsrSource) else source.bits
+    return running + (source.restart.width if passes > 1 else 0)
+
+
 def source_luts(source: Source, passes: int) -> float:
     """Estimate the LUTs of a source. With several passes it also needs the LFSR that moves its start."""
     running = min(source.run.leap, source.run.width) if isinstance(source, LfsrSource) else source.bits / 2

@@ -61,6 +61,10 @@ class _Voter(Record, ABC):
     def luts(self, costs: Costs, scores: ScoreFormat) -> int:
         """Estimate the LUTs of the voter's circuit."""
 
+    @abstractmethod
+    def flip_flops(self, scores: ScoreFormat) -> int:
+        """Estimate the flip-flops of the voter's circuit."""
+
     def steps(self, scores: ScoreFormat) -> list[Step]:
         """List the steps from the scores to the verdict, if the registers between them are a matter of choice."""
         return []
@@ -167,6 +171,17 @@ class SerialVote(Vote):
             luts += costs.adder(total_bits + 1) + total_bits + 4
         return luts
 
+    def flip_flops(self, scores: ScoreFormat) -> int:
+        bits, members, total_bits = scores.bits, scores.members, self.total_bits(scores)
+        count = members * ((scores.outputs + 2) * bits + 2 * scores.class_bits) + self.latency(scores) + 20
+        # A class's total, and any extremes of its scores, wait for the members' choices.
+        waiting = total_bits if scores.votes > 1 or self.review_lead or self.novel_below is not None else 0
+        waiting += 0 if self.review_range is None else 2 * bits
+        count += waiting * (self.tally_clocks(scores) + members - 1)
+        if scores.passes > 1:
+            count += scores.outputs * (waiting + scores.votes.bit_length()) + 2 * self.tally_clocks(scores)
+        return count + (0 if self.review_lead is None else 2 * total_bits + 4 * scores.class_bits)
+
 
 class ParallelVote(Vote):
     """A vote that looks at all the classes at once, and so keeps up with a row in every clock. It takes one pass."""
@@ -249,6 +264,9 @@ class ParallelVote(Vote):
             luts += classes * (comparator_luts(total_bits) + 1) + 3 * total_bits + costs.count(classes)
         return luts
 
+    def flip_flops(self, scores: ScoreFormat) -> int:
+        return self.pace.flip_flops(self.steps(scores))
+
 
 class Quantiles(_Voter):
     """A voter that picks the median of all the votes' scores, and four more of their quantiles, for each target."""
@@ -292,6 +310,11 @@ class Quantiles(_Voter):
         comparing = costs.adder(scores.bits + 1)
         ranking = scan_luts(scores.votes, scores.bits) + scores.votes * (comparing + 1) + costs.count(scores.votes)
         return scores.outputs * (ranking + len(set(self.ranks(scores.votes).values())) * (comparing + 4))
+
+    def flip_flops(self, scores: ScoreFormat) -> int:
+        ranking, ranks = 2 + count_clocks(scores.votes), len(set(self.ranks(scores.votes).values()))
+        counting = scores.votes + sum(step.bits for step in count_steps(scores.votes))
+        return scores.votes + scores.outputs * ((scores.votes + 1 + ranking + 2 * ranks) * scores.bits + counting)
 
 
 Voter = Annotated[SerialVote | ParallelVote | Quantiles, Field(discriminator="kind")]

@@ -17,7 +17,8 @@ def run(
     out: Out = None,
     set_: Set = None,
     max_luts: Annotated[
-        int | None, typer.Option(min=1, help="Search for the most accurate design within this many LUTs.")
+        int | None,
+        typer.Option(min=1, help="Search for the most accurate design within this many LUTs, and as many flip-flops."),
     ] = None,
     max_clocks: Annotated[int | None, typer.Option(min=1, help="And within this latency, for any row.")] = None,
     overwrite: Overwrite = False,

@@ -1,4 +1,4 @@
-"""The most accurate variation of a design within a budget of LUTs and clocks.
+"""The most accurate variation of a design within a budget of cells and clocks.
 
 Neither the held-out rows nor those that calibrate the result have a say.
 """
@@ -24,7 +24,7 @@ from bitquorum.explore.workers import Workers
 from bitquorum.flow.dataset import read_dataset
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Budget, Candidate, Report, present
-from bitquorum.flow.synth import packed_luts
+from bitquorum.flow.synth import packed
 from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
@@ -40,7 +40,7 @@ _FOUND = "network.hidden", "network.fan_in", "network.lanes", "data.bits", "trai
 _MOST_WIDTH = {"lanes": 256, "table": limits.TABLES}
 _SELECTION_SHARE = 0.2
 _TABLE_LENGTHS = 1, 8, 32
-_TABLES_PER_LUT = 0.25
+_TABLES_PER_CELL = 0.25
 """This first guess at a budget's worth of tables is resized like any other."""
 _FULL = 0.85
 """A candidate that uses this much of the budget is not resized again."""
@@ -83,18 +83,18 @@ def _found(build: Build) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Search:
-    luts: int
+    cells: int
     clocks: int | None
     fixed: Collection[str]
 
     def _resized(self, build: Build, members: int) -> dict[str, Any]:
         """Return hidden layers with which so many members should fill the budget, at most twice as wide as these."""
         hidden = build.design.network.hidden
-        guess = present(build.report.estimate).luts * members / build.design.ensemble.members
-        if "network.hidden" in self.fixed or _FULL * self.luts <= guess <= self.luts:
+        guess = present(build.report.estimate).cells * members / build.design.ensemble.members
+        if "network.hidden" in self.fixed or _FULL * self.cells <= guess <= self.cells:
             return {}
         # About a third of a member does not shrink with its width.
-        factor = min(2, max(0.25, 1 + 1.4 * (_AIM * self.luts / guess - 1)))
+        factor = min(2, max(0.25, 1 + 1.4 * (_AIM * self.cells / guess - 1)))
         most = _MOST_WIDTH[build.design.network.neuron]
         return {"network.hidden": [min(most, max(_LEAST_WIDTH, round(width * factor))) for width in hidden]}
 
@@ -125,13 +125,14 @@ class _Search:
         return not self.clocks or present(report.latency).max_clocks <= self.clocks
 
     def admits(self, report: Report) -> bool:
-        return present(report.estimate).luts <= self.luts and self.is_quick_enough(report)
+        return present(report.estimate).cells <= self.cells and self.is_quick_enough(report)
 
 
 def _candidate(point: Point, build: Build, selection: Selection) -> Candidate:
     report = build.report
     return Candidate(
         settings=dict(point.settings),
+        estimated_cells=present(report.estimate).cells,
         estimated_luts=present(report.estimate).luts,
         clocks=present(report.latency).max_clocks,
         validation=selection.score(build.trained),
@@ -152,7 +153,7 @@ def _with_tables(design: Design, search: _Search, lanes: list[Point]) -> list[di
     for_lanes = ("network.", "train.steps", "train.input_noise", "stream.length", "data.bits")
     opened = {key: None for key in design_file.given(design) if key.startswith(for_lanes) and key not in search.fixed}
     members = design.ensemble.members if "ensemble.members" in search.fixed else 1
-    tables = min(limits.TABLES, max(_LEAST_WIDTH, round(_TABLES_PER_LUT * search.luts / members)))
+    tables = min(limits.TABLES, max(_LEAST_WIDTH, round(_TABLES_PER_CELL * search.cells / members)))
     shape = opened | {"network.neuron": "table", "network.hidden": [tables], "ensemble.members": members}
     return _at_each_length([shape], search)
 
@@ -185,16 +186,16 @@ def _explore(design: Design, search: _Search, selection: Selection, train: _Trai
 
 
 def within_budget(
-    design: Design, luts: int | None, clocks: int | None, fixed: Collection[str], out: Path, workers: Workers
+    design: Design, cells: int | None, clocks: int | None, fixed: Collection[str], out: Path, workers: Workers
 ) -> tuple[Design, Budget]:
     """Vary the kind of neuron, members, width and length, but not the `fixed` settings. Candidates stay in `out`."""
     if design.is_unsupervised:
         raise InputError(
             f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. "
-            "Their LUTs follow ensemble.members, data.features and data.bits, "
+            "Their cells follow ensemble.members, data.features and data.bits, "
             "and their clocks network.hidden and stream.length"
         )
-    search = _Search(luts or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)
+    search = _Search(cells or int(0.8 * DEVICES[design.fpga.part].luts), clocks, fixed)
     selection = Selection.of(*read_dataset(design))
     train = partial(train_points, design, out=out, workers=workers, overwrite=True, fixed=fixed)
     points = _explore(design, search, selection, partial(train, rows=selection.others))
@@ -210,15 +211,15 @@ def within_budget(
         # Training on all the rows gives another circuit, and it is that one which must keep to the budget.
         settings = each.settings | _found(candidate)
         build = train([settings], out=out / "all-rows")[0].build
-        if build and search.is_quick_enough(build.report) and packed_luts(build) <= search.luts:
+        if build and search.is_quick_enough(build.report) and present(packed(build).cells) <= search.cells:
             budget = Budget(
-                max_luts=search.luts, max_clocks=clocks, chosen=each.settings, candidates=tuple(c for c, _ in tried)
+                max_luts=search.cells, max_clocks=clocks, chosen=each.settings, candidates=tuple(c for c, _ in tried)
             )
             return design_file.adapted(design, settings), budget
         progress.say(f"{each.settings} is over the budget when it is trained on all the rows and packed")
     raise CheckError(
         f"no design within the budget was found. The smallest of {len(tried)} takes an estimated "
-        f"{min(each.estimated_luts for each, _ in tried):,} LUTs, "
+        f"{min(present(build.report.estimate).cells for _, build in tried):,} cells, "
         f"and the quickest {min(each.clocks for each, _ in tried)} clocks. "
         "Raise the budget, or lower data.features, data.bits or network.fan_in"
     )

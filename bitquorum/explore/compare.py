@@ -31,13 +31,18 @@ METRICS = {
     "ideal": Metric("Accuracy, exact arithmetic", lambda r: r.accuracy.ideal if r.accuracy else None, ".2%", -1),
     "rmse": Metric("RMSE", lambda r: r.error.rmse if r.error else None, ".4g"),
     "coverage": Metric("Band coverage", lambda r: r.error.coverage if r.error else None, ".1%", -1),
+    "cells": Metric("Cells", lambda r: r.resources.cells if r.resources else None, ","),
     "luts": Metric("LUTs", lambda r: r.resources.luts if r.resources else None, ","),
     "ffs": Metric("Flip-flops", lambda r: r.resources.ffs if r.resources else None, ","),
+    "estimated_cells": Metric("Cells, estimated", lambda r: r.estimate.cells if r.estimate else None, ","),
     "estimate": Metric("LUTs, estimated", lambda r: r.estimate.luts if r.estimate else None, ","),
     "fmax": Metric("Fmax, MHz", lambda r: r.timing.fmax_mhz if r.timing else None, ".1f", -1),
     "latency": Metric("Latency, clocks", lambda r: r.latency.mean_clocks if r.latency else None, ".1f"),
     "interval": Metric("Clocks per answer", lambda r: r.latency.mean_interval_clocks if r.latency else None, ".1f"),
     "time": Metric("Time per answer, us", lambda r: r.microseconds, ".3g"),
+    "cost": Metric(
+        "Cells x us", lambda r: r.resources.cells * r.microseconds if r.resources and r.microseconds else None, ".3g"
+    ),
     "toggles": Metric("Toggles per answer", lambda r: r.power.toggles_per_answer if r.power else None, ",.0f"),
     "edges": Metric("Clock edges per answer", lambda r: r.power.clock_edges_per_answer if r.power else None, ",.0f"),
     "mismatches": Metric("Cosim mismatches", lambda r: r.cosim.mismatches if r.cosim else None, ","),

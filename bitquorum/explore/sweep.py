@@ -41,6 +41,9 @@ def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
     return axes
 
 
+_COUNTS = "estimated_cells", "cells", "estimated_luts", "luts"
+
+
 def pareto(costs: Sequence[Sequence[float]]) -> list[bool]:
     """Say which points no other one beats, by being lower in some cost and higher in none."""
     table = np.array(costs)
@@ -55,6 +58,8 @@ def _figures(point: Point) -> dict[str, Any]:
     return {
         "accuracy": report.accuracy and report.accuracy.test,
         "rmse": report.error and report.error.rmse,
+        "estimated_cells": present(report.estimate).cells,
+        "cells": report.resources and report.resources.cells,
         "estimated_luts": present(report.estimate).luts,
         "luts": report.resources and report.resources.luts,
         "clocks": clocks,
@@ -83,13 +88,13 @@ class Sweep:
         # Routed figures and estimates are never compared with each other.
         routed = "us_at_fmax" in figures and figures["us_at_fmax"][sound].notna().all()
         quality = "accuracy" if "accuracy" in figures else "rmse"
-        costs = (quality, "luts", "us_at_fmax") if routed else (quality, "estimated_luts", "us_at_target")
+        costs = (quality, "cells", "us_at_fmax") if routed else (quality, "estimated_cells", "us_at_target")
         front = pd.Series(False, figures.index)
         if any(sound):
             ranked = figures.loc[sound, list(costs)].dropna() * [-1 if quality == "accuracy" else 1, 1, 1]
             front[ranked.index[pareto(ranked.to_numpy().tolist())]] = True
         settings = pd.DataFrame([{key: str(value) for key, value in point.settings.items()} for point in points])
-        whole = {name: "Int64" for name in ("estimated_luts", "luts") if name in figures}
+        whole = {name: "Int64" for name in _COUNTS if name in figures}
         table = settings.join(figures.astype(whole)).assign(
             pareto=front, failure=[point.failure or "" for point in points]
         )
@@ -110,14 +115,9 @@ class Sweep:
 
     def readable(self) -> pd.DataFrame:
         """Return the table with its figures formatted for reading."""
-        styles = {
-            "accuracy": ".2%",
-            "estimated_luts": ",",
-            "luts": ",",
-            "clocks": ".1f",
-            "fmax_mhz": ".1f",
-            "toggles": ",.0f",
-        }
+        styles = {"accuracy": ".2%", "clocks": ".1f", "fmax_mhz": ".1f", "toggles": ",.0f"} | dict.fromkeys(
+            _COUNTS, ","
+        )
         styles |= dict.fromkeys(("rmse", "us_at_target", "us_at_fmax"), ".4g")
         shown = self.table.assign(pareto=self.table["pareto"].map({True: "*", False: ""}))
         for name in shown.columns.intersection(list(styles)):

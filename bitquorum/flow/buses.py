@@ -83,7 +83,7 @@ def synth_bus(build: Build, bus: Bus) -> None:
     synth.refuse_clear_misfit(build)
     with build.locked():
         step, fpga, files = bus_steps(bus).synthesis, build.design.fpga, sources(build, bus)
-        tools, alone = synth.toolchain_for(build).tools(fpga.seed), synth.packed_luts(build)
+        tools, alone = synth.toolchain_for(build).tools(fpga.seed), synth.packed(build).luts
 
         def make(inputs: Inputs) -> Outcome:
             resources, timing = synth.route(build, files, module_name(fpga.top, bus), f"{bus}-synth.log")

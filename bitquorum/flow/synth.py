@@ -78,19 +78,20 @@ def check(build: Build, resources: Resources, timing: Timing | None) -> None:
         )
 
 
-def packed_luts(build: Build) -> int:
-    """Return nextpnr's count of LUTs without placing or routing, which would not change it."""
+def packed(build: Build) -> Packed:
+    """Return nextpnr's counts without placing or routing, which would not change them."""
     toolchain = toolchain_for(build)
 
     def make(inputs: Inputs) -> Outcome:
         with build.workspace("pack.log") as (folder, log):
             (folder / CORE).write_bytes(inputs.core)
             toolchain.synthesise(folder, log, [CORE], build.design.fpga.top)
-            return Outcome({"packed": Packed(inputs=inputs.of_core, luts=toolchain.pack(folder, log).luts)})
+            counts = toolchain.pack(folder, log)
+            return Outcome({"packed": Packed(inputs=inputs.of_core, luts=counts.luts, cells=counts.cells)})
 
     with build.locked():
         core_on_disk(build)
-        return present(build.run(PACKING, make, will_do=lambda _: True).packed).luts
+        return present(build.run(PACKING, make, will_do=lambda report: bool(present(report.packed).cells)).packed)
 
 
 def route(build: Build, sources: Mapping[str, bytes], top: str, log_name: str) -> tuple[Resources, Timing | None]:

@@ -1,6 +1,6 @@
 """LUTs and flip-flops from the description alone, without running a tool.
 
-Each term counts the LUT4s of one structure in `hdl`, and `benchmarks/estimate.py` checks their sum against nextpnr.
+Each term counts one structure in `hdl`, and `benchmarks/estimate.py` checks their sum against nextpnr.
 """
 
 from collections import Counter
@@ -8,13 +8,15 @@ from math import ceil
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.circuit.pipeline import Costs
+from bitquorum.circuit.pipeline import Costs, sum_steps
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.fpga.families import family_of
+from bitquorum.fpga.pacing import score_step
 from bitquorum.fpga.results import Estimate
 from bitquorum.settings.design import PartName
 
 _SEQUENCER_LUTS, _HANDSHAKE_LUTS, _LOADER_LUTS = 50, 10, 190
+_SEQUENCER_FLIP_FLOPS, _HANDSHAKE_FLIP_FLOPS, _LOADER_FLIP_FLOPS = 60, 10, 170
 
 
 def _early_stop_luts(costs: Costs, scores: ScoreFormat) -> int:
@@ -25,13 +27,49 @@ def _early_stop_luts(costs: Costs, scores: ScoreFormat) -> int:
     return comparing + scores.outputs * (costs.total([scores.top_count] * scores.members) + costs.adder(total_bits))
 
 
+def _stored_bits(ensemble: Ensemble) -> int:
+    """Count the bits of an answer that a core of one tick must buffer."""
+    implied = ensemble.voter.implied_fields(ensemble.scores)
+    return sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
+
+
 def _buffer_luts(costs: Costs, ensemble: Ensemble) -> int:
     """Count the buffer of answers. It is made of small RAMs, and each bit needs a multiplexer between their banks."""
-    implied = ensemble.voter.implied_fields(ensemble.scores)
-    stored = sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
-    depth = Clocks.of(ensemble).depth
+    stored, depth = _stored_bits(ensemble), Clocks.of(ensemble).depth
     banks = 1 << max(1, depth.bit_length() - 4)
     return _HANDSHAKE_LUTS + depth + banks * costs.small_ram * ceil(stored / 4) + stored * (banks - 1)
+
+
+def _one_tick_flip_flops(ensemble: Ensemble) -> int:
+    """Count the flip-flops of a core of one tick, besides those of its members and its voter."""
+    scores, clocks, voter = ensemble.scores, Clocks.of(ensemble), ensemble.voter
+    registers = ensemble.registers_scores + (voter.latency(scores) if voter.sends_scores else 0)
+    return registers * score_step(ensemble).bits + _stored_bits(ensemble) + 2 * clocks.depth + _HANDSHAKE_FLIP_FLOPS
+
+
+def _sequenced_flip_flops(ensemble: Ensemble) -> int:
+    """Count the flip-flops of a core of several ticks, besides those of its members and its voter."""
+    scores, depth = ensemble.scores, Clocks.of(ensemble).depth
+    one_pass = scores.members * scores.outputs * scores.bits
+    queued = sum(field.width for field in ensemble.answer_word.fields if field.name != "ticks" or ensemble.early_stop)
+    held = 0 if ensemble.voter.sends_scores else scores.passes * one_pass
+    count = one_pass + held + depth * queued + _SEQUENCER_FLIP_FLOPS
+    if ensemble.early_stop:
+        total_bits = (scores.members * scores.top).bit_length()
+        count += 2 * scores.outputs * (total_bits + 1) + ensemble.early_stop.lag * scores.tick_bits
+        if scores.members > 1:
+            count += scores.outputs * (
+                total_bits + sum(each.bits for each in sum_steps(scores.members, scores.count_bits))
+            )
+    return count
+
+
+def _flip_flops(ensemble: Ensemble) -> int:
+    in_members = sum(member.flip_flops(ensemble.passes) for member in ensemble.members)
+    around = _one_tick_flip_flops(ensemble) if ensemble.length == 1 else _sequenced_flip_flops(ensemble)
+    codes = ensemble.bits * len({each for member in ensemble.members for each in member.inputs_read})
+    loader = _LOADER_FLIP_FLOPS + sum(len(member.rams) for member in ensemble.members) if ensemble.is_reloadable else 0
+    return codes + in_members + ensemble.voter.flip_flops(ensemble.scores) + around + loader
 
 
 def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
@@ -51,8 +89,6 @@ def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
     if ensemble.is_reloadable:
         blocks["loader"] = _LOADER_LUTS
 
-    in_members = sum(member.flip_flops() for member in ensemble.members) + 2 * counters * scores.bits
-    queued = ensemble.answer_word.bits * Clocks.of(ensemble).depth
-    flip_flops = ensemble.inputs * ensemble.bits + in_members + queued
+    luts, flip_flops = blocks.total(), _flip_flops(ensemble)
     rams = scores.members * ceil(ensemble.shape.block_ram_bits / costs.block_ram_bits)
-    return Estimate(luts=blocks.total(), blocks=blocks, ffs=flip_flops, brams=rams)
+    return Estimate(cells=max(luts, flip_flops), luts=luts, blocks=blocks, ffs=flip_flops, brams=rams)

@@ -6,6 +6,7 @@ from bitquorum.record import Record
 class Estimate(Record):
     """The size of the core, as it is estimated without running a tool."""
 
+    cells: int
     luts: int
     blocks: dict[str, int]
     ffs: int
@@ -13,8 +14,10 @@ class Estimate(Record):
 
 
 class Resources(Record):
-    """The cells that nextpnr counts."""
+    """What nextpnr counts."""
 
+    cells: int
+    """The greater of the LUTs and the flip-flops, since a logic cell holds one of each."""
     luts: int
     ffs: int
     brams: int

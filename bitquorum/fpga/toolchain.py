@@ -108,7 +108,7 @@ class Toolchain:
         fits = all(cell["used"] <= cell["available"] for cell in cells.values())
         if isinstance(chip, Device):
             fits &= used["luts"] <= chip.luts and used["ffs"] <= chip.flip_flops and used["brams"] <= chip.block_rams
-        return Resources(**used, fits=fits)
+        return Resources(cells=max(used["luts"], used["ffs"]), **used, fits=fits)
 
     def pack(self, folder: Path, log: Path) -> Resources:
         """Count the netlist's cells, which takes seconds and works even when they exceed the chip."""

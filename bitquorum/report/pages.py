@@ -30,8 +30,8 @@ from bitquorum.studies.study import affordable_rows
 from bitquorum.train.scoring.results import failure
 
 _TITLES = {
-    "luts": "LUTs",
-    "estimated_luts": "LUTs, estimated",
+    "cells": "cells",
+    "estimated_cells": "cells, estimated",
     "us_at_fmax": "µs per answer at Fmax",
     "us_at_target": "µs per answer at the target clock",
 }

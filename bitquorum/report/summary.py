@@ -112,7 +112,7 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         yield from _imitation(conversion, trained)
     if budget := report.budget:
         chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items() if value is not None)
-        yield "Budget", f"{budget.max_luts:,} LUTs; {chosen} did best of {len(budget.candidates)} on rows of its own"
+        yield "Budget", f"{budget.max_luts:,} cells; {chosen} did best of {len(budget.candidates)} on rows of its own"
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
         if update := report.update:
@@ -138,11 +138,9 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
 
 
 def _cells(resources: Resources, device: Device | None = None) -> str:
-    luts, flip_flops = f"{resources.luts:,} LUTs", f"{resources.ffs:,} flip-flops"
-    if device:
-        luts += f" ({resources.luts / device.luts:.1%} of the chip)"
-        flip_flops += f" ({resources.ffs / device.flip_flops:.1%})"
-    return f"{luts}, {flip_flops}, {resources.brams} block RAMs, {resources.dsps} DSPs"
+    share = f" ({resources.cells / device.luts:.1%} of the chip)" if device else ""
+    logic = f"{resources.cells:,} cells{share}: {resources.luts:,} LUTs, {resources.ffs:,} flip-flops"
+    return f"{logic}, {resources.brams} block RAMs, {resources.dsps} DSPs"
 
 
 def _activity(power: Power) -> Iterator[Line]:
@@ -176,7 +174,8 @@ def _hardware(report: Report, device: Device) -> Iterator[Line]:
         )
     if guess := report.estimate:
         blocks = ", ".join(f"{name} {luts:,}" for name, luts in guess.blocks.items())
-        yield "Estimate", f"{guess.luts:,} LUTs: {blocks}" + (f"; {guess.brams} block RAMs" if guess.brams else "")
+        rams = f", {guess.brams} block RAMs" if guess.brams else ""
+        yield "Estimate", f"{guess.cells:,} cells: {guess.luts:,} LUTs ({blocks}), {guess.ffs:,} flip-flops{rams}"
     if cosim := report.cosim:
         verdict = f"{cosim.mismatches} MISMATCHES" if cosim.mismatches else "no mismatch"
         checked = "the netlist" if cosim.netlist else "core.v"

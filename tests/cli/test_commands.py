@@ -28,7 +28,9 @@ def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli
     assert report["accuracy"]["test"] > 0.85
     assert len(report["accuracy"]["members"]) == 2
     assert (report["cosim"]["samples"], report["cosim"]["mismatches"]) == (report["data"]["held_out_rows"], 0)
-    assert 0.85 < report["estimate"]["luts"] / report["resources"]["luts"] < 1.15
+    assert report["resources"]["cells"] == max(report["resources"]["luts"], report["resources"]["ffs"])
+    for count in ("luts", "ffs", "cells"):
+        assert 0.85 < report["estimate"][count] / report["resources"][count] < 1.15
     assert (report["resources"]["brams"], report["resources"]["dsps"], report["timing"]["met"]) == (0, 0, True)
 
     status, out, err = cli("run", wine_csv, "--out", "a folder", *SMALL_ARGUMENTS)

@@ -21,10 +21,12 @@ def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
     status, out, _ = cli("run", wine_csv, *SETTINGS, "--max-luts", 600, "--max-clocks", 60, "--json")
     report = json.loads(out)
     assert status == 0
-    assert report["resources"]["luts"] <= 600
+    assert report["resources"]["cells"] <= 600
     assert report["latency"]["max_clocks"] <= 60
     assert report["accuracy"]["test"] > 0.85
-    within = [each for each in report["budget"]["candidates"] if each["estimated_luts"] <= 600 and each["clocks"] <= 60]
+    within = [
+        each for each in report["budget"]["candidates"] if each["estimated_cells"] <= 600 and each["clocks"] <= 60
+    ]
     assert len(within) > 1
     (chosen,) = (each for each in within if each["settings"] == report["budget"]["chosen"])
     assert chosen["validation"]["score"] == max(each["validation"]["score"] for each in within)
@@ -32,7 +34,7 @@ def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
 
 def test_the_rows_that_choose_neither_train_a_candidate_nor_calibrate_the_result(wine_csv, tmp_path, monkeypatch):
     splits, scored, split, score = [], [], fit.split, Selection.score
-    monkeypatch.setattr(budget, "packed_luts", lambda build: build.report.estimate.luts)
+    monkeypatch.setattr(budget, "packed", lambda build: build.report.estimate)
     monkeypatch.setattr(fit, "split", lambda *arguments: splits.append(split(*arguments)) or splits[-1])
     monkeypatch.setattr(Selection, "score", lambda self, trained: scored.append(self.rows) or score(self, trained))
     fixed = {key: value for key, value in SMALL.items() if key != "ensemble.members"} | {"train.steps": 20}
@@ -50,7 +52,7 @@ def test_the_rows_that_choose_neither_train_a_candidate_nor_calibrate_the_result
 
 
 def test_a_budget_tries_both_kinds_of_neuron_and_several_lengths(wine_csv, tmp_path, monkeypatch):
-    monkeypatch.setattr(budget, "packed_luts", lambda build: build.report.estimate.luts)
+    monkeypatch.setattr(budget, "packed", lambda build: build.report.estimate)
     fixed = {"train.steps": 200, "train.input_noise": 0.3, "ensemble.members": 1}
     design = design_file.load(str(wine_csv), fixed | {"network.hidden": [40], "network.state_bits": 3})[1]
     with ThreadPoolExecutor(1) as pool:
@@ -80,7 +82,7 @@ def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_
 
 def test_open_settings_are_tried_once_for_all_the_numbers_of_members(wine_csv, tmp_path, monkeypatch):
     trials, choose = [], search.choose_network
-    monkeypatch.setattr(budget, "packed_luts", lambda build: build.report.estimate.luts)
+    monkeypatch.setattr(budget, "packed", lambda build: build.report.estimate)
     monkeypatch.setattr(
         search, "choose_network", lambda design, *rest: trials.append(design.network.hidden) or choose(design, *rest)
     )

@@ -17,7 +17,7 @@ def with_luts(build, name, luts, yosys="1"):
     copy = Build.open(shutil.copytree(build.path, build.path.parent / name))
     parts = {
         "synthesis": Synthesis(inputs=copy.inputs.of_routing),
-        "resources": Resources(luts=luts, ffs=9, brams=0, dsps=0, fits=True),
+        "resources": Resources(cells=luts, luts=luts, ffs=9, brams=0, dsps=0, fits=True),
         "tools": Tools(yosys=yosys, nextpnr="1", part="a part", seed=1),
     }
     copy.record(Outcome(parts))
@@ -37,7 +37,15 @@ def test_each_format_shows_the_difference_from_the_first(cli, build):
 
 @pytest.mark.parametrize(
     ("gate", "status"),
-    [("luts=3%", 1), ("luts=4%", 0), ("luts=39", 1), ("accuracy=0", 0), ("fmax=1%", 2), ("area=3%", 2)],
+    [
+        ("luts=3%", 1),
+        ("luts=4%", 0),
+        ("luts=39", 1),
+        ("cells=3%", 1),
+        ("accuracy=0", 0),
+        ("fmax=1%", 2),
+        ("area=3%", 2),
+    ],
 )
 def test_a_gate_fails_on_a_worse_or_a_missing_figure(gate, status, cli, build):
     assert (

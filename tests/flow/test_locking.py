@@ -52,7 +52,7 @@ def test_two_boards_at_once_both_keep_their_bitstreams(build, monkeypatch):
         assert waiting.wait(60)
         shutil.copy(folder / "core.v", folder / "bitquorum_board.bit")
         timing = Timing(fmax_mhz=200, target_mhz=100, met=True, critical_path=())
-        return Resources(luts=1, ffs=1, brams=0, dsps=0, fits=True), timing
+        return Resources(cells=1, luts=1, ffs=1, brams=0, dsps=0, fits=True), timing
 
     monkeypatch.setattr("bitquorum.progress.say", say)
     monkeypatch.setattr(board.Toolchain, "synthesise", lambda *_: None)

@@ -9,7 +9,7 @@ def test_a_smaller_part_is_routed_for_and_its_own_size_is_the_limit(cli, build, 
     report = json.loads(out)
     assert (status, report["tools"]["part"]) == (0, "LFE5U-12F, grade 6")
     luts = report["resources"]["luts"]
-    assert f"{luts / 12_144:.1%} of the chip" in cli("report", build.path)[1]
+    assert f"{report['resources']['cells'] / 12_144:.1%} of the chip" in cli("report", build.path)[1]
     assert "Area" not in cli("verilog", build.path, "--set", "fpga.part=25k")[1]
     monkeypatch.setitem(DEVICES, "25k", replace(DEVICES["25k"], luts=luts - 1))
     status, _, error = cli("synth", build.path)

@@ -3,11 +3,19 @@
 import pytest
 
 from bitquorum.fpga.estimate import estimate
+from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
-from tests.designs import TOOLCHAIN, random_ensemble
+from tests.designs import random_ensemble
 
 BASELINE_LUTS = 1565
+
+
+def packed(ensemble, folder):
+    (folder / "core.v").write_text(convert(AxiStreamCore(ensemble), "core"))
+    toolchain = Toolchain.for_core(ensemble, "12k")
+    toolchain.synthesise(folder, folder / "log", ["core.v"], "core")
+    return toolchain.pack(folder, folder / "log")
 
 
 @pytest.fixture(scope="module")
@@ -16,18 +24,18 @@ def ensemble():
 
 
 @pytest.fixture(scope="module")
-def luts(ensemble, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("area")
-    (folder / "core.v").write_text(convert(AxiStreamCore(ensemble), "core"))
-    TOOLCHAIN.synthesise(folder, folder / "log", ["core.v"], "core")
-    return TOOLCHAIN.pack(folder, folder / "log").luts
+def counts(ensemble, tmp_path_factory):
+    return packed(ensemble, tmp_path_factory.mktemp("area"))
 
 
-def test_a_small_design_stays_within_3_percent_of_its_baseline(luts):
-    assert luts <= 1.03 * BASELINE_LUTS, "the generator has grown"
-    assert luts >= 0.9 * BASELINE_LUTS, "the generator has shrunk: lower the baseline, so that it guards the gain"
+def test_a_small_design_stays_within_3_percent_of_its_baseline(counts):
+    assert counts.luts <= 1.03 * BASELINE_LUTS, "the generator has grown"
+    assert counts.luts >= 0.9 * BASELINE_LUTS, (
+        "the generator has shrunk: lower the baseline, so that it guards the gain"
+    )
 
 
-def test_the_estimate_is_within_15_percent(ensemble, luts):
+def test_the_estimate_is_within_15_percent(ensemble, counts):
     guess = estimate(ensemble, "85k")
-    assert guess.luts == sum(guess.blocks.values()) == pytest.approx(luts, rel=0.15)
+    assert guess.luts == sum(guess.blocks.values()) == pytest.approx(counts.luts, rel=0.15)
+    assert guess.ffs == pytest.approx(counts.ffs, rel=0.15)

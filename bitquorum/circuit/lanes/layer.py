@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from bitquorum.circuit.pipeline import Costs, count_clocks
+from bitquorum.circuit.pipeline import Costs, count_clocks, count_steps
 from bitquorum.circuit.source import Source
 from bitquorum.record import Record
 from bitquorum.settings import limits
@@ -100,6 +100,13 @@ class Layer(Record):
         lanes = [lane for neuron in neurons for lane in neuron.lanes]
         edges = {stop for lane in lanes for _, _, stop in lane.windows()} - {self.phases}
         return sum(lane.luts(self.phases) for lane in lanes) + round(len(edges) * max(1, self.source.bits / 3.5))
+
+    def flip_flops(self, neurons: Sequence[Neuron]) -> int:
+        """Estimate the flip-flops of these neurons. Equal lanes share one, and a constant lane needs none."""
+        lanes = {lane for neuron in neurons for lane in neuron.lanes if lane.taps or 0 < lane.ones < self.phases}
+        edges = {stop for lane in lanes for _, _, stop in lane.windows()}
+        counting = 0 if self.steps_at_once else sum(step.bits for step in count_steps(self.lanes))
+        return len(edges) + len(lanes) + len(neurons) * (counting + self.state_bits)
 
     def neuron_luts(self, costs: Costs) -> int:
         """Estimate the LUTs with which one neuron counts its lanes and steps its state."""

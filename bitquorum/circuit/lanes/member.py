@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from bitquorum.circuit.lanes.layer import Layer
 from bitquorum.circuit.member import Member
-from bitquorum.circuit.pipeline import Costs, source_luts
+from bitquorum.circuit.pipeline import Costs, source_flip_flops, source_luts
 from bitquorum.circuit.source import Dropout, Source
 
 ENCODER_CLOCKS = 2
@@ -72,6 +72,10 @@ class LaneMember(Member):
         return live
 
     @property
+    def inputs_read(self) -> set[int]:
+        return self.live().intersection(range(self.inputs))
+
+    @property
     def latency(self) -> int:
         return ENCODER_CLOCKS + sum(layer.latency for layer in self.layers)
 
@@ -83,7 +87,7 @@ class LaneMember(Member):
     def luts(self, costs: Costs, passes: int) -> Counter[str]:
         live = self.live()
         sources = sum(source_luts(source, passes) for source in self.sources)
-        multiplexers = len(live.intersection(range(self.inputs))) * max(self.bits / 2, self.bits - 2)
+        multiplexers = len(self.inputs_read) * max(self.bits / 2, self.bits - 2)
         luts = Counter(encoders=round(sources + self.bits + multiplexers))
         for layer, span in zip(self.layers, self.spans(), strict=True):
             neurons = [neuron for number, neuron in zip(span, layer.neurons, strict=True) if number in live]
@@ -93,8 +97,16 @@ class LaneMember(Member):
             luts["neurons"] += 25 + 5 * self.dropout.per_step
         return luts
 
-    def flip_flops(self) -> int:
-        return 2 * self.inputs + sum(len(layer.neurons) * (layer.lanes + layer.state_bits) for layer in self.layers)
+    def flip_flops(self, passes: int) -> int:
+        live = self.live()
+        count = sum(source_flip_flops(source, passes) for source in self.sources)
+        count += ENCODER_CLOCKS * len(self.inputs_read) + self.bits
+        for layer, span in zip(self.layers, self.spans(), strict=True):
+            count += layer.flip_flops(
+                [neuron for number, neuron in zip(span, layer.neurons, strict=True) if number in live]
+            )
+        # A mask is drawn, held, and then keeps its neurons cleared.
+        return count + (3 * self.hidden + self.dropout.run.width if self.dropout else 0)
 
     @model_validator(mode="after")
     def _is_acyclic(self) -> Self:

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import MEMORY_BITS, Member
-from bitquorum.circuit.pipeline import Costs, comparator_luts, source_luts
+from bitquorum.circuit.pipeline import Costs, comparator_luts, source_flip_flops, source_luts
 from bitquorum.circuit.source import Lfsr, Source
 from bitquorum.circuit.words import FieldSize, Word
 from bitquorum.settings import limits
@@ -141,8 +141,12 @@ class SpikingMember(Member):
             learning=self.inputs * (2 * self.bits - 1) + thresholds + self.learning_lfsr.leap + 22 * self.parts,
         )
 
-    def flip_flops(self) -> int:
-        return 3 * (self.neuron_word.bits + self.inputs) + sum(adder_tree([0] * self.inputs).bits)
+    def flip_flops(self, passes: int) -> int:
+        sources = sum(source_flip_flops(source, passes) + self.bits for source in self.sources)
+        # A neuron is read, held and learned, and its threshold waits for its matches.
+        neuron = 3 * (self.neuron_word.bits + self.inputs) + self.matching_clocks * self.match_bits
+        matching = sum(adder_tree([0] * self.inputs).bits) + (self.outputs + 4) * self.match_bits
+        return sources + self.learning_lfsr.width + neuron + matching + MEMORY_BITS
 
     @model_validator(mode="after")
     def _fits_its_memory(self) -> Self:

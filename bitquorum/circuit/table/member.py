@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import Member, Ram
 from bitquorum.circuit.pace import FULL, Pace, Step
-from bitquorum.circuit.pipeline import Costs, source_luts
+from bitquorum.circuit.pipeline import Costs, source_flip_flops, source_luts
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
@@ -110,6 +110,10 @@ class TableMember(Member):
             live.insert(0, {pin for table in live[0] for pin in layer[table].pins})
         return live
 
+    @property
+    def inputs_read(self) -> set[int]:
+        return {self.comparators[number].input for number in self.live()[0]}
+
     def steps(self) -> list[Step]:
         comparators, *tables = self.live()
         steps = self.bank.steps(comparators)
@@ -136,8 +140,8 @@ class TableMember(Member):
             counts=self.outputs * adder_tree(self.places).luts,
         )
 
-    def flip_flops(self) -> int:
-        return self.pace.flip_flops(self.steps())
+    def flip_flops(self, passes: int) -> int:
+        return sum(source_flip_flops(source, passes) for source in self.sources) + self.pace.flip_flops(self.steps())
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:

@@ -75,4 +75,7 @@ def migrated_report(report: Document) -> Document:
     if losses:
         note = f"Pruning and rounding each layer alone lost {', '.join(map(str, losses))}. The worst is layer {worst}"
         report["training"]["notes"].append(note)
+    routed = [report, *(report.get("boards") or {}).values(), *(report.get("bus_synthesis") or {}).values()]
+    for counts in filter(None, [report.get("estimate"), *(each.get("resources") for each in routed)]):
+        counts.setdefault("cells", max(counts["luts"], counts["ffs"]))
     return report

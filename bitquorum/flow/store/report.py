@@ -10,7 +10,7 @@ from bitquorum.importers.results import Conversion
 from bitquorum.record import Record
 from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 
-Part = TypeVar("Part", bound=Record)
+Part = TypeVar("Part")
 
 
 def present(part: Part | None) -> Part:
@@ -24,6 +24,7 @@ class Candidate(Record):
     """One design that a search tried."""
 
     settings: dict[str, Any]
+    estimated_cells: int | None = None
     estimated_luts: int
     clocks: int
     validation: Validation
@@ -33,6 +34,7 @@ class Budget(Record):
     """How a search within a budget chose this design."""
 
     max_luts: int
+    """The bound on the cells."""
     max_clocks: int | None
     chosen: dict[str, Any]
     candidates: tuple[Candidate, ...]
@@ -82,10 +84,11 @@ class Cosim(Record):
 
 
 class Packed(Record):
-    """nextpnr's count of LUTs without placing or routing."""
+    """nextpnr's counts without placing or routing."""
 
     inputs: str
     luts: int
+    cells: int | None = None
 
 
 class Synthesis(Record):
@@ -160,10 +163,10 @@ class Report(Record):
         return self.accuracy or self.error
 
     @property
-    def luts(self) -> int | None:
+    def cells(self) -> int | None:
         """nextpnr's count, or failing that the estimate."""
         counted = self.resources or self.estimate
-        return counted.luts if counted else None
+        return counted.cells if counted else None
 
     @property
     def microseconds(self) -> float | None:
