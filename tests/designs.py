@@ -66,6 +66,10 @@ CASES = {
     "one tick in one clock": dict(pins=4, hidden=(9, 9), length=1, review_lead=2, review_range=300, clock_mhz=1),
     "paced tables with early stop": dict(pins=4, hidden=(9,), passes=2, lead=4, length=40, clock_mhz=50),
     "a paced member before a serial vote in one tick": dict(pins=4, length=1, parallel=False, clock_mhz=50),
+    "no backpressure": dict(backpressure=False, length=40, passes=2),
+    "no backpressure, and a voter slower than a pass": dict(backpressure=False, length=4, classes=9),
+    "no backpressure in one tick": dict(backpressure=False, pins=4, length=1, review_lead=2, clock_mhz=100),
+    "no backpressure before a serial vote in one tick": dict(backpressure=False, pins=4, length=1, parallel=False),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "several targets": dict(classes=0, targets=3, members=3, passes=2),
@@ -109,7 +113,7 @@ def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
     review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=None, sends_scores=True,
-    targets=1, in_ram=0, clock_mhz=None,
+    targets=1, in_ram=0, clock_mhz=None, backpressure=True,
 ):  # fmt: skip
     """With `classes=0`, a regression. With `pins`, the neurons are tables, which `clock_mhz` then paces."""
     rng, built = np.random.default_rng(seed), []
@@ -137,6 +141,7 @@ def random_ensemble(
     )
     voter = voter if classes else Quantiles()
     ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter, head_starts=head_starts)
+    ensemble = ensemble.replaced(backpressure=backpressure)
     if clock_mhz:
         ensemble = paced(ensemble, FpgaSettings(clock_mhz=clock_mhz))
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
@@ -190,6 +195,7 @@ def drawn_case(seed):
     case["lead"] = one_of(None, None, 1, 4, 1000) if case["classes"] else None
     case["review_range"] = one_of(None, None, 0, 100) if case["passes"] == 1 or not case["lead"] else None
     case["review_lead"] = one_of(None, 1, 3, 10_000)
+    case["backpressure"] = bool(case["lead"]) or one_of(True, False)
     return case
 
 
@@ -218,4 +224,5 @@ def drawn_table_case(seed):
     case["weights"] = one_of(None, tuple(range(3, 3 + case["members"])))
     case["passes"] = 1 if case["parallel"] else one_of(1, 3)
     case["clock_mhz"] = one_of(None, 1, 60, 100, 150, 200, 250)
+    case["backpressure"] = one_of(True, False)
     return case

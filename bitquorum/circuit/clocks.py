@@ -45,7 +45,7 @@ class Clocks:
     tail: int
     """The clocks from the core being ready for the next row to this row's answer."""
     depth: int
-    """The rows that may be in the core at once. It is enough for rows to follow each other with no wait."""
+    """The answers that the core has room for. It is enough for rows to follow each other with no wait."""
     passes: int
     max_ticks: int
     """The ticks of all the passes of a row that does not stop early."""
@@ -66,6 +66,9 @@ class Clocks:
     @classmethod
     def _with_gap(cls, ensemble: Ensemble, fewest: int, gap: int) -> Self:
         to_verdict = ensemble.shape.latency + HOLD_CLOCKS + ensemble.voter.latency(ensemble.scores) - gap
+        if not ensemble.backpressure and ensemble.voter.latency(ensemble.scores) + HOLD_CLOCKS < fewest + gap:
+            # Each answer has gone before the next scores come, so nothing has to queue.
+            return cls(gap, to_verdict + 1, 1, ensemble.passes, ensemble.passes * ensemble.length)
         depth = 2
         # A row's place is free three clocks after its answer has come through a queue of this depth.
         while (depth - 1) * ensemble.passes * (fewest + gap) < to_verdict + depth + 3:
@@ -75,7 +78,8 @@ class Clocks:
     @classmethod
     def _of_one_tick(cls, ensemble: Ensemble) -> Self:
         """A row of one tick leaves no state to clear, so the next one follows as soon as the voter can take it."""
-        adding_head_starts, queueing, gap = int(ensemble.registers_scores), 2, shortest_pass(ensemble) - 1
+        adding_head_starts, gap = int(ensemble.registers_scores), shortest_pass(ensemble) - 1
+        queueing = 2 if ensemble.backpressure else 0
         through = ensemble.shape.latency + adding_head_starts + ensemble.voter.latency(ensemble.scores) + queueing
         depth = 1 + ceil(through / (1 + gap)) + CREDIT_CLOCKS
         return cls(gap=gap, tail=through - gap, depth=depth, passes=1, max_ticks=1)

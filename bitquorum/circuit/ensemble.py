@@ -43,6 +43,8 @@ class Ensemble(Record):
     """If the weights can change in the field, this names the circuit and its input codes, which stay the same."""
     registers_scores: bool = True
     """Whether a core of one tick has a register between its members and its voter."""
+    backpressure: bool = True
+    """Whether either side can make the other wait. If not, an answer is valid for one clock, at a fixed latency."""
 
     @property
     def fingerprint(self) -> str:
@@ -147,6 +149,8 @@ class Ensemble(Record):
             raise ValueError("a pass of one tick has no use for a source")
         if self.learns and (self.passes > 1 or self.early_stop):
             raise ValueError("a core that learns makes one whole pass")
+        if not self.backpressure and (self.early_stop or self.is_reloadable):
+            raise ValueError("a core without backpressure can neither stop early nor be reloaded")
         if len(self.scores.starts) != self.outputs:
             raise ValueError("the head starts do not match the outputs")
         if not self.voter.accepts(self.scores, stops_early=self.early_stop is not None):

@@ -46,6 +46,7 @@ def describe(trained: Trained) -> dict[str, Any]:
         "output_bits": ensemble.answer_word.bits,
         "members": len(ensemble.members),
         "passes": ensemble.passes,
+        "backpressure": ensemble.backpressure,
         "clocks": {
             "max_latency": clocks.max_latency,
             "latency_less_ticks": clocks.latency(0),
@@ -60,6 +61,8 @@ def describe(trained: Trained) -> dict[str, Any]:
         "inputs": [_input(schema, index) for index in range(len(schema.inputs))],
         "outputs": _outputs(trained),
     }
+    if not ensemble.backpressure:
+        del description["registers"], description["clocks"]["rows_in_flight"]
     if ensemble.learns:
         description["learning"] = {
             each.name: {"lsb": each.lsb, "bits": each.bits} for each in ensemble.row_word.fields[1:]

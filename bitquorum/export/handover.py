@@ -31,12 +31,12 @@ _MEANINGS = {
 
 def fusesoc_core(trained: Trained) -> str:
     """Return the description with which FuseSoC lints the core, simulates it, and adds it to other designs."""
-    return render("fusesoc.core", top=trained.design.fpga.top, buses=BUSES)
+    return render("fusesoc.core", top=trained.design.fpga.top, buses=BUSES if trained.ensemble.backpressure else ())
 
 
 def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str]:
     """Return `bench.v`, and `vectors.hex` with its rows and the model's answers."""
-    ensemble = trained.ensemble
+    ensemble, clocks = trained.ensemble, Clocks.of(trained.ensemble)
     chosen = vectors(ensemble, held_out)
     # A vote hides a broken member, so scores that are not in the answers are compared inside the core.
     probed = [] if ensemble.voter.sends_scores else [word[::-1].hex() for each in chosen for word in each.probed]
@@ -47,7 +47,8 @@ def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str
         is_reloadable=ensemble.is_reloadable,
         row_bits=ensemble.row_word.bits,
         answer_bits=ensemble.answer_word.bits,
-        row_clocks=Clocks.of(ensemble).max_busy,
+        row_clocks=clocks.max_busy,
+        interval=None if ensemble.backpressure else clocks.interval(clocks.max_ticks),
         passes=ensemble.passes,
         probed=probed,
         probe_bits=probe_word(ensemble).bits,
@@ -100,6 +101,8 @@ def datasheet(trained: Trained) -> str:
         latency=clocks.latency(0),
         interval=clocks.interval(0),
         depth=clocks.depth,
+        backpressure=ensemble.backpressure,
+        max_ticks=clocks.max_ticks,
         circuit=ensemble.circuit,
         learning={field.name: field for field in ensemble.row_word.fields[1:]},
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,

@@ -39,7 +39,7 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
     clock = float(design.fpga.clock_mhz) if NETWORKS[design.network.neuron].is_paced else None
-    return digest(settings, design.fpga.part, clock, rows, code_digest(), *more)
+    return digest(settings, design.fpga.part, design.fpga.backpressure, clock, rows, code_digest(), *more)
 
 
 def claim(out: Path, *more: str) -> None:
@@ -82,6 +82,7 @@ def with_kept_fpga(out: Path, design: Design) -> Design:
         earlier = _given_fpga(Build.open(out).design)
     except InputError:
         return design
+    earlier.pop("fpga.backpressure", None)  # Only a design sets it, so a design that lacks it means the default.
     given, defaults = design_file.given(design), design_file.values(design)
     kept = {key: value for key, value in earlier.items() if key not in given and value != defaults.get(key)}
     for key, value in kept.items():

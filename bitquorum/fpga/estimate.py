@@ -35,6 +35,8 @@ def _stored_bits(ensemble: Ensemble) -> int:
 
 def _buffer_luts(costs: Costs, ensemble: Ensemble) -> int:
     """Count the buffer of answers. It is made of small RAMs, and each bit needs a multiplexer between their banks."""
+    if not ensemble.backpressure:
+        return 0
     stored, depth = _stored_bits(ensemble), Clocks.of(ensemble).depth
     banks = 1 << max(1, depth.bit_length() - 4)
     return _HANDSHAKE_LUTS + depth + banks * costs.small_ram * ceil(stored / 4) + stored * (banks - 1)
@@ -44,7 +46,8 @@ def _one_tick_flip_flops(ensemble: Ensemble) -> int:
     """Count the flip-flops of a core of one tick, besides those of its members and its voter."""
     scores, clocks, voter = ensemble.scores, Clocks.of(ensemble), ensemble.voter
     registers = ensemble.registers_scores + (voter.latency(scores) if voter.sends_scores else 0)
-    return registers * score_step(ensemble).bits + _stored_bits(ensemble) + 2 * clocks.depth + _HANDSHAKE_FLIP_FLOPS
+    buffer = _stored_bits(ensemble) + clocks.depth + _HANDSHAKE_FLIP_FLOPS if ensemble.backpressure else 0
+    return registers * score_step(ensemble).bits + clocks.max_latency + buffer
 
 
 def _sequenced_flip_flops(ensemble: Ensemble) -> int:

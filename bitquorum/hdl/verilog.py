@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In
 
 from bitquorum import process, wasm
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.errors import InputError
 from bitquorum.hdl.cores.ensemble import core_ports
 
 _YOSYS = wasm.Program(
@@ -70,6 +71,10 @@ def convert(component: wiring.Component, top: str) -> str:
 
 def core_instance(top: str, ensemble: Ensemble, reset: Value) -> tuple[Instance, wiring.PureInterface]:
     """Return an instance of the Verilog module `top`, and an object that has a signal for each of its other ports."""
+    if not ensemble.backpressure:
+        raise InputError(
+            "a bus and a board's link must be able to make the core wait. Train it without fpga.backpressure = false"
+        )
     members = core_ports(ensemble)
     ports = wiring.Signature(members).create(path=("core",))
     wires = {f"{'i' if port.flow == In else 'o'}_{name}": getattr(ports, name) for name, port in members.items()}

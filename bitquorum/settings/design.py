@@ -102,6 +102,9 @@ class FpgaSettings(Record):
         le=400,
         description="The clock that timing must meet. Training gives table neurons the registers that it needs.",
     )
+    backpressure: bool = Field(
+        True, description="Whether the core has tready ports. Without them its latency is fixed. Only training sets it."
+    )
     top: Annotated[str, AfterValidator(check_module_name)] = Field(
         "bitquorum_core", description="The top module's name."
     )
@@ -132,6 +135,10 @@ class Design(Record):
         NETWORKS[name].check(self.network)
         if not self.is_unsupervised and steps is not None and steps < limits.LEAST_STEPS:
             raise ValueError(f"train.steps cannot be {steps}: it should be {limits.LEAST_STEPS} or more")
+        if not self.fpga.backpressure and self.stream.early_stop:
+            raise ValueError("stream.early_stop varies the latency, which fpga.backpressure = false fixes. Remove one")
+        if not self.fpga.backpressure and self.network.reloadable:
+            raise ValueError("network.reloadable holds rows back during a load, so it needs fpga.backpressure")
         if length and length < (least := NETWORKS[name].least_length):
             raise ValueError(
                 f'stream.length cannot be {length}: network.neuron = "{name}" needs {least} ticks or more. '

@@ -28,6 +28,7 @@ class _Bench:
     def __init__(self, dut: Any, script: Script) -> None:
         self._dut, self._patience, self._noise = dut, script.patience, random.Random(0)
         self._has_probe, self._is_reloadable, self._last_byte = script.probe, script.is_reloadable, 0
+        self._interval, self._next_row, self._is_busy = script.interval, 0, False
         self._probed: list[str] = []
         self._accepted: list[int] = []
         self._offered: list[int] = []
@@ -63,12 +64,27 @@ class _Bench:
             await First(ValueChange(port), Timer(patience * PERIOD_NS - 1, "ns"))
             await FallingEdge(self._dut.clk)
 
+    async def _keep_interval(self, interval: int) -> None:
+        """Wait until a core without backpressure is free. While it works on a row, offer it others to ignore."""
+        self._dut.s_axis_tvalid.value = int(self._is_busy)
+        await self._clocks(max(0, self._next_row - self._clock()))
+        self._next_row, self._is_busy = self._clock() + interval, True
+
+    def _take_answers(self, is_ready: bool) -> None:
+        if self._interval is None:
+            self._dut.m_axis_tready.value = int(is_ready)
+
     async def _send(self, episode: Episode) -> None:
         dut = self._dut
         for row, wait in zip(episode.rows, episode.waits, strict=True):
             await self._clocks(wait)
+            if self._interval:
+                await self._keep_interval(self._interval)
             dut.s_axis_tdata.value, dut.s_axis_tvalid.value = int(row, 16), 1
-            await self._until_set(dut.s_axis_tready, self._patience + sum(episode.stalls) + _loading_clocks(episode))
+            if not self._interval:
+                await self._until_set(
+                    dut.s_axis_tready, self._patience + sum(episode.stalls) + _loading_clocks(episode)
+                )
             self._accepted.append(self._clock())
             await FallingEdge(dut.clk)
             # The core must have taken its own copy.
@@ -77,17 +93,17 @@ class _Bench:
     async def _receive(self, episode: Episode, loading: Task[None]) -> None:
         dut = self._dut
         for stall, wait in zip(episode.stalls, episode.waits, strict=True):
-            dut.m_axis_tready.value = int(not stall)
+            self._take_answers(not stall)
             await self._until_set(dut.m_axis_tvalid, self._patience + wait + _loading_clocks(episode))
             offered, word = self._clock(), await self._read(dut.m_axis_tdata)
-            if stall:
+            if stall and not self._interval:
                 await First(
                     ValueChange(dut.m_axis_tdata), ValueChange(dut.m_axis_tvalid), Timer(stall * PERIOD_NS - 1, "ns")
                 )
                 await FallingEdge(dut.clk)
                 if not await self._read(dut.m_axis_tvalid) or await self._read(dut.m_axis_tdata) != word:
                     await self._fail("changed")
-                dut.m_axis_tready.value = 1
+                self._take_answers(True)
             self._offered.append(offered)
             self._answers.append(f"{word:x}")
             await FallingEdge(dut.clk)
@@ -130,7 +146,9 @@ class _Bench:
 
     async def reset(self) -> None:
         dut = self._dut
-        dut.rst.value, dut.s_axis_tvalid.value, dut.m_axis_tready.value = 1, 0, 0
+        dut.rst.value, dut.s_axis_tvalid.value = 1, 0
+        self._take_answers(False)
+        self._next_row, self._is_busy = self._clock() + (self._interval or 0), False
         if self._is_reloadable:
             dut.s_load_tvalid.value = 0
         await self._clocks(1)

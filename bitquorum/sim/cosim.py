@@ -62,8 +62,14 @@ def play(
     simulation: Simulation, ensemble: Ensemble, episodes: Sequence[Episode], waves: bool = False, probe: bool = False
 ) -> tuple[Seen, ...]:
     """Run the episodes on the bench, and return how each one went."""
-    patience = Clocks.of(ensemble).max_wait
-    script = Script(episodes=tuple(episodes), patience=patience, probe=probe, is_reloadable=ensemble.is_reloadable)
+    clocks = Clocks.of(ensemble)
+    script = Script(
+        episodes=tuple(episodes),
+        patience=clocks.max_wait,
+        probe=probe,
+        is_reloadable=ensemble.is_reloadable,
+        interval=None if ensemble.backpressure else clocks.interval(clocks.max_ticks),
+    )
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
     simulation.run("bitquorum.sim.core_bench", waves)
     return Trace.model_validate_json((simulation.folder / TRACE).read_bytes()).episodes
@@ -169,10 +175,11 @@ def check(
                 wrong = [*wrong[:3], f"and {len(wrong) - 3} more fields"]
             if at >= len(seen.accepted):
                 wrong.append("the answer came before the row was accepted")
-            elif not any(episode.stalls):
+            elif not (ensemble.backpressure and any(episode.stalls)):
                 if (took := seen.offered[at] - seen.accepted[at]) != latency[k]:
                     wrong.append(f"latency: expected {latency[k]} clocks, got {took}")
-                if at + 1 < len(seen.accepted) and (took := seen.accepted[at + 1] - seen.accepted[at]) != interval[k]:
+                follows_at_once = at + 1 < len(seen.accepted) and not episode.waits[at + 1]
+                if follows_at_once and (took := seen.accepted[at + 1] - seen.accepted[at]) != interval[k]:
                     wrong.append(f"interval: expected {interval[k]} clocks, got {took}")
             if wrong:
                 first = first or (number, at)

@@ -51,6 +51,8 @@ class Script(Record):
     probe: bool = False
     """Whether to record the scores on the wires of `PROBE`."""
     is_reloadable: bool = False
+    interval: int | None = None
+    """For a core without backpressure, the clocks that must lie between rows. It is never stalled."""
 
 
 class Held(Record):

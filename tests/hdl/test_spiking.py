@@ -17,6 +17,8 @@ SPIKING = {
     "wide neurons": dict(seed=2, inputs=9, bits=7, neurons=4, members=1, length=3, source="sobol"),
     "thresholds that saturate": dict(seed=3, decay=900, neurons=7, members=3, length=2),
     "a head start": dict(seed=4, head_starts=(13, 0), classes=2),
+    "no backpressure": dict(seed=5, neurons=8, backpressure=False),
+    "no backpressure, and more classes than clocks": dict(neurons=2, classes=20, length=2, backpressure=False),
 }
 
 

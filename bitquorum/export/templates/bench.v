@@ -16,15 +16,25 @@ module bitquorum_bench;
   wire row_ready, answer_valid;
   wire [ANSWER_BITS-1:0] answer;
   wire [ANSWER_BITS-1:0] expected = vectors[received][ANSWER_BITS-1:0];
+{% if interval %}
+  // The core has no backpressure, so rows come at its own pace, and every answer is taken at once.
+  wire row_valid = !rst && sent < ROWS && clocks % {{ interval }} == {{ 2 % interval }};
+  wire answer_ready = 1;
+  assign row_ready = 1;
+{% else %}
   wire row_valid = !rst && sent < ROWS;
   wire answer_ready = clocks % 3 != 0;
+{% endif %}
 
   {{ top }} core (
       .clk(clk),
       .rst(rst),
       .s_axis_tdata(vectors[sent%ROWS][ANSWER_BITS+:ROW_BITS]),
       .s_axis_tvalid(row_valid),
+{% if not interval %}
       .s_axis_tready(row_ready),
+      .m_axis_tready(answer_ready),
+{% endif %}
 {% if is_reloadable %}
       .s_load_tdata(8'd0),
       .s_load_tlast(1'b0),
@@ -34,8 +44,7 @@ module bitquorum_bench;
       .weights(),
 {% endif %}
       .m_axis_tdata(answer),
-      .m_axis_tvalid(answer_valid),
-      .m_axis_tready(answer_ready)
+      .m_axis_tvalid(answer_valid)
   );
 
   initial $readmemh("vectors.hex", vectors);
@@ -45,7 +54,7 @@ module bitquorum_bench;
     clocks <= clocks + 1;
     rst <= clocks < 2;
     if (row_valid && row_ready) sent <= sent + 1;
-    if (answer_valid && answer_ready) begin
+    if (!rst && answer_valid && answer_ready) begin
       received <= received + 1;
       if (answer !== expected || ^expected === 1'bx) begin
         wrong <= wrong + 1;

@@ -220,7 +220,10 @@ class Build:
         """Change settings that need no new training."""
         with self.locked():
             trained = self.trained.with_design(design_file.changed(self.design, changes))
-            if others := [key for key in changes if not key.startswith("fpga.")]:
+            others = [key for key in changes if not key.startswith("fpga.")]
+            if trained.design.fpga.backpressure != trained.ensemble.backpressure:
+                others.append("fpga.backpressure")
+            if others:
                 raise InputError(f"{others[0]} needs new training. Give it to `bitquorum run` or `bitquorum train`")
             if trained.design.fpga != self.design.fpga:
                 self._commit(trained, self._saved_report(), _design_files(trained), [])

@@ -40,11 +40,13 @@ def _until_still(simulator: Simulator, clocks: Clocks) -> None:
             return
 
 
-def _answers(simulator: Simulator, rows: list[int], patience: int) -> list[int]:
-    answers, sent = list[int](), 0
-    while len(answers) < len(rows) and simulator.clocks < patience:
-        simulator.settle(s_axis_tvalid=int(sent < len(rows)), s_axis_tdata=rows[min(sent, len(rows) - 1)])
-        sent += sent < len(rows) and simulator.read("s_axis_tready")
+def _answers(simulator: Simulator, rows: list[int], ensemble: Ensemble) -> list[int]:
+    answers, sent, clocks = list[int](), 0, Clocks.of(ensemble)
+    while len(answers) < len(rows) and simulator.clocks < (len(rows) + 1) * clocks.max_busy:
+        is_due = ensemble.backpressure or simulator.clocks % clocks.interval(clocks.max_ticks) == 0
+        is_offered = is_due and sent < len(rows)
+        simulator.settle(s_axis_tvalid=int(is_offered), s_axis_tdata=rows[min(sent, len(rows) - 1)])
+        sent += is_offered and (not ensemble.backpressure or simulator.read("s_axis_tready"))
         if simulator.read("m_axis_tvalid"):
             answers.append(simulator.read("m_axis_tdata"))
         simulator.edge()
@@ -58,11 +60,11 @@ def measure(simulator: Simulator, ensemble: Ensemble, codes: NDArray[np.uint16])
         [int.from_bytes(word, "little") for word in words]
         for words in (ensemble.pack_rows(codes), ensemble.pack_answers(expected))
     )
-    simulator.tick(rst=1, m_axis_tready=1)
+    simulator.tick(rst=1, **({"m_axis_tready": 1} if ensemble.backpressure else {}))
     simulator.tick(rst=0)
     _until_still(simulator, clocks)
     simulator.restart_counts()
-    if _answers(simulator, rows, (len(rows) + 1) * clocks.max_busy) != wanted:
+    if _answers(simulator, rows, ensemble) != wanted:
         raise CheckError("the netlist's answers differ from the model's. `bitquorum cosim` says where")
     _until_still(simulator, clocks)
     busy, toggles, clocks_high = simulator.clocks, simulator.toggles, simulator.clocks_high

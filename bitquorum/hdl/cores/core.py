@@ -20,7 +20,8 @@ class Core(wiring.Component):
 
     Ports
     -----
-    rows: The stream of rows. Each is a struct with the fields of `Ensemble.row_word`.
+    rows: The stream of rows. Each is a struct with the fields of `Ensemble.row_word`. Without backpressure,
+        nobody looks at its `ready`, and a row that comes too soon is ignored.
     answers: The stream of their answers, in order. Each is a struct with the fields of `Ensemble.answer_word`.
     probe: Each pass's scores as they go to the voter, for checking. Left unconnected, it costs nothing.
     """
@@ -31,7 +32,9 @@ class Core(wiring.Component):
         super().__init__(
             {
                 "rows": In(stream.Signature(word_layout(ensemble.row_word))),
-                "answers": Out(stream.Signature(word_layout(ensemble.answer_word))),
+                "answers": Out(
+                    stream.Signature(word_layout(ensemble.answer_word), always_ready=not ensemble.backpressure)
+                ),
                 "probe": Out(stream.Signature(array(sizes.bits, sizes.members, sizes.outputs), always_ready=True)),
                 **more_ports,
             }

@@ -31,8 +31,10 @@ def load_ports(ensemble: Ensemble) -> dict[str, wiring.Member]:
 
 def core_ports(ensemble: Ensemble) -> dict[str, wiring.Member]:
     """Return the ports of `core.v`, besides its clock and reset."""
-    rows = {"s_axis_tdata": In(ensemble.row_word.bits), "s_axis_tvalid": In(1), "s_axis_tready": Out(1)}
-    answers = {"m_axis_tdata": Out(ensemble.answer_word.bits), "m_axis_tvalid": Out(1), "m_axis_tready": In(1)}
+    rows = {"s_axis_tdata": In(ensemble.row_word.bits), "s_axis_tvalid": In(1)}
+    answers = {"m_axis_tdata": Out(ensemble.answer_word.bits), "m_axis_tvalid": Out(1)}
+    if ensemble.backpressure:
+        rows["s_axis_tready"], answers["m_axis_tready"] = Out(1), In(1)
     return rows | answers | load_ports(ensemble)
 
 
@@ -49,11 +51,11 @@ class AxiStreamCore(wiring.Component):
         m.d.comb += [
             core.rows.payload.eq(self.s_axis_tdata),
             core.rows.valid.eq(self.s_axis_tvalid),
-            self.s_axis_tready.eq(core.rows.ready),
             self.m_axis_tdata.eq(core.answers.payload),
             self.m_axis_tvalid.eq(core.answers.valid),
-            core.answers.ready.eq(self.m_axis_tready),
         ]
+        if self._ensemble.backpressure:
+            m.d.comb += [self.s_axis_tready.eq(core.rows.ready), core.answers.ready.eq(self.m_axis_tready)]
         if self._ensemble.is_reloadable:
             m.d.comb += [
                 core.load.payload.byte.eq(self.s_load_tdata),
@@ -77,6 +79,7 @@ class CoreComponent(wiring.Component):
     -----
     rows: The stream of rows. Each is a struct that has a code for every input, under the input's `Schema.fields` name.
     answers: The stream of their answers, in order. Each is a struct with the fields that the datasheet lists.
+        Without backpressure, both streams are always ready.
     load, loaded, weights: Only a reloadable core has these. `load` is the stream of the bytes of `weights.bin`, each
         a struct of `byte` and `last`. The other two are as in `core.v`.
     learning: Only a core that learns has this. It is a struct of `learn`, `read`, `neuron` and `part`, which is
@@ -87,7 +90,10 @@ class CoreComponent(wiring.Component):
         self._ensemble = trained.ensemble
         row = data.StructLayout(dict.fromkeys(trained.encoding.fields, trained.encoding.bits))
         answer = word_layout(trained.ensemble.answer_word)
-        ports = {"rows": In(stream.Signature(row)), "answers": Out(stream.Signature(answer))}
+        rows, answers = (
+            stream.Signature(each, always_ready=not trained.ensemble.backpressure) for each in (row, answer)
+        )
+        ports = {"rows": In(rows), "answers": Out(answers)}
         if fields := trained.ensemble.shape.learning_fields:
             ports["learning"] = In(word_layout(Word.of(*fields)))
         super().__init__(ports | (LOAD_PORTS if trained.ensemble.is_reloadable else {}))
@@ -98,8 +104,9 @@ class CoreComponent(wiring.Component):
         m.d.comb += [
             core.rows.payload.eq(Cat(self.rows.payload, self.learning if self._ensemble.learns else Cat())),
             core.rows.valid.eq(self.rows.valid),
-            self.rows.ready.eq(core.rows.ready),
         ]
+        if self._ensemble.backpressure:
+            m.d.comb += self.rows.ready.eq(core.rows.ready)
         wiring.connect(m, core.answers, wiring.flipped(self.answers))
         if self._ensemble.is_reloadable:
             wiring.connect(m, wiring.flipped(self.load), core.load)

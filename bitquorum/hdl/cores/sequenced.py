@@ -35,7 +35,9 @@ class SequencedCore(Core):
         sizes, clocks, stop = ensemble.scores, Clocks.of(ensemble), ensemble.early_stop
 
         lag = stop.lag if stop else None
-        m.submodules.sequencer = sequencer = Sequencer(self.rows.payload.shape(), sizes.length, clocks, lag)
+        m.submodules.sequencer = sequencer = Sequencer(
+            self.rows.payload.shape(), sizes.length, clocks, lag, ensemble.backpressure
+        )
         wiring.connect(m, wiring.flipped(self.rows), sequencer.rows)
         m.d.comb += sequencer.taken.eq(self.answers.valid & self.answers.ready)
         control, counted = DelayedControl(m, sequencer.control), ensemble.shape.latency
@@ -62,5 +64,6 @@ class SequencedCore(Core):
             answerer.last.eq(last),
         ]
         m.d.comb += [self.probe.payload.eq(answerer.scores), self.probe.valid.eq(ended)]
-        wiring.connect(m, answerer.answers, wiring.flipped(self.answers))
+        m.d.comb += [self.answers.payload.eq(answerer.answers.payload), self.answers.valid.eq(answerer.answers.valid)]
+        m.d.comb += answerer.answers.ready.eq(self.answers.ready)
         return m

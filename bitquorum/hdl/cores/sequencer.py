@@ -22,6 +22,7 @@ class Sequencer(wiring.Component):
     length: The ticks of a full pass.
     clocks: The passes of a row, the gap after each, and the rows that may be in the core.
     lag: The ticks that run before `decisive` can speak of the current pass, or None if passes never stop early.
+    backpressure: Whether answers can be left waiting. If not, there is always a place.
 
     Ports
     -----
@@ -32,8 +33,8 @@ class Sequencer(wiring.Component):
     control: What the members do in this clock.
     """
 
-    def __init__(self, row: ShapeLike, length: int, clocks: Clocks, lag: int | None) -> None:
-        self._length, self._clocks, self._lag = length, clocks, lag
+    def __init__(self, row: ShapeLike, length: int, clocks: Clocks, lag: int | None, backpressure: bool) -> None:
+        self._length, self._clocks, self._lag, self._backpressure = length, clocks, lag, backpressure
         super().__init__(
             {
                 "rows": In(stream.Signature(row)),
@@ -103,7 +104,8 @@ class Sequencer(wiring.Component):
 
         waiting = Signal(init=1)
         free = gap_ending & self.control.final | waiting & ~accepted
-        m.d.sync += [waiting.eq(free), self.rows.ready.eq(free & ~self._is_full(m, accepted))]
+        has_place = ~self._is_full(m, accepted) if self._backpressure else 1
+        m.d.sync += [waiting.eq(free), self.rows.ready.eq(free & has_place)]
         return m
 
 

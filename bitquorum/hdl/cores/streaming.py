@@ -14,18 +14,23 @@ class StreamingCore(Core):
     """One pipeline that never stalls, and a buffer after it.
 
     A stall would have to reach every flip-flop within a clock. So a row is accepted only if the buffer is sure to have
-    room for its answer.
+    room for its answer. A core without backpressure needs no buffer.
     """
 
     def _admit(self, m: Module, clocks: Clocks) -> Delayed:
         """Drive `rows.ready`, and return the past of the rows being accepted."""
         accepted = Delayed(m, self.rows.valid & self.rows.ready, "accepted", reset=True)
-        taken = Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)
-        # A few more rows come in before `ready` can fall, so it falls that much sooner.
-        m.submodules.in_flight = in_flight = Level(threshold=clocks.depth - CREDIT_CLOCKS + 1, most=clocks.depth)
-        m.d.comb += [in_flight.up.eq(accepted[1]), in_flight.down.eq(taken[1])]
-        is_held_up = any_of([in_flight.reached, *(accepted[ago] for ago in range(clocks.gap))])
-        m.d.sync += self.rows.ready.eq(~is_held_up)
+        reasons_to_wait = [accepted[ago] for ago in range(clocks.gap)]
+        if self._ensemble.backpressure:
+            taken = Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)
+            # A few more rows come in before `ready` can fall, so it falls that much sooner.
+            m.submodules.in_flight = in_flight = Level(threshold=clocks.depth - CREDIT_CLOCKS + 1, most=clocks.depth)
+            m.d.comb += [in_flight.up.eq(accepted[1]), in_flight.down.eq(taken[1])]
+            reasons_to_wait.append(in_flight.reached)
+        if reasons_to_wait:
+            m.d.sync += self.rows.ready.eq(~any_of(reasons_to_wait))
+        else:
+            m.d.comb += self.rows.ready.eq(1)
         return accepted
 
     def _scores(self, m: Module, take: Value) -> Value:
@@ -41,6 +46,18 @@ class StreamingCore(Core):
             for count, start in zip(circuit.counts, self._starts, strict=True):
                 scores.append(register(m, plus(count, start), "score", sizes.bits, pace))
         return Cat(scores)
+
+    def _buffer(self, m: Module, answer: Value, is_valid: Value, depth: int) -> None:
+        """Keep answers until they are taken. A field that is constant, or copies another, takes no room."""
+        sent, implied = self.answers.payload, self._ensemble.voter.implied_fields(self._ensemble.scores)
+        stored = {name: Signal(field.width, name=name) for name, field in sent.shape() if name not in implied}
+        word = Cat(answer[name] for name in stored)
+        m.submodules.buffer = buffer = Buffer(len(word), depth)
+        m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(is_valid)]
+        m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
+        m.d.comb += Cat(stored.values()).eq(buffer.words.payload)
+        m.d.comb += [sent[name].eq(value) for name, value in stored.items()]
+        m.d.comb += [sent[name].eq(stored[each] if isinstance(each, str) else each) for name, each in implied.items()]
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
@@ -60,14 +77,9 @@ class StreamingCore(Core):
         if ensemble.voter.sends_scores:
             m.d.comb += answer["score"].eq(Delayed(m, scores, "scores")[voter.latency])
 
-        # Only the fields that can differ from row to row, and from each other, take room in the RAM.
-        sent, implied = self.answers.payload, ensemble.voter.implied_fields(ensemble.scores)
-        stored = {name: Signal(field.width, name=name) for name, field in sent.shape() if name not in implied}
-        word = Cat(answer[name] for name in stored)
-        m.submodules.buffer = buffer = Buffer(len(word), clocks.depth)
-        m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(accepted[scored + voter.latency])]
-        m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
-        m.d.comb += Cat(stored.values()).eq(buffer.words.payload)
-        m.d.comb += [sent[name].eq(value) for name, value in stored.items()]
-        m.d.comb += [sent[name].eq(stored[each] if isinstance(each, str) else each) for name, each in implied.items()]
+        if ensemble.backpressure:
+            self._buffer(m, answer, accepted[scored + voter.latency], clocks.depth)
+        else:
+            m.d.comb += [self.answers.payload.eq(answer), self.answers.valid.eq(accepted[scored + voter.latency])]
+            m.d.comb += self.answers.payload["ticks"].eq(1)
         return m

@@ -1,6 +1,6 @@
 """The core for spiking members, which can learn from the rows that it answers."""
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.spiking.member import SpikingMember
@@ -22,14 +22,17 @@ class SpikingCore(Core):
     def _admit(self, m: Module, accepted: Value, last_write: Value) -> None:
         """Drive `rows.ready`, which needs the members to be done and a place for the answer."""
         clocks, first = Clocks.of(self._ensemble), SpikingMember.of(self._ensemble.shape)
-        m.submodules.in_flight = in_flight = Level(threshold=clocks.depth, most=clocks.depth)
-        m.d.comb += in_flight.up.eq(Delayed(m, accepted, "accepted", reset=True)[1])
-        m.d.comb += in_flight.down.eq(Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)[1])
+        is_full = Const(0, 1)
+        if self._ensemble.backpressure:
+            m.submodules.in_flight = in_flight = Level(threshold=clocks.depth, most=clocks.depth)
+            m.d.comb += in_flight.up.eq(Delayed(m, accepted, "accepted", reset=True)[1])
+            m.d.comb += in_flight.down.eq(Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)[1])
+            is_full = in_flight.reached
         until_last_write = first.neurons * (first.length + 1) + first.matching_clocks - 1
         is_done = Delayed(m, last_write, "written")[clocks.interval(first.length) - until_last_write - 1]
         waiting = Signal(init=1, reset_less=True)
         free = is_done | waiting & ~accepted
-        m.d.sync += [waiting.eq(free), self.rows.ready.eq(free & ~in_flight.reached)]
+        m.d.sync += [waiting.eq(free), self.rows.ready.eq(free & ~is_full)]
 
     def elaborate(self, platform: object) -> Module:
         m, ensemble, members = Module(), self._ensemble, spiking_members(self._ensemble)

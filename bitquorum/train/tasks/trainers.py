@@ -23,4 +23,4 @@ def ensemble_of(design: ResolvedDesign, members: tuple[AnyMember, ...]) -> Ensem
     voter = TASKS[design.data.task].voter(
         design, ScoreFormat(passes, len(members), first.outputs, first.top_count, length, ())
     )
-    return Ensemble(members=members, passes=passes, length=length, voter=voter)
+    return Ensemble(members=members, passes=passes, length=length, voter=voter, backpressure=design.fpga.backpressure)
