@@ -121,7 +121,7 @@ class _Bench:
                 await self._clocks(self._noise.choice([0, 0, 0, 7]))
                 dut.s_load_tdata.value, dut.s_load_tlast.value = byte, int(packet.ends and number == len(data))
                 dut.s_load_tvalid.value = 1
-                await self._until_set(dut.s_load_tready, self._patience)
+                await self._until_set(dut.s_load_tready, self._patience + _CLOCKS_PER_BYTE)
                 self._last_byte = self._clock()
                 await FallingEdge(dut.clk)
                 dut.s_load_tdata.value, dut.s_load_tvalid.value = self._noise.getrandbits(8), 0

@@ -17,6 +17,7 @@ CONSTANTS = dict(weights=(3, 9), majority=False, members=2, head_starts=(0, 2, 1
 RELOADABLE = {
     "one tick": dict(pins=4, hidden=(9, 5), in_ram=1, length=1, members=1, sends_scores=False),
     "one tick with every constant": dict(pins=3, hidden=(5,), in_ram=1, length=1, **CONSTANTS),
+    "the shortest pipeline": dict(pins=3, hidden=(5,), in_ram=1, length=1, members=1, clock_mhz=1),
     "early stop with every constant": dict(pins=3, hidden=(3,), in_ram=1, length=24, lead=9, **CONSTANTS),
     "two layers in RAM, with passes": dict(pins=5, hidden=(4, 3), in_ram=2, length=20, passes=2, members=1),
 }
