@@ -53,7 +53,8 @@ def test_it_is_cosimulated_and_its_toggles_are_counted(cli, fixed):
 def test_the_components_streams_are_always_ready(fixed):
     component = CoreComponent(fixed.trained)
     assert (component.rows.signature.always_ready, component.answers.signature.always_ready) == (True, True)
-    assert "answers__valid" in rtlil.convert(component)
+    ports = [component.rows.valid, component.answers.valid]
+    assert "answers__valid" in rtlil.convert(component, ports=ports)
 
 
 def test_backpressure_costs_clocks_and_flip_flops_and_changes_no_answer(trained, fixed, wine_csv):
