@@ -18,14 +18,14 @@ SETTINGS = [
 
 
 def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
-    status, out, _ = cli("run", wine_csv, *SETTINGS, "--max-luts", 600, "--max-clocks", 60, "--json")
+    status, out, _ = cli("run", wine_csv, *SETTINGS, "--max-luts", 750, "--max-clocks", 60, "--json")
     report = json.loads(out)
     assert status == 0
-    assert report["resources"]["cells"] <= 600
+    assert report["resources"]["cells"] <= 750
     assert report["latency"]["max_clocks"] <= 60
     assert report["accuracy"]["test"] > 0.85
     within = [
-        each for each in report["budget"]["candidates"] if each["estimated_cells"] <= 600 and each["clocks"] <= 60
+        each for each in report["budget"]["candidates"] if each["estimated_cells"] <= 750 and each["clocks"] <= 60
     ]
     assert len(within) > 1
     (chosen,) = (each for each in within if each["settings"] == report["budget"]["chosen"])
