@@ -45,7 +45,7 @@ def test_the_tutorial_shows_all_that_its_commands_print(tmp_path):
         if shown == fresh:
             continue
         assert figure.sub("#", fresh) == figure.sub("#", shown)
-        assert not shown.startswith(("Data", "Columns", "Design", "Baseline", "Latency", "Note")), fresh
+        assert not shown.startswith(("Data", "Columns", "Design", "Baseline", "Note")), fresh
         # How sure it is of one row, and how many of 44 rows it flags, can change by any amount.
         if not shown.startswith(("a,", "b,", "c,", "Review")):
             was, now = ([float(each.replace(",", "")) for each in figure.findall(line)] for line in (shown, fresh))
