@@ -6,11 +6,11 @@ It reads the tool's process id from its standard input, and acts when that pipe 
 import sys
 from contextlib import suppress
 
-import psutil
-
 
 def end(pid: int) -> None:
     """Kill a process and all that it has started."""
+    import psutil  # One of these programs starts with every tool, and hardly any gets this far.
+
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         process.suspend()  # Otherwise it could start another child while we end these.

@@ -115,6 +115,11 @@ class Ensemble(Record):
         word = self.voter.answer_word(self.scores)
         return word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)})) if self.learns else word
 
+    @property
+    def probe_word(self) -> Word:
+        """The layout of `probe_scores`, the wires that show one pass's scores inside the core."""
+        return Word.of(("score", self.scores.bits, {"member": len(self.members), "class": self.outputs}))
+
     def with_paces(self, in_members: Pace, registers_scores: bool, in_voter: Pace) -> Self:
         """Return the same ensemble with other registers. It gives the same answers, after other numbers of clocks."""
         members = tuple(member.with_pace(in_members) for member in self.members)

@@ -9,7 +9,6 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
 from bitquorum.export.text import markdown_text, render, to_markdown
-from bitquorum.sim.script import probe_word
 from bitquorum.sim.vectors import vectors
 
 _MEANINGS = {
@@ -51,7 +50,7 @@ def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str
         interval=None if ensemble.backpressure else clocks.interval(clocks.max_ticks),
         passes=ensemble.passes,
         probed=probed,
-        probe_bits=probe_word(ensemble).bits,
+        probe_bits=ensemble.probe_word.bits,
     )
     lines = (f"{each.row[::-1].hex()}_{each.answer[::-1].hex()}\n" for each in chosen)
     return {"bench.v": bench, "vectors.hex": "".join(lines)}

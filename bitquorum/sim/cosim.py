@@ -14,7 +14,7 @@ from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.runner import Simulation
-from bitquorum.sim.script import SCRIPT, TRACE, Episode, Packet, Script, Seen, Trace, probe_word
+from bitquorum.sim.script import SCRIPT, TRACE, Episode, Packet, Script, Seen, Trace
 
 FAULTS = {
     "unknown": "an output is X or Z",
@@ -128,7 +128,7 @@ def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Se
     """Compare one row's scores with the first passes that the probe showed."""
     if len(probed) < ensemble.passes:
         return ["the probe showed no scores"]
-    word = probe_word(ensemble)
+    word = ensemble.probe_word
     pairs = zip(word.pack({"score": scores}), probed, strict=False)
     return [each for want, got in pairs for each in _differences(word, want, got)]
 

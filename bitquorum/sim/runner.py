@@ -25,7 +25,7 @@ from bitquorum.record import digest
 from bitquorum.sim.simulators import Simulator, cache, is_plain
 
 WAVES = "waves.vcd"
-_KEPT = 16
+_KEPT = 48
 """Compiled Verilator simulations that stay in the cache."""
 _C_FLAGS = "-DVL_VALUE_STRING_MAX_WORDS=2048"
 """Older releases of Verilator cut a port's value at 2,048 bits unless told otherwise."""

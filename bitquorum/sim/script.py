@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.circuit.words import Word
 from bitquorum.record import Record
 
 Fault = Literal["unknown", "changed", "overdue", "extra"]
@@ -13,12 +11,6 @@ PORTS = ("clk", "rst", *(f"{side}_axis_t{name}" for side in "sm" for name in ("d
 LOAD_PORTS = (*(f"s_load_t{name}" for name in ("data", "last", "valid", "ready")), "loaded", "weights")
 PROBE = ("probe_valid", "probe_scores")
 """These wires in the top module show each pass's scores, for a core that does not send them."""
-
-
-def probe_word(ensemble: Ensemble) -> Word:
-    """Return the layout of `probe_scores`."""
-    sizes = ensemble.scores
-    return Word.of(("score", sizes.bits, {"member": sizes.members, "class": sizes.outputs}))
 
 
 class Packet(Record):

@@ -12,7 +12,6 @@ from bitquorum.circuit.spiking import memory
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import stimulus
-from bitquorum.sim.script import probe_word
 
 _USUAL_ROWS, _LEARNED_ROWS = 12, 4
 _SEARCHED_TICKS, _LEAST_SEARCHED_ROWS = 4096, 512
@@ -39,7 +38,7 @@ def _vectors(
         words = ensemble.pack_answers(answers)
     else:
         words = ensemble.answer_word.pack(answers.by_name() | {"memory": read})
-    probe = probe_word(ensemble)
+    probe = ensemble.probe_word
     probed = [probe.pack({"score": scores}) for scores in answers.score]
     return [Vector(*each) for each in zip(rows, words, probed, strict=True)]
 
