@@ -10,8 +10,10 @@ run: .venv/installed
 riscv: .venv/installed-dev
 	$(BIN)/python examples/riscv/run.py
 
+# The tests start many short programs, which would each compile the source. Two workers already fill two cores.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/python -m compileall -q bitquorum
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

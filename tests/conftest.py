@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 
@@ -34,6 +35,12 @@ SMALL |= {
 SMALL_ARGUMENTS = [part for key, value in SMALL.items() for part in ("--set", f"{key}={value}")]
 
 
+def pytest_collection_finish():
+    """Keep the garbage collector from searching all the imported libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
 def wine_csv(tmp_path_factory):
     wine, path = load_wine(as_frame=True), tmp_path_factory.mktemp("data") / "wine.csv"
@@ -66,6 +73,20 @@ def small_build(wine_csv, tmp_path_factory):
 def build(small_build, tmp_path):
     """A small trained build with its Verilog. It is a copy in a folder with a space, far from its data file."""
     return Build.open(shutil.copytree(small_build.path, tmp_path / "my builds" / "wine"))
+
+
+@pytest.fixture
+def few_wines(wine_csv, tmp_path):
+    """Every sixth row, for commands that simulate each one."""
+    pd.read_csv(wine_csv)[::6].to_csv(tmp_path / "few.csv", index=False)
+    return tmp_path / "few.csv"
+
+
+@pytest.fixture
+def few_trials(monkeypatch):
+    """Short studies, for tests that do not judge their figures."""
+    monkeypatch.setattr("bitquorum.studies.noise._RUNS", 40)
+    monkeypatch.setattr("bitquorum.studies.confidence._RETRAINING_STEPS", 100)
 
 
 @pytest.fixture

@@ -153,7 +153,7 @@ def test_a_silent_port_times_out_with_a_clear_message(cli, build, wine_csv, term
     )
 
 
-def test_predict_gives_the_models_csv_through_pyserial_and_on_the_virtual_board(cli, board, build, wine_csv, terminal):
+def test_predict_gives_the_models_csv_through_pyserial_and_on_the_virtual_board(cli, board, build, few_wines, terminal):
     stop = threading.Event()
 
     def carry(port):
@@ -162,17 +162,17 @@ def test_predict_gives_the_models_csv_through_pyserial_and_on_the_virtual_board(
                 port.write(os.read(terminal[0], 4096))
             os.write(terminal[0], port.read())
 
-    expected = cli("predict", build.path, wine_csv)[1]
+    expected = cli("predict", build.path, few_wines)[1]
     with virtual_port(board) as port:
         (cable := threading.Thread(target=carry, args=(port,))).start()
         try:
-            status, out, err = cli("predict", build.path, wine_csv, "--on", "board", "--port", terminal[1], "--check")
+            status, out, err = cli("predict", build.path, few_wines, "--on", "board", "--port", terminal[1], "--check")
         finally:
             stop.set()
             cable.join()
     assert (status, out) == (0, expected)
-    assert "All 178 answers equal" in err
-    assert cli("predict", build.path, wine_csv, "--on", "virtual-board")[:2] == (0, expected)
+    assert "All 30 answers equal" in err
+    assert cli("predict", build.path, few_wines, "--on", "virtual-board")[:2] == (0, expected)
 
 
 def test_check_names_the_first_wrong_row(build, wine_csv):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bitquorum.data.encoding import read_rows
+from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.cosim import play
 from bitquorum.sim.runner import Circuit, compiled
@@ -20,7 +21,7 @@ def table(text):
     return pd.read_csv(io.StringIO(text), keep_default_na=False)
 
 
-def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli, wine_csv):
+def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli, wine_csv, monkeypatch):
     status, out, err = cli("run", wine_csv, "--target", "grape", "--out", "a folder", "--json", *SMALL_ARGUMENTS)
     report = json.loads(out)
     assert status == 0
@@ -39,6 +40,8 @@ def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli
         word in out for word in ("exact arithmetic", "Members", "LUTs", "flip-flops", "MHz", "Latency", "of the chip")
     )
 
+    # No effort would meet this clock, so the least will do.
+    monkeypatch.setattr(Toolchain, "_with_enough_effort", lambda self, route, clock_mhz: route("--no-tmdriv"))
     status, out, err = cli("synth", "a folder", "--set", "fpga.clock_mhz=400", "--json")
     assert status == 1
     assert json.loads(out)["timing"]["met"] is False
@@ -49,8 +52,6 @@ def test_a_core_that_does_not_fit_is_status_1_with_its_figures(cli, build, monke
     def tiny_chip(toolchain, report):
         report["utilization"]["TRELLIS_COMB"]["available"] = 100
         return counted(toolchain, report)
-
-    from bitquorum.fpga.toolchain import Toolchain
 
     counted = Toolchain._resources
     monkeypatch.setattr(Toolchain, "_resources", tiny_chip)

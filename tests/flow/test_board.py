@@ -47,8 +47,11 @@ def test_a_bitstream_is_made_read_back_and_loaded_and_none_outlives_missed_timin
     assert cli("program", build.path, *board)[0] == 0
     assert "SDR" in (tmp_path / "loaded.svf").read_text()
 
-    # No effort would meet this clock, so the least will do.
-    monkeypatch.setattr(Toolchain, "_with_enough_effort", lambda self, route, clock_mhz: route("--no-tmdriv"))
+    # The first route shows that this clock cannot be met, and a second would take as long again.
+    routed = build.report.boards["Mine"]
+    assert routed.timing.fmax_mhz < 300
+    monkeypatch.setattr(Toolchain, "synthesise", lambda *_: None)
+    monkeypatch.setattr(Toolchain, "implement", lambda *_: (routed.resources, routed.timing.replaced(met=False)))
     status, out, err = cli("synth", build.path, *board, "--set", "fpga.clock_mhz=396", "--json")
     assert (status, json.loads(out)["boards"]["Mine"]["bitstream"]) == (1, None)
     assert not list(build.path.glob("*.bit"))

@@ -171,7 +171,7 @@ def test_firmware_marks_a_row_for_learning_and_reads_the_flag(old, tmp_path):
     assert 0 < answers.novel.mean() < 1
 
 
-def test_the_other_steps_take_spiking_neurons(old, cli):
+def test_the_other_steps_take_spiking_neurons(old, cli, few_trials):
     assert cosim_bus(old, "wishbone", 4, "icarus").mismatches == 0
     for study in ("weights", "noise", "faults", "confidence"):
         assert cli("study", study, "old")[0] == 0

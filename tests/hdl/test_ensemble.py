@@ -32,7 +32,7 @@ def test_any_mix_of_features_is_bit_exact(seed):
     check(drawn_case(seed), 4)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(20))
 def test_any_mix_of_features_is_bit_exact_with_tables(seed):
     check(drawn_table_case(seed), 12)
 

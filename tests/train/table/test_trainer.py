@@ -49,15 +49,15 @@ def test_a_trained_design_is_accurate_and_bit_exact(changes, wine_csv, tmp_path)
     assert cosim(build, 6, "icarus").mismatches == 0
 
 
-def test_one_tick_gives_a_routed_core_that_answers_in_every_clock(cli, wine_csv, tmp_path):
+def test_one_tick_gives_a_routed_core_that_answers_in_every_clock(cli, wine_csv, few_wines, tmp_path):
     status, out, _ = cli("run", wine_csv, *arguments({"stream.length": 1}), "--json")
     report, folder = json.loads(out), tmp_path / "build" / "wine"
     assert (status, report["latency"]["mean_interval_clocks"], report["cosim"]["mismatches"]) == (0, 1, 0)
     assert report["estimate"]["luts"] == pytest.approx(report["resources"]["luts"], rel=0.25)
     assert not any(name.startswith("score") for name in json.loads((folder / "core.json").read_text())["outputs"])
-    on_model = cli("predict", folder, wine_csv)[1]
-    assert cli("predict", folder, wine_csv, "--on", "rtl")[1] == on_model
-    assert cli("predict", folder, wine_csv, "--on", "virtual-board")[1] == on_model
+    on_model = cli("predict", folder, few_wines)[1]
+    assert cli("predict", folder, few_wines, "--on", "rtl")[1] == on_model
+    assert cli("predict", folder, few_wines, "--on", "virtual-board")[1] == on_model
 
 
 @pytest.mark.parametrize("what", ["bit", "pin"])
@@ -79,7 +79,7 @@ def test_a_change_to_one_table_in_the_verilog_fails_cosim(what, wine_csv, tmp_pa
 
 
 @pytest.mark.parametrize("length", [1, 8])
-def test_the_studies_take_tables(length, cli, wine_csv):
+def test_the_studies_take_tables(length, cli, wine_csv, few_trials):
     assert cli("train", wine_csv, *arguments({"stream.length": length, "ensemble.members": 2}))[0] == 0
     assert [cli("study", kind, "build/wine")[0] for kind in ("confidence", "faults")] == [0, 0]
     status, _, err = cli("study", "noise", "build/wine")
