@@ -15,7 +15,7 @@ def measure(data: Path) -> Iterator[Row]:
         train, test = ((data / "suite" / f"{name}.{part}.csv").resolve() for part in ("train", "test"))
         command(BUILDS, "run", train, "--set", f"data.test={test}", "--max-luts", 1000, "--out", f"{name}-1000")
         build = Build.open(BUILDS / f"{name}-1000")
-        accuracy, luts, design = build.report.accuracy.test, build.report.resources.luts, build.design
+        accuracy, cells, design = build.report.accuracy.test, build.report.resources.cells, build.design
         network = f"{design.ensemble.members} x {design.network.hidden[0]} ({design.network.neuron})"
-        beside = {"LUTs": f"{luts:,}", "Chosen": network, "Ticks": str(design.stream.length)}
-        yield Row(name, f"{accuracy:.2%}", f"{least:.1%} or more", accuracy >= least and luts <= 1000, beside)
+        beside = {"Cells": f"{cells:,}", "Chosen": network, "Ticks": str(design.stream.length)}
+        yield Row(name, f"{accuracy:.2%}", f"{least:.1%} or more", accuracy >= least and cells <= 1000, beside)

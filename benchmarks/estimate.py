@@ -1,10 +1,10 @@
-"""The LUT estimate against nextpnr's packed count, on designs other than the one that its terms were read from."""
+"""The estimate of cells against nextpnr's packed count, on designs other than the one that its terms were read from."""
 
 from collections.abc import Iterator
 
 from benchmarks.common import Row, built
 from benchmarks.dense import DENSE
-from bitquorum.flow.synth import packed_luts
+from bitquorum.flow.synth import packed
 
 DESIGNS = {
     "`fast`": ("fast", {"seed": 7}),
@@ -19,13 +19,19 @@ DESIGNS = {
     ),
     "`parabola`, 20 members": ("parabola", {"ensemble.members": 20, "stream.source": "lfsr"}),
     "`reference`, dense, seven members": ("reference", DENSE | {"ensemble.members": 7}),
+    "`quorum`, three members, four ticks": ("quorum", {"seed": 7, "ensemble.members": 3, "stream.length": 4}),
+    "`instant`, three members, 300 MHz": ("instant", {"seed": 7, "ensemble.members": 3, "fpga.clock_mhz": 300}),
+    "`instant`, no backpressure": ("instant", {"seed": 7, "fpga.backpressure": False}),
+    "`stdp`, two members of 32": ("stdp", {"seed": 7, "ensemble.members": 2, "network.hidden": [32]}),
 }  # fmt: skip
 
 
 def measure() -> Iterator[Row]:
     for k, (title, (source, changes)) in enumerate(DESIGNS.items()):
         build = built(f"estimate-{k}", source, changes)
-        guess, luts = build.report.estimate.luts, packed_luts(build)
-        yield Row(
-            title, f"{guess:,} for {luts:,}: {guess / luts - 1:+.1%}", "within 15%", abs(guess / luts - 1) <= 0.15
+        guess, counted = build.report.estimate, packed(build)
+        cells, luts = (
+            f"{ours:,} for {theirs:,}: {ours / theirs - 1:+.1%}"
+            for ours, theirs in ((guess.cells, counted.cells), (guess.luts, counted.luts))
         )
+        yield Row(title, cells, "within 15%", abs(guess.cells / counted.cells - 1) <= 0.15, {"LUTs": luts})

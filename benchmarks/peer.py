@@ -97,7 +97,7 @@ def _plot(series: list[Network], equal: Network) -> None:
         "HGQ2 with alkaid": (theirs, "^-"),
     }
     figure = Figure(figsize=(9, 3.6), layout="constrained")
-    titles = {"luts": "LUTs", "cost": "LUTs x µs per answer"}
+    titles = {"cells": "cells", "cost": "cells x µs per answer"}
     for axes, (measure, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         for label, (points, style) in lines.items():
             axes.plot([getattr(each, measure) for each in points], [100 * each.accuracy for each in points], style,
@@ -106,7 +106,7 @@ def _plot(series: list[Network], equal: Network) -> None:
             axes.annotate(name, (getattr(each, measure), 100 * each.accuracy), (0, 6), textcoords="offset points",
                           ha="center", fontsize="small")  # fmt: skip
         axes.set(xscale="log", xlabel=title)
-        axes.set_xticks([500, 1000, 2000, 4000] if measure == "luts" else [2, 5, 10, 20, 50, 100, 200])
+        axes.set_xticks([500, 1000, 2000, 4000] if measure == "cells" else [2, 5, 10, 20, 50, 100, 200])
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.tick_params(axis="x", which="minor", labelbottom=False)
         axes.margins(0.08)

@@ -1,4 +1,4 @@
-"""Table neurons: accuracy, LUTs, and LUTs x time per answer."""
+"""Table neurons: accuracy, cells, and cells x time per answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,8 +11,10 @@ from benchmarks.mnist import pooled_build
 from benchmarks.tables import default_build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
+from bitquorum.fpga.results import Resources
 
 ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
+ALONE |= {"fpga.clock_mhz": 225}
 PENDIGITS = ALONE | {"data.bits": 3, "network.hidden": [200], "train.steps": 8000}
 LANDSAT = ALONE | {"data.bits": 4, "network.hidden": [384], "train.input_noise": 0.11}
 MNIST = ALONE | {"data.bits": 2, "network.hidden": [560], "train.steps": 40_000, "train.input_noise": 0.06}
@@ -23,19 +25,20 @@ MNIST_IN_FOUR = MNIST | {
     "train.input_noise": 0.08,
     "ensemble.scores": False,
 }
-TARGETS = {"digits": (0.973, 4.5), "pendigits": (0.967, 4), "Landsat": (0.893, 5), "MNIST 14 x 14": (0.968, 17)}
-"""The least accuracy, and the most LUTs x microseconds for each answer."""
-_MOST_ASKED_MHZ, _LARGE = 350, 2000
+TARGETS = {"digits": (0.973, 3.2), "pendigits": (0.967, 4), "Landsat": (0.893, 5), "MNIST 14 x 14": (0.968, 17)}
+"""The least accuracy, and the most cells x microseconds for each answer."""
+_MOST_ASKED_MHZ, _LARGE = 300, 2000
 
 
 @dataclass(frozen=True)
 class Point:
-    """A design's accuracy, its LUTs, and its LUTs x microseconds for each answer."""
+    """A design's accuracy, its cells, and its cells x microseconds for each answer."""
 
     accuracy: float
-    luts: int
+    cells: int
     cost: float
     rates: Sequence[float] = ()
+    resources: Resources | None = None
 
 
 def point(builds: list[Build], placer_seeds: Sequence[int] = PLACER_SEEDS) -> Point:
@@ -44,9 +47,9 @@ def point(builds: list[Build], placer_seeds: Sequence[int] = PLACER_SEEDS) -> Po
     # A large design that is asked for far more than it can reach takes very long to route.
     asked_mhz = _MOST_ASKED_MHZ if report.estimate.luts < _LARGE else OUT_OF_REACH_MHZ
     placed = placements(builds[0], asked_mhz, placer_seeds)
-    luts, rates = placed[0].resources.luts, [each.timing.fmax_mhz for each in placed]
-    cost = luts * report.latency.mean_interval_clocks / median(rates)
-    return Point(mean(each.report.accuracy.test for each in builds), luts, cost, rates)
+    resources, rates = placed[0].resources, [each.timing.fmax_mhz for each in placed]
+    cost = resources.cells * report.latency.mean_interval_clocks / median(rates)
+    return Point(mean(each.report.accuracy.test for each in builds), resources.cells, cost, rates, resources)
 
 
 def of_one_tick(data: Path) -> Iterator[tuple[str, list[Build]]]:
@@ -60,16 +63,18 @@ def of_one_tick(data: Path) -> Iterator[tuple[str, list[Build]]]:
 def _row(what: str, builds: list[Build], least_accuracy: float, *, most_cost: float = 0, most_luts: int = 0) -> Row:
     found, report = point(builds), builds[0].report
     assert not cosim(builds[0]).mismatches
-    error = report.estimate.luts / found.luts - 1
+    error = report.estimate.cells / found.cells - 1
     beside = {
-        "LUTs": f"{found.luts:,}",
+        "Cells": f"{found.cells:,}",
+        "LUTs": f"{found.resources.luts:,}",
+        "Flip-flops": f"{found.resources.ffs:,}",
         "Estimate": f"{error:+.1%}",
         "MHz": spread(found.rates, ".0f"),
         "Clocks": f"{report.latency.mean_interval_clocks:.0f}",
-        "LUTs x µs": f"{found.cost:.1f}",
+        "Cells x µs": f"{found.cost:.1f}",
     }
     target = f"{least_accuracy:.1%} " + (f"at {most_cost}" if most_cost else f"in {most_luts:,} LUTs")
-    is_cheap = found.cost <= most_cost if most_cost else found.luts <= most_luts
+    is_cheap = found.cost <= most_cost if most_cost else found.resources.luts <= most_luts
     is_met = found.accuracy >= least_accuracy and is_cheap and abs(error) <= 0.15
     return Row(what, spread([each.report.accuracy.test for each in builds], ".2%", mean), target, is_met, beside)
 
