@@ -1,9 +1,14 @@
 """Choosing the registers of a core for the clock that its design asks for."""
 
+from math import log2
+
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.pace import CHAIN_LEVELS, Pace, Step, side_by_side
 from bitquorum.fpga.families import family_of
 from bitquorum.settings.design import FpgaSettings
+
+_SMALL_LUTS, _SLOWER_PER_DOUBLING = 750, 0.1
+"""A larger circuit has longer wires. Its LUTs count as slower by this share, for each doubling beyond a small one."""
 
 
 def score_step(ensemble: Ensemble) -> Step:
@@ -27,7 +32,9 @@ def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
     in_members, in_voter = side_by_side(*(member.steps() for member in ensemble.members)), voter_steps(ensemble)
     if not in_members:
         return ensemble
-    levels = family_of(fpga.part).costs.levels_in(1000 / fpga.clock_mhz)
+    costs = family_of(fpga.part).costs
+    luts = sum(member.luts(costs, ensemble.passes).total() for member in ensemble.members)
+    levels = costs.levels_in(1000 / fpga.clock_mhz) / (1 + _SLOWER_PER_DOUBLING * max(0, log2(luts / _SMALL_LUTS)))
     if ensemble.length > 1 or not in_voter:
         return ensemble.with_paces(Pace.within(in_members, levels), True, Pace.within(in_voter, levels))
     pace, counted = Pace.within([*in_members, score_step(ensemble), *in_voter], levels), len(in_members)
