@@ -85,19 +85,24 @@ def equal_of(series: list[Network], accuracy: float) -> Network:
     return min((each for each in series if each.accuracy >= wanted), key=lambda each: each.logic.cost)
 
 
+def _in_luts(name: str, example: str, changes: dict) -> Point:
+    """Measure an example with a register after every step, and count its LUTs alone, as the peer's are counted."""
+    found = table_neurons.point(over_seeds(name, example, changes | {"fpga.clock_mhz": 400}))
+    return Point(found.accuracy, found.resources.luts, found.cost * found.resources.luts / found.cells)
+
+
 def _plot(series: list[Network], equal: Network) -> None:
     routed = [(each, each.routed() if each == equal else each.routed(PLACER_SEEDS[:1])) for each in series]
     theirs = [Point(each.accuracy, circuit.luts, circuit.cost) for each, circuit in routed]
-    sizes = [over_seeds(f"instant-of-{size}", "instant", {"network.hidden": [size]}) for size in (120, 400)]
-    small, large = (table_neurons.point(builds, PLACER_SEEDS[:1]) for builds in sizes)
-    named = {name: table_neurons.point(over_seeds(name, name)) for name in ("instant", "tiny", "quorum")}
+    small, large = (_in_luts(f"instant-of-{size}", "instant", {"network.hidden": [size]}) for size in (120, 400))
+    named = {name: _in_luts(f"{name}-fastest", name, {}) for name in ("instant", "tiny", "quorum")}
     lines = {
         "bitquorum, an answer every clock": ([small, named["instant"], large], "o-"),
         "bitquorum, 16 ticks": ([named["tiny"], named["quorum"]], "s"),
         "HGQ2 with alkaid": (theirs, "^-"),
     }
     figure = Figure(figsize=(9, 3.6), layout="constrained")
-    titles = {"cells": "cells", "cost": "cells x µs per answer"}
+    titles = {"cells": "LUTs", "cost": "LUTs x µs per answer"}
     for axes, (measure, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         for label, (points, style) in lines.items():
             axes.plot([getattr(each, measure) for each in points], [100 * each.accuracy for each in points], style,

@@ -6,12 +6,23 @@ from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import BUILDS, OUT_OF_REACH_MHZ, PLACER_SEEDS, Row, command, over_seeds, placements, spread
+from benchmarks.common import (
+    BUILDS,
+    OUT_OF_REACH_MHZ,
+    PLACER_SEEDS,
+    Row,
+    command,
+    over_seeds,
+    placements,
+    routed,
+    spread,
+)
 from benchmarks.mnist import pooled_build
 from benchmarks.tables import default_build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 from bitquorum.fpga.results import Resources
+from bitquorum.settings.design import FpgaSettings
 
 ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
 ALONE |= {"fpga.clock_mhz": 225}
@@ -46,7 +57,8 @@ def point(builds: list[Build], placer_seeds: Sequence[int] = PLACER_SEEDS) -> Po
     report = builds[0].report
     # A large design that is asked for far more than it can reach takes very long to route.
     asked_mhz = _MOST_ASKED_MHZ if report.estimate.luts < _LARGE else OUT_OF_REACH_MHZ
-    placed = placements(builds[0], asked_mhz, placer_seeds)
+    is_for_speed = report.estimate.luts < _LARGE or builds[0].design.fpga.clock_mhz > FpgaSettings().clock_mhz
+    placed = placements(builds[0], asked_mhz, placer_seeds) if is_for_speed else [routed(builds[0])]
     resources, rates = placed[0].resources, [each.timing.fmax_mhz for each in placed]
     cost = resources.cells * report.latency.mean_interval_clocks / median(rates)
     return Point(mean(each.report.accuracy.test for each in builds), resources.cells, cost, rates, resources)
