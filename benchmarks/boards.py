@@ -35,7 +35,7 @@ def measure() -> Iterator[Row]:
             f"`{design}` on `{board}`", measured, f"{result.timing.target_mhz:g} MHz, and `ecpunpack` reads it", good
         )
     build = built("board-digits", "digits")
-    checked, codes = cosim(build, netlist=True), build.held_out.codes[:100]
+    checked, codes = cosim(build, netlist=True), build.held_out.words[:100]
     yield Row(
         f"`digits` netlist: mismatches in {checked.samples} rows", str(checked.mismatches), "0", not checked.mismatches
     )

@@ -25,7 +25,7 @@ def _point(builds: list[Build], vary) -> tuple[float, float, float]:
     for build in builds:
         full, rows = build.trained.ensemble.model_copy(update={"early_stop": None}), build.held_out
         ensemble = full.model_copy(update=vary(build.trained.ensemble))
-        answers, unhurried = Model(ensemble).answer(rows.codes), Model(full).answer(rows.codes)
+        answers, unhurried = Model(ensemble).answer(rows.words), Model(full).answer(rows.words)
         interval = Clocks.of(ensemble).interval(answers.ticks.sum(axis=1)).mean()
         points.append((interval, np.mean(answers.class_ == rows.targets), np.mean(answers.class_ != unhurried.class_)))
     return tuple(np.mean(points, axis=0))
@@ -67,7 +67,7 @@ def _in_binary(member: LaneMember, hidden_bits: int) -> CombLogic:
 
 def _binary_accuracy(build: Build, hidden_bits: int) -> float:
     member, rows = build.trained.ensemble.members[0], build.held_out
-    scores = _in_binary(member, hidden_bits).predict(rows.codes / 2**member.source.bits)
+    scores = _in_binary(member, hidden_bits).predict(rows.words / 2**member.source.bits)
     return float(np.mean(scores.argmax(axis=1) == rows.targets))
 
 

@@ -31,10 +31,10 @@ def _accuracies(dataset: Dataset, seed: int, least_sure: bool) -> Iterator[float
     for labelled in range(_FIRST, _FIRST + _ROUNDS * _EACH_ROUND + 1, _EACH_ROUND):
         design = design_file.from_values({"seed": seed, **_SETTINGS})
         model = Model(fit(design, dataset.schema, dataset.train.take(pool[:labelled])).trained.ensemble)
-        yield float(np.mean(model.answer(dataset.test.codes).class_ == dataset.test.targets))
+        yield float(np.mean(model.answer(dataset.test.words).class_ == dataset.test.targets))
         if least_sure:
             rest = pool[labelled:]
-            pool[labelled:] = rest[np.argsort(model.answer(dataset.train.codes[rest]).sureness())]
+            pool[labelled:] = rest[np.argsort(model.answer(dataset.train.words[rest]).sureness())]
 
 
 def measure(data: Path) -> Iterator[Row]:

@@ -18,11 +18,11 @@ from bitquorum.train.fit import fit
 def measure() -> Iterator[Row]:
     build = built("parabola", "parabola")
     trained, x = build.trained, np.linspace(-2, 2, 401)
-    study = bands(trained, build.held_out.codes, build.held_out.targets, None)
+    study = bands(trained, build.held_out.words, build.held_out.targets, None)
     (IMAGES / "bands.png").write_bytes(plots.bands(study))
     (IMAGES / "member.png").write_bytes(plots.member(study, trained, 0))
 
-    shown = trained.task.columns(Model(trained.ensemble).answer(encode(x[:, None], trained.encoding).codes))
+    shown = trained.task.columns(Model(trained.ensemble).answer(encode(x[:, None], trained.encoding).words))
     inside, outside = abs(x) <= 1, abs(x) >= 1.5
     error = np.sqrt(np.mean((shown["prediction"] - x**2)[inside] ** 2))
     yield Row("RMS distance of the median from x² on [-1, 1]", f"{error:.3f}", "0.06 or less", error <= 0.06)

@@ -56,13 +56,13 @@ def _rows(recipe: hgq2.Recipe, build: Build) -> Dataset:
 
 def held_out_inputs(name: str, build: Build) -> np.ndarray:
     """Return the build's held-out rows as the peer takes them."""
-    return _rows(RECIPES[name], build).test.codes / 2 ** RECIPES[name].input_bits
+    return _rows(RECIPES[name], build).test.words / 2 ** RECIPES[name].input_bits
 
 
 def _on_split(recipe: hgq2.Recipe, build: Build) -> list[Network]:
     """Train on all of the build's training rows, with evenly spaced codes, and score its held-out rows."""
     design, rows = build.design, _rows(recipe, build)
-    train, test = (part.codes / 2**recipe.input_bits for part in (rows.train, rows.test))
+    train, test = (part.words / 2**recipe.input_bits for part in (rows.train, rows.test))
     name = digest(asdict(recipe), rows.reading.digest, design.seed)[:16]
     paths = [_KEPT / f"{name}-{cycle}.json" for cycle in range(len(recipe.betas))]
     if not paths[-1].exists():

@@ -46,7 +46,7 @@ def measure(data: Path) -> Iterator[Row]:
     target = f"within 2 points of a fresh design's {figures.fresh:.2%}"
     yield Row("After `update`", f"{figures.new:.2%}", target, figures.new >= figures.fresh - 0.02)
     yield Row("`update`, with the fresh design's training", f"{seconds:.0f} s", "60 s", seconds < 60)
-    checked, codes = cosim_into(new, old), new.held_out.codes[:100]
+    checked, codes = cosim_into(new, old), new.held_out.words[:100]
     yield Row(
         f"`cosim --into`: mismatches in {checked.samples:,} rows", str(checked.mismatches), "0", not checked.mismatches
     )

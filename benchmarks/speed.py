@@ -94,7 +94,7 @@ def _other_commands() -> Iterator[Row]:
 
 def measure() -> Iterator[Row]:
     build = built("reference-0", "reference")
-    model, codes = Model(build.trained.ensemble), np.resize(build.held_out.codes, (100_000, 50))
+    model, codes = Model(build.trained.ensemble), np.resize(build.held_out.words, (100_000, 50))
     first, second = (VectorizedSCLayer(n_inputs=a, n_neurons=b, length=256) for a, b in ((50, 64), (64, 10)))
     with _on_one_core():
         ours = _rate(lambda: model.answer(codes[:10_000]), 5 * 10_000)

@@ -29,15 +29,15 @@ LABELS, LEARNED_ROWS = 150, 2000
 
 
 def _accuracy(ensemble: Ensemble, build: Build) -> float:
-    return float(np.mean(Model(ensemble).answer(build.held_out.codes).class_ == build.held_out.targets))
+    return float(np.mean(Model(ensemble).answer(build.held_out.words).class_ == build.held_out.targets))
 
 
 def _k_means(build: Build, centres: int) -> float:
     """Cluster the same codes, and give each centre the commonest label of its rows."""
     rows, held_out = training_rows(build), build.held_out
-    clusters = KMeans(centres, random_state=0).fit(rows.codes)
+    clusters = KMeans(centres, random_state=0).fit(rows.words)
     names = pd.crosstab(clusters.labels_, rows.targets).idxmax(axis=1).to_numpy()
-    return float(np.mean(names[clusters.predict(held_out.codes)] == held_out.targets))
+    return float(np.mean(names[clusters.predict(held_out.words)] == held_out.targets))
 
 
 def _with_few_labels(seed: int) -> float:
@@ -51,7 +51,7 @@ def _with_few_labels(seed: int) -> float:
 
 def _in_the_circuit() -> Iterator[Row]:
     build = built("stdp-random", "stdp", {"train.steps": 0})
-    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).codes
+    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).words
     rows = codes[np.random.default_rng(0).integers(len(codes), size=LEARNED_ROWS)]
     circuit = Circuit(build.design.fpga.top, {"core.v": core_on_disk(build)}, PORTS)
     with compiled(circuit, simulator("verilator")) as simulation:
@@ -67,7 +67,7 @@ def _in_the_circuit() -> Iterator[Row]:
 
 
 def _learning_on(build: Build) -> float:
-    codes = training_rows(build).recoded(build.trained.encoding).codes
+    codes = training_rows(build).recoded(build.trained.encoding).words
     rows = codes[np.random.default_rng(0).integers(len(codes), size=5 * LEARNED_ROWS)]
     return _accuracy(answer_and_learn(build.trained.ensemble, rows)[1], build)
 
@@ -82,7 +82,7 @@ def _novelty(data: Path) -> Iterator[Row]:
     builds, caught = over_seeds("vibration", files["train"], changes), []
     for build in builds:
         rows = read_rows(folder / "vibration.novel.csv", build.trained.encoding, build.design.data)
-        caught.append(float(Model(build.trained.ensemble).answer(rows.codes).novel.mean()))
+        caught.append(float(Model(build.trained.ensemble).answer(rows.words).novel.mean()))
     alarms = [build.report.novelty.flagged for build in builds]
     yield Row("vibration: unseen conditions flagged", spread(caught, ".1%", mean), "90% or more", min(caught) >= 0.9)
     yield Row("Its ordinary rows flagged", spread(alarms, ".1%", mean), "10% at most", max(alarms) <= 0.1)

@@ -31,7 +31,7 @@ def measure() -> Iterator[Row]:
         seconds.append(time.perf_counter() - started)
         return result
 
-    result = run(noise, build.trained, rows.codes)
+    result = run(noise, build.trained, rows.words)
     (ideal, lfsr, _), ratio, (four, one) = result.ratios, result.variance_ratio, result.same_ticks
     yield Row("Variance ratio of five members", f"{ratio:.2f}", "4 to 6.5", 4 <= ratio <= 6.5)
     yield Row("Variance ratio of five passes", f"{lfsr.passes:.2f}", "3.5 or more", lfsr.passes >= 3.5)
@@ -54,14 +54,14 @@ def measure() -> Iterator[Row]:
             f"AUROC of {signal.signal}: wrong answers, unseen classes",
             f"{signal.wrong_answers:.2f}, {signal.unseen_classes:.2f}",
         )
-    result = run(faults, build.trained, rows.codes, rows.targets)
+    result = run(faults, build.trained, rows.words, rows.targets)
     flips, stuck = next(each for each in result.flipped_bits if each.rate == 0.1), result.stuck[2]
     yield Row("10% of bits flipped: one member, ensemble", f"{flips.member:.1%}, {flips.ensemble:.1%}")
     yield Row("Two members stuck: accuracy", f"{stuck.ensemble:.1%}")
     yield Row("Two members stuck: rows kept where the rest agree", f"{stuck.kept:.0%}", "100%", stuck.kept == 1)
     run(length, build.design, load_dataset(build.design.data, 0))
 
-    result = run(dropout, range(1, 11), 0.5, 0.25, 0.01, 200, (dropped.trained, rows.codes, rows.targets))
+    result = run(dropout, range(1, 11), 0.5, 0.25, 0.01, 200, (dropped.trained, rows.words, rows.targets))
     yield Row("Trials in which the masks miss epsilon", f"{result.missed:.1%}", "1% or fewer", result.missed <= 0.01)
     passed = sum(verdict.passed for verdict in result.mask_tests)
     yield Row("Mask tests passed", str(passed), "3", passed == 3)

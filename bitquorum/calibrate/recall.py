@@ -57,7 +57,7 @@ def calibrate_recall(
             "what the threshold is set for. Raise train.validation"
         )
     model = Model(ensemble)
-    answers, is_favoured = model.answer(rows.codes), np.arange(ensemble.outputs) == number
+    answers, is_favoured = model.answer(rows.words), np.arange(ensemble.outputs) == number
 
     def alarms(head_start: int) -> NDArray[np.bool_]:
         shifted = model.voter.decide(answers.score + head_start * is_favoured, answers.ticks)

@@ -16,6 +16,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
+from bitquorum.circuit.words import Words
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
@@ -72,17 +73,17 @@ def _bound_for(values: NDArray[np.int64], share: float) -> int:
     return int(np.sort(values)[-min(len(values), conformal_rank(1 - share, len(values)))])
 
 
-def review_lead(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
+def review_lead(ensemble: Ensemble, words: Words, share: float) -> int:
     """Find the lead that `share` of new rows like these will fall short of."""
-    answers = ClassAnswers.of(Model(ensemble).answer(codes))
+    answers = ClassAnswers.of(Model(ensemble).answer(words))
     return max(1, _bound_for(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_), share))
 
 
-def novelty_bound(ensemble: Ensemble, codes: NDArray[np.uint16], share: float) -> int:
+def novelty_bound(ensemble: Ensemble, words: Words, share: float) -> int:
     """Find the winner's sum that `share` of new rows like these will fall short of."""
-    answers = ClassAnswers.of(Model(ensemble).answer(codes))
+    answers = ClassAnswers.of(Model(ensemble).answer(words))
     totals = VoteModel(Vote.of(ensemble.voter)).totals(answers.score)
-    return _bound_for(totals[np.arange(len(codes)), answers.class_], share)
+    return _bound_for(totals[np.arange(len(words)), answers.class_], share)
 
 
 def calibrated(
@@ -96,9 +97,9 @@ def calibrated(
 
     `false_alarm_rate` cross-validates the cost of catching a share of one class. It is called only if need be.
     """
-    codes, notes = rows.codes, list[str]()
+    words, notes = rows.words, list[str]()
     if design.ensemble.combine == "weighted":
-        choices = ClassAnswers.of(Model(ensemble).answer(codes)).choice
+        choices = ClassAnswers.of(Model(ensemble).answer(words)).choice
         weights = voting_weights(choices[rows.targets >= 0], rows.targets[rows.targets >= 0], ensemble.outputs)
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
     for label, share in (design.ensemble.recall or {}).items():
@@ -107,13 +108,13 @@ def calibrated(
         head_starts, notes = calibrate_recall(ensemble, rows, number, label, share, rate)
         ensemble = ensemble.replaced(head_starts=head_starts)
     if design.stream.early_stop:
-        stop, more_notes = calibrate_early_stop(ensemble, codes, design.stream.early_stop)
+        stop, more_notes = calibrate_early_stop(ensemble, words, design.stream.early_stop)
         notes += more_notes
         ensemble = ensemble.replaced(early_stop=stop)
     if design.ensemble.review_share and Vote.of(ensemble.voter).novel_below is not None:
-        bound = novelty_bound(ensemble, codes, design.ensemble.review_share)
+        bound = novelty_bound(ensemble, words, design.ensemble.review_share)
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(novel_below=bound))
     elif design.ensemble.review_share:
-        lead = review_lead(ensemble, codes, design.ensemble.review_share)
+        lead = review_lead(ensemble, words, design.ensemble.review_share)
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
     return ensemble, notes

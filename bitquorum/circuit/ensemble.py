@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.circuit.answers import Answers
@@ -14,7 +14,7 @@ from bitquorum.circuit.member import MEMORY_BITS, MemberShape
 from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
-from bitquorum.circuit.words import Word
+from bitquorum.circuit.words import Word, Words
 from bitquorum.record import Record
 from bitquorum.settings import limits
 
@@ -40,7 +40,7 @@ class Ensemble(Record):
     head_starts: tuple[NonNegativeInt, ...] = ()
     """The score that each class starts a pass with. A head start lowers the threshold at which its class wins."""
     circuit: Fingerprint | None = None
-    """If the weights can change in the field, this names the circuit and its input codes, which stay the same."""
+    """If the weights can change in the field, this names the circuit and its input words, which stay the same."""
     registers_scores: bool = True
     """Whether a core of one tick has a register between its members and its voter."""
     backpressure: bool = True
@@ -78,7 +78,7 @@ class Ensemble(Record):
 
     @property
     def inputs(self) -> int:
-        """The number of codes in a row."""
+        """The number of words in a row."""
         return self.shape.inputs
 
     @property
@@ -125,11 +125,11 @@ class Ensemble(Record):
         members = tuple(member.with_pace(in_members) for member in self.members)
         return self.replaced(members=members, registers_scores=registers_scores, voter=self.voter.with_pace(in_voter))
 
-    def pack_rows(self, codes: NDArray[np.uint16], **learning: ArrayLike) -> list[bytes]:
-        """Return the little-endian word of each row of codes. A field for `learning` that is not given is 0."""
+    def pack_rows(self, words: Words, **learning: ArrayLike) -> list[bytes]:
+        """Return the little-endian bytes of each row. A field for `learning` that is not given is 0."""
         names = (name for name, _, _ in self.shape.learning_fields)
-        more = {name: np.broadcast_to(learning.get(name, 0), len(codes)).astype(np.int64) for name in names}
-        return self.row_word.pack({"code": codes, **more})
+        more = {name: np.broadcast_to(learning.get(name, 0), len(words)).astype(np.int64) for name in names}
+        return self.row_word.pack({"code": words, **more})
 
     def pack_answers(self, answers: Answers) -> list[bytes]:
         """Return the little-endian word of each answer, to a row that does not ask to read any memory."""
@@ -137,10 +137,10 @@ class Ensemble(Record):
             answers.by_name() | {"memory": np.zeros((len(answers), len(self.members)), np.int64)}
         )
 
-    def unpack_answers(self, words: Sequence[bytes]) -> Answers:
+    def unpack_answers(self, packed: Sequence[bytes]) -> Answers:
         """Read answers from their little-endian words."""
-        no_scores = np.zeros((len(words), self.passes, len(self.members), 0), np.int64)
-        return self.voter.answers.from_names({"score": no_scores} | self.answer_word.unpack(words))
+        no_scores = np.zeros((len(packed), self.passes, len(self.members), 0), np.int64)
+        return self.voter.answers.from_names({"score": no_scores} | self.answer_word.unpack(packed))
 
     def as_sent(self, answers: Answers) -> Answers:
         """Return the model's answers without any scores that the core keeps to itself."""

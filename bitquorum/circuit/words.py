@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, prod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+Words = NDArray[np.integer[Any]]
+"""What a core takes, with shape (rows, inputs): each input's value in fixed point, or its code if the host encodes."""
+Codes = NDArray[np.integer[Any]]
+"""What the members read, with the same shape. They are never negative."""
 
 FieldSize = tuple[str, int, Mapping[str, int]]
 """A field's name, the width of each of its numbers, and the length of each of its axes."""

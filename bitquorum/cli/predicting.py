@@ -61,10 +61,10 @@ def predict(
         place = places.Place(on, sim.value if sim else None, port, Build.open(into) if into else None)
     batches: Iterable[Answers]
     if learn or out or (build.trained.ensemble.learns and on == "board"):
-        batches = [learning.answer_and_keep(build, learning.Batch(rows.codes, learn), place, check, out)]
+        batches = [learning.answer_and_keep(build, learning.Batch(rows.words, learn), place, check, out)]
     else:
-        batches = predict.answered(build, rows.codes, place)
-        batches = predict.checked(build, rows.codes, batches) if check else batches
+        batches = predict.answered(build, rows.words, place)
+        batches = predict.checked(build, rows.words, batches) if check else batches
     frame = predict.predictions(build.trained, rows, batches, least_sure)
     for name in frame.columns.intersection(["agreement", "spread"]):
         frame[name] = text.significant(frame[name].to_numpy())

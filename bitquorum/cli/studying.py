@@ -82,7 +82,7 @@ def noise(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) 
     from bitquorum.studies.noise import noise
 
     build = Build.open(folder)
-    result = noise(build.trained, build.held_out.codes)
+    result = noise(build.trained, build.held_out.words)
     _show(result, out or folder, {"study-noise.png": plots.noise(result)}, as_json)
 
 
@@ -129,7 +129,7 @@ def dropout(
     build = Build.open(folder) if folder else None
     if rate is None:
         rate = build.design.network.dropout if build and build.design.network.dropout else 0.5
-    network = (build.trained, build.held_out.codes, build.held_out.targets) if build else None
+    network = (build.trained, build.held_out.words, build.held_out.targets) if build else None
     result = dropout(tensor, rate, epsilon, delta, trials, network)
     _show(result, out or folder or _FOLDER, {"study-dropout.png": plots.dropout(result)}, as_json)
     if failed := [verdict.test for verdict in result.mask_tests if not verdict.passed]:
@@ -162,7 +162,7 @@ def faults(
     from bitquorum.studies.faults import RATES, faults
 
     build = Build.open(folder)
-    result = faults(build.trained, build.held_out.codes, build.held_out.targets, rate or RATES)
+    result = faults(build.trained, build.held_out.words, build.held_out.targets, rate or RATES)
     _show(result, out or folder, {"study-faults.png": plots.faults(result)}, as_json)
 
 
@@ -185,7 +185,7 @@ def bands(
     build = Build.open(folder)
     if member >= (members := len(build.trained.ensemble.members)):
         raise InputError(f"--member {member}: this build's members are 0 to {members - 1}")
-    result = bands(build.trained, build.held_out.codes, build.held_out.targets, along, target)
+    result = bands(build.trained, build.held_out.words, build.held_out.targets, along, target)
     images = {
         "study-bands.png": plots.bands(result),
         "study-member.png": plots.member(result, build.trained, member),

@@ -1,4 +1,4 @@
-"""Rows become input codes. Training and `predict` both come through here."""
+"""Rows become the words that a core takes. Training and `predict` both come through here."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.words import Words
 from bitquorum.data.categories import ABSENT, UNSEEN, indices_in
 from bitquorum.data.files.reader import read_table
 from bitquorum.data.matching import read_frame
@@ -20,9 +21,9 @@ from bitquorum.settings.data import DataSettings
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Encoded rows. `codes` and `values` have the shape (rows, inputs), and the rest have one item for each row."""
+    """Encoded rows. `words` and `values` have the shape (rows, inputs), and the rest have one item for each row."""
 
-    codes: NDArray[np.uint16]
+    words: Words
     out_of_range: NDArray[np.bool_]
     """An input was clipped, a category is unseen, or the row is empty and the schema finds that unfamiliar."""
     targets: NDArray[Any]
@@ -43,7 +44,7 @@ class Rows:
     weights: NDArray[np.float32]
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.words)
 
     def take(self, indices: ArrayLike | slice) -> "Rows":
         """Pick rows by indices, a mask or a slice."""
@@ -150,7 +151,7 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
         if schema.familiar.novel_distance is not None:
             far = unseen | (distances > schema.familiar.novel_distance)
     return Rows(
-        codes=np.ascontiguousarray(codes.T),
+        words=np.ascontiguousarray(codes.T),
         out_of_range=out_of_range,
         targets=np.full(
             (count, len(schema.targets)) if len(schema.targets) > 1 else count, UNSEEN if schema.labels else np.nan

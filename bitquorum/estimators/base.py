@@ -164,7 +164,7 @@ class EnsembleEstimator(BaseEstimator):
     def _dataset(
         self, x: Any, y: Any, design: Design, kept: Schema | None, groups: Any, weights: Any = None
     ) -> Dataset:
-        """Return the rows as a data set, with any codes and labels that are `kept` from an earlier build."""
+        """Return the rows as a data set, with any inputs and labels that are `kept` from an earlier build."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         table = self._table(x, y, self._targets(y, kept), groups)
@@ -247,13 +247,13 @@ class EnsembleEstimator(BaseEstimator):
         return encode_table(self._new_table(x), self.trained_.encoding)
 
     def _each(self, x: Any, read: Callable[[Answers], NDArray[Any]]) -> NDArray[Any]:
-        codes = self._rows(x).codes
-        return np.concatenate([read(answers) for answers in Model(self.trained_.ensemble).batches(codes)])
+        words = self._rows(x).words
+        return np.concatenate([read(answers) for answers in Model(self.trained_.ensemble).batches(words)])
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         """Return the columns of `bitquorum predict`, which say how sure each answer is."""
         rows = self._rows(X)
-        frame = predict.predictions(self.trained_, rows, Model(self.trained_.ensemble).batches(rows.codes))
+        frame = predict.predictions(self.trained_, rows, Model(self.trained_.ensemble).batches(rows.words))
         return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
 
     def _held_out_targets(self, y: Any) -> NDArray[Any]:

@@ -45,7 +45,7 @@ class HardwareEstimator(EnsembleEstimator):
     def codes(self, X: Any) -> pd.DataFrame:
         """Return the codes that the core takes for each row. The columns are the fields of a `component`'s rows."""
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self._rows(X).codes.astype(np.int64), index, self.trained_.encoding.fields)
+        return pd.DataFrame(self._rows(X).words.astype(np.int64), index, self.trained_.encoding.fields)
 
     def component(self) -> CoreComponent:
         """Return the core as an Amaranth component, with the streams `rows` and `answers`."""
@@ -56,11 +56,11 @@ class HardwareEstimator(EnsembleEstimator):
         """Return the bits inside one member for one row, which is a series, a sequence, or a table of one row."""
         if isinstance(row, pd.Series):
             row = row.to_frame().T.infer_objects()
-        codes = self._rows(row if np.ndim(row) == 2 else [row]).codes
+        words = self._rows(row if np.ndim(row) == 2 else [row]).words
         members = len(self.trained_.ensemble.members)
-        if len(codes) != 1 or member not in range(members):
+        if len(words) != 1 or member not in range(members):
             raise InputError(f"streams are shown for one row, and for a member from 0 to {members - 1}")
-        return member_streams(self.trained_.ensemble, member, codes[0])
+        return member_streams(self.trained_.ensemble, member, words[0])
 
     def plot_streams(self, row: Any, member: int = 0) -> "Figure":
         """Return a matplotlib figure of those bits, above the member's running scores."""
@@ -87,7 +87,7 @@ class HardwareEstimator(EnsembleEstimator):
         if X_test is not None:
             check_consistent_length(X_test, y_test)
             rows = replace(self._rows(X_test), targets=self._held_out_targets(y_test))
-            kept = HeldOut.sample(rows.codes, rows.targets)
+            kept = HeldOut.sample(rows.words, rows.targets)
             report = report.replaced(**evaluate.held_out(self.trained_, rows))
             report = report.replaced(conversion=self._comparison(report, X_test, rows))
             if reason := failure(report.quality):

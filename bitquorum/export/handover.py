@@ -1,13 +1,12 @@
 """For users of other tools: a plain Verilog bench with its vectors, a FuseSoC description and a datasheet."""
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bitquorum.circuit.buses import BUSES, RegisterMap
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
+from bitquorum.circuit.words import Words
 from bitquorum.export.text import markdown_text, render, to_markdown
 from bitquorum.sim.vectors import vectors
 
@@ -33,7 +32,7 @@ def fusesoc_core(trained: Trained) -> str:
     return render("fusesoc.core", top=trained.design.fpga.top, buses=BUSES if trained.ensemble.backpressure else ())
 
 
-def plain_bench(trained: Trained, held_out: NDArray[np.uint16]) -> dict[str, str]:
+def plain_bench(trained: Trained, held_out: Words) -> dict[str, str]:
     """Return `bench.v`, and `vectors.hex` with its rows and the model's answers."""
     ensemble, clocks = trained.ensemble, Clocks.of(trained.ensemble)
     chosen = vectors(ensemble, held_out)

@@ -54,7 +54,7 @@ def cosim_bus(build: Build, bus: Bus, samples: int | None = None, simulator: sim
         circuit = Circuit(module_name(trained.design.fpga.top, bus), files, ports=["*"])
         with build.workspace(f"{bus}-cosim.log") as (_, log), compiled(circuit, found, log) as simulation:
             with progress.task(f"Co-simulating {count} rows over {bus}"):
-                answers, mismatches = bench.check(simulation, trained, bus, build.held_out.codes, count, new)
+                answers, mismatches = bench.check(simulation, trained, bus, build.held_out.words, count, new)
         result = Cosim(
             inputs=step.depends_on(inputs),
             samples=count,

@@ -8,11 +8,11 @@ from pathlib import Path
 from threading import Thread
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.weights import weights_file
+from bitquorum.circuit.words import Words
 from bitquorum.errors import BitquorumError, CheckError, InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Cosim, Report, present
@@ -80,33 +80,33 @@ class _Check:
         netlist: bool,
         waves: bool,
     ) -> "_Check":
-        found, kept = simulators.simulator(name), len((new or build).held_out.codes)
+        found, kept = simulators.simulator(name), len((new or build).held_out.words)
         return cls(build, new, samples or min(kept or 100, _USUAL_SAMPLES[found.name]), found, netlist, waves)
 
-    def _after_loads(self, simulation: Simulation, new: Ensemble, codes: NDArray[np.uint16]) -> bench.Outcome:
-        broken_rules = loading.check_loads(simulation, self.build.trained.ensemble, new, codes)
-        outcome = bench.check(simulation, new, codes, self.samples, not self.netlist, weights_file(new))
+    def _after_loads(self, simulation: Simulation, new: Ensemble, words: Words) -> bench.Outcome:
+        broken_rules = loading.check_loads(simulation, self.build.trained.ensemble, new, words)
+        outcome = bench.check(simulation, new, words, self.samples, not self.netlist, weights_file(new))
         mismatches = [*broken_rules, *(f"after a load, {each}" for each in outcome.mismatches)]
         return replace(outcome, mismatches=mismatches)
 
-    def _learning(self, simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16]) -> bench.Outcome:
-        blends = stimulus.blended_rows(ensemble, codes, max(0, self.samples - len(codes)), np.random.default_rng(0))
+    def _learning(self, simulation: Simulation, ensemble: Ensemble, words: Words) -> bench.Outcome:
+        blends = stimulus.blended_rows(ensemble, words, max(0, self.samples - len(words)), np.random.default_rng(0))
         most_reads = self.samples if self.simulator.name == "icarus" else None
         return learning.check_learning(
-            simulation, ensemble, np.concatenate([codes[: self.samples], blends]), 1, most_reads
+            simulation, ensemble, np.concatenate([words[: self.samples], blends]), 1, most_reads
         )
 
     def _outcome(self, simulation: Simulation) -> bench.Outcome:
         if self.new:
-            return self._after_loads(simulation, self.new.trained.ensemble, self.new.held_out.codes)
-        ensemble, codes = self.build.trained.ensemble, self.build.held_out.codes
-        outcome = bench.check(simulation, ensemble, codes, self.samples, not self.netlist)
+            return self._after_loads(simulation, self.new.trained.ensemble, self.new.held_out.words)
+        ensemble, words = self.build.trained.ensemble, self.build.held_out.words
+        outcome = bench.check(simulation, ensemble, words, self.samples, not self.netlist)
         if outcome.mismatches or not (ensemble.is_reloadable or ensemble.learns):
             return outcome
         if ensemble.learns:
-            changed = self._learning(simulation, ensemble, codes)
+            changed = self._learning(simulation, ensemble, words)
         else:
-            changed = self._after_loads(simulation, loading.scrambled(ensemble), codes)
+            changed = self._after_loads(simulation, loading.scrambled(ensemble), words)
         return replace(changed if changed.mismatches else outcome, answers=outcome.answers + changed.answers)
 
     def run(self, inputs: Inputs) -> Outcome:

@@ -72,7 +72,7 @@ def _source_score(trained: Trained, answers: Any, rows: Rows) -> float:
 def _compared(trained: Trained, taught: Any, rows: Rows, quality: Accuracy | Error | None = None) -> Conversion:
     """Compare the ensemble with the teachers' answers to these rows. Its `quality` is measured unless it is given."""
     quality = quality or evaluate.Evaluation(trained, rows, "Comparing with the model").summary()
-    ours = Model(trained.ensemble).answer(rows.recoded(trained.encoding).codes)
+    ours = Model(trained.ensemble).answer(rows.recoded(trained.encoding).words)
     scores = {
         "source": _source_score(trained, taught, rows),
         "quantised and pruned": quality.ideal,

@@ -27,10 +27,10 @@ def _measured(build: Build, inputs: Inputs, count: int) -> Outcome:
         toolchain.synthesise(folder, log, [CORE], fpga.top)
         module = mapped_module(folder, fpga.top)
     # Tables are often sorted, and neighbouring rows that are alike would toggle less than fresh ones.
-    codes = np.random.default_rng(0).permutation(build.held_out.codes)[:count]
+    words = np.random.default_rng(0).permutation(build.held_out.words)[:count]
     with progress.task(f"Running {count:,} rows through the netlist"):
         simulator = Simulator(toolchain.family, module)
-        seen = activity.measure(simulator, ensemble, codes)
+        seen = activity.measure(simulator, ensemble, words)
     per_answer = pd.Series(seen.toggles / count)
     by_block = per_answer.groupby(blocks_of_nets(simulator, inputs.core.decode(errors="replace"))).sum()
     figures = Power(
@@ -55,7 +55,7 @@ def power(
         raise InputError("watts need both coefficients: the picojoules of a toggle, and of a flip-flop's clock edge")
     refuse_clear_misfit(build)
     with build.locked():
-        kept, clocks = len(build.held_out.codes), Clocks.of(build.trained.ensemble)
+        kept, clocks = len(build.held_out.words), Clocks.of(build.trained.ensemble)
         if not kept:
             raise InputError("this build keeps no held-out rows, and activity depends on them. Save it with test rows")
         usual = int(np.clip(_USUAL_CLOCKS // clocks.interval(clocks.max_ticks), _LEAST_ROWS, _MOST_ROWS))

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import CheckError
 from bitquorum.flow.places import Place
@@ -16,23 +16,23 @@ from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 
 
-def answered(build: Build, codes: NDArray[np.uint16], place: Place | None = None) -> Iterator[Answers]:
+def answered(build: Build, words: Words, place: Place | None = None) -> Iterator[Answers]:
     """Yield the answers that come from a place in batches. With no place, they are the model's."""
     ensemble = build.trained.ensemble
     if place is None:
-        yield from Model(ensemble).batches(codes)
+        yield from Model(ensemble).batches(words)
         return
     with place.opened(build) as exchange:
-        for start in range(0, len(codes), place.batch_rows):
-            yield ensemble.unpack_answers(exchange(ensemble.pack_rows(codes[start : start + place.batch_rows])))
+        for start in range(0, len(words), place.batch_rows):
+            yield ensemble.unpack_answers(exchange(ensemble.pack_rows(words[start : start + place.batch_rows])))
 
 
-def checked(build: Build, codes: NDArray[np.uint16], batches: Iterable[Answers]) -> Iterator[Answers]:
+def checked(build: Build, words: Words, batches: Iterable[Answers]) -> Iterator[Answers]:
     """Pass answers on, and raise `CheckError` at the first that is not the model's in every bit."""
     ensemble = build.trained.ensemble
     model, word, start = Model(ensemble), ensemble.answer_word, 0
     for answers in batches:
-        expected = ensemble.pack_answers(model.answer(codes[start : start + len(answers)]))
+        expected = ensemble.pack_answers(model.answer(words[start : start + len(answers)]))
         for row, (want, got) in enumerate(zip(expected, ensemble.pack_answers(answers), strict=True), start=start + 1):
             if want != got:
                 raise CheckError(f"row {row} differs from the model: {'; '.join(word.differences(want, got)[:3])}")

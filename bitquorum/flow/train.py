@@ -132,7 +132,7 @@ def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrit
         if not overwrite:  # Another command may have filled the folder during training.
             refuse_other_data(out, trained.design, dataset.reading.digest)
         held_out = dataset.test.recoded(trained.encoding)
-        return Build.create(out, moved, HeldOut.sample(held_out.codes, held_out.targets), report)
+        return Build.create(out, moved, HeldOut.sample(held_out.words, held_out.targets), report)
 
 
 def unless_up_to_date(
@@ -169,7 +169,7 @@ def check_quality(build: Build) -> None:
 def held_out_rows(build: Build) -> Rows:
     """Return the held-out rows that the build keeps."""
     kept, schema = build.held_out, build.trained.encoding
-    return replace(encode(decode(kept.codes, schema), schema), targets=kept.targets)
+    return replace(encode(decode(kept.words, schema), schema), targets=kept.targets)
 
 
 def training_rows(build: Build) -> Rows | None:

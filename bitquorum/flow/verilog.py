@@ -31,7 +31,7 @@ def write_verilog(build: Build) -> None:
                 "core.h": header(trained),
                 "fusesoc.core": fusesoc_core(trained),
                 "datasheet.md": datasheet(trained),
-                **plain_bench(trained, build.held_out.codes),
+                **plain_bench(trained, build.held_out.words),
                 CORE: HEADING + _LAYOUT + core.result(),
             }
         return Outcome({"verilog": Verilog(inputs=inputs.of_verilog, generator=code_digest(), top=top)}, files)

@@ -1,4 +1,4 @@
-"""The whole core, which takes codes and gives answers."""
+"""The whole core, which takes words and gives answers."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers, Integers, join
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.words import Words
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
 from bitquorum.model.vote.classes import VoteModel
@@ -55,20 +56,20 @@ class Model:
         self._members = model_of(ensemble.members)
         self._runs = Runs.of(ensemble.members, ensemble.passes, ensemble.length)
 
-    def split(self, codes: NDArray[np.uint16]) -> list[NDArray[np.uint16]]:
+    def split(self, words: Words) -> list[Words]:
         """Cut the rows into batches of the size that runs fastest."""
-        return np.array_split(codes, max(1, ceil(len(codes) / self._members.batch_rows(self._runs))))
+        return np.array_split(words, max(1, ceil(len(words) / self._members.batch_rows(self._runs))))
 
-    def running_scores(self, codes: NDArray[np.uint16], ticks: Sequence[int] = ()) -> Iterator[NDArray[np.int32]]:
+    def running_scores(self, words: Words, ticks: Sequence[int] = ()) -> Iterator[NDArray[np.int32]]:
         """Yield the scores after each of these numbers of ticks, or after every tick.
 
         Each has the shape (passes, members, outputs, rows).
         """
         sizes, ticks = self.ensemble.scores, ticks or range(1, self.ensemble.length + 1)
         starts = np.array(sizes.starts, np.int32)[:, None]
-        running = self._members.running_scores(codes, self._runs, ticks, self._faults.disturb)
+        running = self._members.running_scores(words, self._runs, ticks, self._faults.disturb)
         for done, counted in zip(ticks, running, strict=True):
-            scores = counted.reshape(sizes.passes, sizes.members, sizes.outputs, len(codes)) + starts
+            scores = counted.reshape(sizes.passes, sizes.members, sizes.outputs, len(words)) + starts
             for member, output in self._faults.stuck.items():
                 scores[:, member] = starts
                 scores[:, member, output] += done * sizes.top_count
@@ -80,34 +81,34 @@ class Model:
         ticks_by_row = np.broadcast_to(ticks, (scores.shape[0], scores.shape[3])).T.astype(np.int64)
         return self.voter.decide(by_row, ticks_by_row)
 
-    def _answer_batch(self, codes: NDArray[np.uint16]) -> Answers:
+    def _answer_batch(self, words: Words) -> Answers:
         stop, length = self.ensemble.early_stop, self.ensemble.length
         if stop is None:
-            return self.decide(next(self.running_scores(codes, [length])), length)
-        ticks = np.full((self.ensemble.passes, len(codes)), length)
+            return self.decide(next(self.running_scores(words, [length])), length)
+        ticks = np.full((self.ensemble.passes, len(words)), length)
         final = np.zeros((), np.int32)
-        for done, scores in enumerate(self.running_scores(codes), start=1):
+        for done, scores in enumerate(self.running_scores(words), start=1):
             ticks = np.where(lead(scores) >= stop.lead, np.minimum(ticks, done + stop.lag), ticks)
             final = np.where((ticks == done)[:, None, None], scores, final)
             if done >= ticks.max(initial=0):
                 break
         return self.decide(final, ticks)
 
-    def batches(self, codes: NDArray[np.uint16]) -> Iterator[Answers]:
+    def batches(self, words: Words) -> Iterator[Answers]:
         """Yield the answers a batch at a time, on every processor, in memory that does not grow with the rows."""
-        batches = self.split(codes)
+        batches = self.split(words)
         # A disturbance draws random numbers, so its batches must run in order.
         threads = 1 if self._faults.disturb else os.cpu_count() or 1
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(batches), threads):
                 yield from pool.map(self._answer_batch, batches[start : start + threads])
 
-    def answer(self, codes: NDArray[np.uint16]) -> Answers:
+    def answer(self, words: Words) -> Answers:
         """Return the answers to all the rows."""
-        return join(list(self.batches(codes)))
+        return join(list(self.batches(words)))
 
-    def answer_exactly(self, codes: NDArray[np.uint16]) -> Answers:
+    def answer_exactly(self, words: Words) -> Answers:
         """Answer as one full pass of the same weights would in exact arithmetic. These scores are not whole."""
         length = self.ensemble.length
-        scores: NDArray[Any] = self._members.exact_rates(codes)[:, None] * length + self.ensemble.scores.starts
-        return self.voter.decide(scores, np.full((len(codes), 1), length))
+        scores: NDArray[Any] = self._members.exact_rates(words)[:, None] * length + self.ensemble.scores.starts
+        return self.voter.decide(scores, np.full((len(words), 1), length))

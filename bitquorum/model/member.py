@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.member import Member
+from bitquorum.circuit.words import Codes
 from bitquorum.model import source
 
 Disturbance = Callable[[NDArray[np.int8]], NDArray[np.int8]]
@@ -44,7 +45,7 @@ class Members(ABC):
 
     @abstractmethod
     def running_scores(
-        self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
+        self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
         """Yield the scores after each of these ascending numbers of ticks, with shape (runs, outputs, rows).
 
@@ -52,18 +53,18 @@ class Members(ABC):
         """
 
     @abstractmethod
-    def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         """Return the scores per tick in exact arithmetic, with shape (rows, members, outputs)."""
 
     @abstractmethod
     def connections(self, member: int) -> list[NDArray[np.float64]]:
         """Say how strongly each layer of one member reads the streams before it, with shape (neurons, streams)."""
 
-    def covering_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
+    def covering_rows(self, codes: Codes, runs: Runs) -> NDArray[np.intp]:
         """Pick rows whose scores depend, between them, on every constant. None is needed if any row would do."""
         return np.zeros(0, np.intp)
 
-    def scores(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.int32]:
+    def scores(self, codes: Codes, runs: Runs) -> NDArray[np.int32]:
         """Return the counts summed over all ticks, with shape (rows, runs, outputs)."""
         step, length = self.batch_rows(runs), runs.draws.shape[2]
         batches = (codes[start : start + step] for start in range(0, len(codes), step))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.words import Words
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 
@@ -22,8 +23,8 @@ class Streams:
     """What each output counts. Its score is the sum of these, and its head start if it has one."""
 
 
-def member_streams(ensemble: Ensemble, member: int, codes: NDArray[np.uint16]) -> Streams:
-    """Run one member on one row of codes."""
+def member_streams(ensemble: Ensemble, member: int, words: Words) -> Streams:
+    """Run one member on one row of words."""
     alone, seen = ensemble.members[member : member + 1], []
 
     def record(bits: NDArray[np.int8]) -> NDArray[np.int8]:
@@ -31,7 +32,7 @@ def member_streams(ensemble: Ensemble, member: int, codes: NDArray[np.uint16]) -
         return bits
 
     runs, ticks = Runs.of(alone, 1, ensemble.length), range(1, ensemble.length + 1)
-    scores = [each.flatten() for each in model_of(alone).running_scores(codes[None], runs, ticks, record)]
+    scores = [each.flatten() for each in model_of(alone).running_scores(words[None], runs, ticks, record)]
     groups = len(seen) // ensemble.length
     inputs, *layers = (np.transpose(seen[group::groups]) for group in range(groups))
     return Streams(inputs, tuple(layers), np.asarray(np.diff(np.transpose(scores), prepend=0), np.int64))

@@ -59,18 +59,18 @@ def _path(timing: Timing, family: Family) -> pd.DataFrame:
 def write_page(build: Build) -> None:
     """Write `report.html` for the build's current results."""
     report, trained, kept = build.report, build.trained, build.held_out
-    count = affordable_rows(trained, len(kept.codes)) if report.quality else 0
-    codes, targets, confusion = kept.codes[:count], kept.targets[:count], None
+    count = affordable_rows(trained, len(kept.words)) if report.quality else 0
+    words, targets, confusion = kept.words[:count], kept.targets[:count], None
     images = {"weights": learned_weights(trained)} if trained.ensemble.learns else {}
     if quality := report.quality:
-        images["ticks"] = plots.by_ticks(by_ticks(trained, codes, targets), trained.task.metric)
+        images["ticks"] = plots.by_ticks(by_ticks(trained, words, targets), trained.task.metric)
         images["members"] = plots.by_member(quality.members, quality.value, quality.ideal, trained.task.metric)
     if report.accuracy:
-        answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(codes)])
+        answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(words)])
         classes = range(trained.task.outputs)
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
     if report.error and any(each.is_number for each in trained.encoding.inputs):
-        images["bands"] = band_plots.bands(bands(trained, codes, targets, None))
+        images["bands"] = band_plots.bands(bands(trained, words, targets, None))
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")
     if report.power:

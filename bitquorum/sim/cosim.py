@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.circuit.words import Word
+from bitquorum.circuit.words import Word, Words
 from bitquorum.errors import CheckError
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
@@ -35,9 +35,9 @@ class Outcome:
     """A short script that leads up to the first of them, or else the first two rows. A waveform of it stays small."""
 
 
-def hex_rows(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
-    """Write the word of each row of codes in hexadecimal, as a script takes it."""
-    return [row[::-1].hex() for row in ensemble.pack_rows(codes)]
+def hex_rows(ensemble: Ensemble, words: Words) -> list[str]:
+    """Pack each row of words, and write it in hexadecimal, as a script takes it."""
+    return [row[::-1].hex() for row in ensemble.pack_rows(words)]
 
 
 def _differences(word: Word, expected: bytes, seen: str) -> list[str]:
@@ -83,9 +83,9 @@ def exchange(simulation: Simulation, ensemble: Ensemble, rows: Sequence[bytes]) 
     return [int(each, 16).to_bytes(ensemble.answer_word.size, "little") for each in seen.answers]
 
 
-def answer(simulation: Simulation, ensemble: Ensemble, codes: NDArray[np.uint16]) -> Answers:
+def answer(simulation: Simulation, ensemble: Ensemble, words: Words) -> Answers:
     """Return what the simulated core answers, as `Model.answer` gives it."""
-    return ensemble.unpack_answers(exchange(simulation, ensemble, ensemble.pack_rows(codes)))
+    return ensemble.unpack_answers(exchange(simulation, ensemble, ensemble.pack_rows(words)))
 
 
 def _episodes(
@@ -136,23 +136,23 @@ def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Se
 def check(
     simulation: Simulation,
     ensemble: Ensemble,
-    codes: NDArray[np.uint16],
+    words: Words,
     samples: int,
     has_probe: bool = True,
     weights: bytes = b"",
 ) -> Outcome:
-    """Run the first `samples` of the held-out `codes`, made up with blends if they are too few, and the corner rows.
+    """Run the first `samples` of the held-out `words`, made up with blends if they are too few, and the corner rows.
 
     Scores that are not in the answers are compared inside the core, if it `has_probe`. A netlist has none.
     Any `weights` are loaded first.
     """
     model, clocks, word, rng = Model(ensemble), Clocks.of(ensemble), ensemble.answer_word, np.random.default_rng(0)
     groups = {
-        "held-out row": codes[:samples],
-        "blended row": stimulus.blended_rows(ensemble, codes, max(0, samples - len(codes)), rng),
+        "held-out row": words[:samples],
+        "blended row": stimulus.blended_rows(ensemble, words, max(0, samples - len(words)), rng),
         "extreme row": stimulus.extreme_rows(ensemble),
-        "tied row": stimulus.tied_rows(model, codes, 1 if samples < 32 else 4, rng),
-        "covering row": stimulus.covering_rows(ensemble, codes, samples if samples < 32 else 4096, rng),
+        "tied row": stimulus.tied_rows(model, words, 1 if samples < 32 else 4, rng),
+        "covering row": stimulus.covering_rows(ensemble, words, samples if samples < 32 else 4096, rng),
     }
     names = [f"{kind} {k}" for kind, group in groups.items() for k in range(len(group))]
     rows = np.concatenate(list(groups.values()))

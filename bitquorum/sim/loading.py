@@ -1,11 +1,11 @@
 """Checks that a reloadable core takes good weights, turns others away, and never answers from a mix."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
 from bitquorum.circuit.voter import Vote
 from bitquorum.circuit.weights import weights_file
+from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import cosim, stimulus
 from bitquorum.sim.runner import Simulation
@@ -38,19 +38,19 @@ def _flipped(data: bytes, at: int) -> Packet:
     return Packet(data=(data[:at] + bytes([data[at] ^ 16]) + data[at + 1 :]).hex())
 
 
-def _mixed_answers(old: Ensemble, new: Ensemble, codes: NDArray[np.uint16], seen: Seen) -> list[str]:
+def _mixed_answers(old: Ensemble, new: Ensemble, words: Words, seen: Seen) -> list[str]:
     """A row that was accepted before a load ended must get the old answer, and any later one the new."""
-    before, after = (each.pack_answers(Model(each).answer(codes)) for each in (old, new))
+    before, after = (each.pack_answers(Model(each).answer(words)) for each in (old, new))
     expected = [after[k] if clock > Held.of(seen.held).since else before[k] for k, clock in enumerate(seen.accepted)]
     return list(cosim.wrong_answers(old.answer_word, expected, seen.answers, "during a load"))
 
 
-def check_loads(simulation: Simulation, old: Ensemble, new: Ensemble, codes: NDArray[np.uint16]) -> list[str]:
+def check_loads(simulation: Simulation, old: Ensemble, new: Ensemble, words: Words) -> list[str]:
     """Send good and bad loads to a core that starts as `old`. Return a line for each rule that it breaks."""
     good, quiet = weights_file(new), cosim.back_to_back("", [])
     whole, cut = Packet(data=good.hex()), Packet(data=good[: FINGERPRINT_BYTES + len(good) // 2].hex(), ends=False)
     count = max(4, _ROWS_DURING_A_LOAD // old.length)
-    rows = stimulus.blended_rows(old, codes, count, np.random.default_rng(0))
+    rows = stimulus.blended_rows(old, words, count, np.random.default_rng(0))
     flowing = cosim.back_to_back("", cosim.hex_rows(old, rows))
     steps: list[tuple[str, Episode, tuple[Packet, ...], Ensemble | None]] = [
         ("another circuit's weights", quiet, (_flipped(good, FINGERPRINT_BYTES - 1),), old),

@@ -9,6 +9,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking import memory
+from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import stimulus
@@ -35,12 +36,12 @@ def _vectors(
 ) -> list[Vector]:
     """Join rows to their answers, which also hold any parts of the memory that the rows `read`."""
     if read is None:
-        words = ensemble.pack_answers(answers)
+        packed = ensemble.pack_answers(answers)
     else:
-        words = ensemble.answer_word.pack(answers.by_name() | {"memory": read})
+        packed = ensemble.answer_word.pack(answers.by_name() | {"memory": read})
     probe = ensemble.probe_word
     probed = [probe.pack({"score": scores}) for scores in answers.score]
-    return [Vector(*each) for each in zip(rows, words, probed, strict=True)]
+    return [Vector(*each) for each in zip(rows, packed, probed, strict=True)]
 
 
 def _reads(ensemble: Ensemble, contents: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -52,25 +53,25 @@ def _reads(ensemble: Ensemble, contents: NDArray[np.int64]) -> NDArray[np.intp]:
     return np.append(np.arange(neurons) * ones.shape[1] + ones.argmax(axis=1), len(contents) - 1)
 
 
-def _learning_and_reading(ensemble: Ensemble, codes: NDArray[np.uint16]) -> list[Vector]:
+def _learning_and_reading(ensemble: Ensemble, words: Words) -> list[Vector]:
     """Have spiking neurons learn the rows, and then read their memory. A neuron that never wins shows only there."""
-    answers, after = answer_and_learn(ensemble, codes)
+    answers, after = answer_and_learn(ensemble, words)
     requests, contents = memory.requests(after), memory.contents(after)
     reads = _reads(after, contents)
     blank = Model(after).answer(np.zeros((len(reads), after.inputs), np.uint16))
     return [
-        *_vectors(ensemble, ensemble.pack_rows(codes, learn=1), answers),
+        *_vectors(ensemble, ensemble.pack_rows(words, learn=1), answers),
         *_vectors(after, [requests[k] for k in reads], blank, contents[reads]),
     ]
 
 
-def vectors(ensemble: Ensemble, held_out: NDArray[np.uint16]) -> list[Vector]:
+def vectors(ensemble: Ensemble, held_out: Words) -> list[Vector]:
     """Return a few held-out rows, made up with blends if they are too few, and then rows that show what those miss."""
     model, rng = Model(ensemble), np.random.default_rng(0)
     usual = np.concatenate([held_out, stimulus.blended_rows(ensemble, held_out, _USUAL_ROWS, rng)])[:_USUAL_ROWS]
     searched = max(_LEAST_SEARCHED_ROWS, _SEARCHED_TICKS // ensemble.length)
     tied = stimulus.tied_rows(model, held_out, 1, rng)
     covering = stimulus.covering_rows(ensemble, held_out, searched, rng)
-    codes = np.concatenate([usual, stimulus.extreme_rows(ensemble), tied, covering])
-    answered = _vectors(ensemble, ensemble.pack_rows(codes), model.answer(codes))
+    words = np.concatenate([usual, stimulus.extreme_rows(ensemble), tied, covering])
+    answered = _vectors(ensemble, ensemble.pack_rows(words), model.answer(words))
     return answered + _learning_and_reading(ensemble, usual[:_LEARNED_ROWS]) if ensemble.learns else answered

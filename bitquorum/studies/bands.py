@@ -10,6 +10,7 @@ from bitquorum.circuit.answers import ValueAnswers
 from bitquorum.circuit.schema import Schema, decode
 from bitquorum.circuit.task import Classification
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
@@ -65,10 +66,8 @@ def _input(schema: Schema, along: str | None) -> int:
     return matches[0]
 
 
-def bands(
-    trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], along: str | None, target: str | None = None
-) -> Bands:
-    """Sweep one input over all its codes. `codes` and `targets` are rows to draw beside the curves.
+def bands(trained: Trained, words: Words, targets: NDArray[Any], along: str | None, target: str | None = None) -> Bands:
+    """Sweep one input over all its words. `words` and `targets` are rows to draw beside the curves.
 
     Of several targets, the one that `target` names is shown, or else the first.
     """
@@ -81,7 +80,7 @@ def bands(
     task = trained.task.each[number]
     k, top = _input(schema, along), 2**schema.bits - 1
     steps = np.unique(np.linspace(0, top, _POINTS).round())
-    middle = np.quantile(codes, 0.5, axis=0, method="lower") if len(codes) else np.full(len(schema.inputs), top // 2)
+    middle = np.quantile(words, 0.5, axis=0, method="lower") if len(words) else np.full(len(schema.inputs), top // 2)
     swept = np.tile(middle, (len(steps), 1)).astype(np.uint16)
     swept[:, k] = steps
     answers, values = ValueAnswers.of(Model(trained.ensemble).answer(swept)), decode(swept, schema)
@@ -111,6 +110,6 @@ def bands(
         x=x.tolist(),
         curves={name: curve.tolist() for name, curve in curves.items() if not np.isnan(curve).any()},
         members=task.value(answers.score.mean(axis=1)).T.tolist(),
-        data_x=decode(codes, schema)[:, k].tolist(),
+        data_x=decode(words, schema)[:, k].tolist(),
         data_y=targets.tolist(),
     )

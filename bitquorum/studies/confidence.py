@@ -92,7 +92,7 @@ def _doubts_without(trained: Trained, label: int, rows: Rows, testing: Rows) -> 
     renumbered = replace(rows, targets=np.where(rows.targets > label, rows.targets - 1, rows.targets))
     design = design_file.changed(trained.design, {"train.steps": min(trained.design.train.steps, _RETRAINING_STEPS)})
     ensemble = fit(design, schema, renumbered.take((rows.targets != label) & (rows.targets >= 0))).trained.ensemble
-    return _doubts(ClassAnswers.of(Model(ensemble).answer(testing.codes)))
+    return _doubts(ClassAnswers.of(Model(ensemble).answer(testing.words)))
 
 
 def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confidence:
@@ -100,7 +100,7 @@ def confidence(trained: Trained, held_out: Rows, training: Rows | None) -> Confi
     if not isinstance(trained.task, Classification):
         raise InputError("`study confidence` is for classes. For a regression, use `study bands`")
     rows = held_out.take(slice(affordable_rows(trained, len(held_out))))
-    answers = ClassAnswers.of(Model(trained.ensemble).answer(rows.codes))
+    answers = ClassAnswers.of(Model(trained.ensemble).answer(rows.words))
     wrong, doubts, votes = answers.class_ != rows.targets, _doubts(answers), trained.ensemble.votes
 
     learning, testing = (training, rows) if training else (rows.take(slice(0, None, 2)), rows.take(slice(1, None, 2)))

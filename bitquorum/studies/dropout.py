@@ -12,6 +12,7 @@ from bitquorum import progress
 from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.source import Dropout
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.source import masks
@@ -100,13 +101,13 @@ class DropoutStudy(Study):
         ]
 
 
-def _network(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> tuple[Passes, ...]:
+def _network(trained: Trained, words: Words, targets: NDArray[Any]) -> tuple[Passes, ...]:
     """Run more passes than the build has. The first ones are the build's own."""
     most, length = max(8, limits.PASSES // len(trained.ensemble.members)), trained.ensemble.length
     model = Model(trained.ensemble.replaced(passes=most, early_stop=None))
-    rows = affordable_rows(trained, len(codes), ceil(most / trained.ensemble.passes))
+    rows = affordable_rows(trained, len(words), ceil(most / trained.ensemble.passes))
     with progress.task(f"Running {most} passes"):
-        batches = [next(model.running_scores(batch, [length])) for batch in model.split(codes[:rows])]
+        batches = [next(model.running_scores(batch, [length])) for batch in model.split(words[:rows])]
         scores = np.concatenate(batches, axis=3)
     points = []
     for passes in (2**k for k in range(most.bit_length() - 1)):
@@ -123,7 +124,7 @@ def dropout(
     epsilon: float,
     delta: float,
     trials: int,
-    build: tuple[Trained, NDArray[np.uint16], NDArray[Any]] | None = None,
+    build: tuple[Trained, Words, NDArray[Any]] | None = None,
 ) -> DropoutStudy:
     """Mask `values` pass after pass with the hardware's generator, from a new seed in each trial."""
     if not 0 < rate < 1 or not 0 < len(values) <= limits.NEURONS:

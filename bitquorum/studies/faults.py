@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bitquorum import progress
 from bitquorum.circuit.answers import Answers, ClassAnswers
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Faults, Model
 from bitquorum.model.member import Disturbance
@@ -81,25 +82,23 @@ def _kept(trials: Sequence[Answers], stuck: Sequence[Sequence[int]]) -> float | 
     return float(np.mean(kept)) if kept else None
 
 
-def faults(
-    trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any], rates: Sequence[float] = RATES
-) -> FaultStudy:
+def faults(trained: Trained, words: Words, targets: NDArray[Any], rates: Sequence[float] = RATES) -> FaultStudy:
     """Run held-out rows at each rate of flips, and with up to a majority of the members stuck."""
     if not all(0 <= rate <= 1 for rate in rates):
         raise InputError("a rate of flips is between 0 and 1")
-    ensemble, rng, rows = trained.ensemble, np.random.default_rng(0), affordable_rows(trained, len(codes))
-    codes, targets, members = codes[:rows], targets[:rows], len(ensemble.members)
+    ensemble, rng, rows = trained.ensemble, np.random.default_rng(0), affordable_rows(trained, len(words))
+    words, targets, members = words[:rows], targets[:rows], len(ensemble.members)
     counts = np.unique(np.linspace(0, min(members, members // 2 + 1), 5).round().astype(int)).tolist()
     flips, stuck = [], []
     with progress.task("Running with faults", len(rates) + 1 + len(counts)) as advance:
         for rate in sorted({0, *rates}):
-            answers = Model(ensemble, Faults(flipping(rate, rng))).answer(codes)
+            answers = Model(ensemble, Faults(flipping(rate, rng))).answer(words)
             flips.append(Flips(rate=rate, **_qualities(trained, [answers], targets)))
             advance()
         for count in counts:
             chosen = [rng.permutation(members)[:count].tolist() for _ in range(_TRIALS if count else 1)]
             broken = [Faults(stuck=dict.fromkeys(each, int(rng.integers(ensemble.outputs)))) for each in chosen]
-            trials = [Model(ensemble, each).answer(codes) for each in broken]
+            trials = [Model(ensemble, each).answer(words) for each in broken]
             stuck.append(Stuck(stuck_members=count, kept=_kept(trials, chosen), **_qualities(trained, trials, targets)))
             advance()
     return FaultStudy(metric=trained.task.metric, rows=rows, flipped_bits=tuple(flips), stuck=tuple(stuck))

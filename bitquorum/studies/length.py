@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.data.dataset import Dataset
 from bitquorum.fpga.estimate import estimate
 from bitquorum.model.ensemble import Model
@@ -19,19 +20,19 @@ from bitquorum.train import plan
 from bitquorum.train.fit import SharedWeights, fit
 
 
-def by_ticks(trained: Trained, codes: NDArray[np.uint16], targets: NDArray[Any]) -> dict[int, float]:
+def by_ticks(trained: Trained, words: Words, targets: NDArray[Any]) -> dict[int, float]:
     """Return the accuracy or RMSE if every pass were cut at each power of two, and at the full length."""
     model, length, sums, start = Model(trained.ensemble), trained.ensemble.length, defaultdict[int, float](float), 0
     starts = np.array(trained.ensemble.scores.starts, np.int32)[:, None]
     cuts = sorted({length, *(1 << power for power in range(length.bit_length()))})
-    for batch in model.split(codes):
+    for batch in model.split(words):
         wanted = targets[start : start + len(batch)]
         start += len(batch)
         for ticks, scores in zip(cuts, model.running_scores(batch, cuts), strict=True):
             # A task reads scores as counts over the full length.
             answers = model.decide(starts + (scores - starts) * length // ticks, length)
             sums[ticks] += trained.task.outcomes(answers, wanted).sum()
-    return {ticks: trained.task.quality(total / len(codes)) for ticks, total in sums.items()}
+    return {ticks: trained.task.quality(total / len(words)) for ticks, total in sums.items()}
 
 
 Way = Literal["one run", "members", "passes"]
@@ -80,7 +81,7 @@ def length(design: Design, dataset: Dataset) -> Length:
         each = design_file.adapted(base, changes | ({"ensemble.bootstrap": 0} if members == 1 else {}))
         trained = fit(each, dataset.schema, dataset.train, weights).trained
         ensemble, task = trained.ensemble, trained.task
-        outcomes = task.outcomes(Model(ensemble).answer(dataset.test.codes), targets)
+        outcomes = task.outcomes(Model(ensemble).answer(dataset.test.words), targets)
         low, high = task.interval(outcomes)
         points.append(
             Spending(

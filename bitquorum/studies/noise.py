@@ -10,6 +10,7 @@ from bitquorum import progress
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Codes
 from bitquorum.errors import InputError
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
@@ -93,7 +94,7 @@ def _sharing(members: Sequence[Member]) -> NDArray[np.intp]:
 class _Trials:
     """Runs the members with fresh seeds. Dropout masks stay as built, so that only stream noise varies."""
 
-    def __init__(self, members: Sequence[Member], codes: NDArray[np.uint16], count: int) -> None:
+    def __init__(self, members: Sequence[Member], codes: Codes, count: int) -> None:
         self._members, self._model, self._codes, self._count = members, model_of(members), codes, count
         self._rng = np.random.default_rng(0)
 
@@ -127,7 +128,7 @@ def _ratio(rates: NDArray[np.float64], axis: int) -> float:
     return _variance(rates) / together if together else 1.0
 
 
-def noise(trained: Trained, codes: NDArray[np.uint16]) -> Noise:
+def noise(trained: Trained, codes: Codes) -> Noise:
     """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
     if not trained.ensemble.is_random:

@@ -49,8 +49,8 @@ def lesson_from(
     if member_targets is not None:
         by_teacher = objective.wanted.reshape(len(member_targets), len(rows), -1)
         objective = replace(objective, wanted=by_teacher[np.arange(design.ensemble.members) % len(member_targets)])
-    objective = replace(objective, strays=task.strays(design, rows.codes))
-    return Lesson(rows.codes, objective, draw_rows(design, task.row_weights(design, schema, rows)))
+    objective = replace(objective, strays=task.strays(design, rows.words))
+    return Lesson(rows.words, objective, draw_rows(design, task.row_weights(design, schema, rows)))
 
 
 def from_rows(

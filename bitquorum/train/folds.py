@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.task import Units
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
@@ -40,7 +41,7 @@ def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
     return np.argsort(order)[groups] % FOLDS
 
 
-def _rates(design: ResolvedDesign, members: Sequence[Member], codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+def _rates(design: ResolvedDesign, members: Sequence[Member], codes: Codes) -> NDArray[np.float64]:
     """Return the scores per tick that these members are judged by, with shape (rows, members, outputs).
 
     Members that learned on their own streams give their real counts. The others have yet to get their streams, which
@@ -65,11 +66,11 @@ def unseen_scores(
         ensemble=design.ensemble.replaced(members=FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
     )
     is_seen = folds != np.arange(FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
-    lesson = Lesson(rows.codes, objective, draw_rows(short, weights * is_seen))
+    lesson = Lesson(rows.words, objective, draw_rows(short, weights * is_seen))
     learned = KINDS[design.network.neuron].learn(short, lesson, title)
     members = learned.members(short, np.random.default_rng(0))
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
     for fold in range(FOLDS):
         pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
-        scores[folds == fold] = _rates(short, pair, rows.codes[folds == fold])
+        scores[folds == fold] = _rates(short, pair, rows.words[folds == fold])
     return scores, learned.units

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.task import Units
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings import design_file
@@ -25,7 +26,7 @@ Changes = dict[str, Any]
 class Lesson:
     """What the members learn from."""
 
-    codes: NDArray[np.uint16]
+    codes: Codes
     objective: Objective
     draws: NDArray[np.intp]
     """The numbers of the rows that each member samples from, as (members, draws). A row may be named many times."""

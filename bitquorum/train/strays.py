@@ -10,6 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.words import Codes
+
 _ROWS, _PER_BATCH = 2000, 2
 _NEAREST = 0.04
 """No stray row is nearer to a real one than this share of an input's codes."""
@@ -24,7 +26,7 @@ class Strays:
     densities: NDArray[np.float32]
 
     @classmethod
-    def around(cls, codes: NDArray[np.uint16], bits: int, rng: np.random.Generator) -> Self | None:
+    def around(cls, codes: Codes, bits: int, rng: np.random.Generator) -> Self | None:
         """Move one input of real rows at random, and keep those that land far from all. There may be no such place."""
         from sklearn.neighbors import NearestNeighbors
 

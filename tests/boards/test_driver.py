@@ -176,7 +176,7 @@ def test_predict_gives_the_models_csv_through_pyserial_and_on_the_virtual_board(
 
 
 def test_check_names_the_first_wrong_row(build, wine_csv):
-    codes = read_rows(wine_csv, build.trained.encoding, build.design.data).codes
+    codes = read_rows(wine_csv, build.trained.encoding, build.design.data).words
     model = Model(build.trained.ensemble)
     batches = [model.answer(codes[:100]), model.answer(codes[100:])]
     batches[1].score[4, 0, 1, 2] ^= 1

@@ -32,7 +32,7 @@ def test_a_skewed_positive_target_is_learned_on_a_log_scale(cost_model):
 
 def test_core_json_gives_a_log_scale_under_names_of_its_own(cost_model):
     x, described = costs(20, 2)[0].clip(-2, 2), describe(cost_model.trained_)
-    answers = Model(cost_model.trained_.ensemble).answer(cost_model._rows(x).codes)
+    answers = Model(cost_model.trained_.ensemble).answer(cost_model._rows(x).words)
     field, band = described["outputs"]["median"], described["band"]
     assert not {"scale", "offset"} & field.keys()
     median = field["log_offset"] + field["log_scale"] * answers.median
@@ -63,7 +63,7 @@ def widening(seed):
     model = EnsembleRegressor(**QUICK).fit(x[:, None], 2 * x + rng.normal(0, 0.3, 500))
 
     def width(*values):
-        codes = model._rows(np.array(values)[:, None]).codes
+        codes = model._rows(np.array(values)[:, None]).words
         shown = model.trained_.task.columns(Model(model.trained_.ensemble).answer(codes))
         return shown["high"] - shown["low"]
 

@@ -25,7 +25,7 @@ def rare_csv(tmp_path_factory):
 
 def caught(build):
     rows = build.held_out
-    return np.mean(Model(build.trained.ensemble).answer(rows.codes).class_[rows.targets == 0] == 0)
+    return np.mean(Model(build.trained.ensemble).answer(rows.words).class_[rows.targets == 0] == 0)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.6, 0.9])

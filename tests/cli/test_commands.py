@@ -119,7 +119,7 @@ def test_core_json_is_enough_to_drive_the_simulated_core(cli, build, wine_csv, t
     assert predicted.prediction.nunique() == 3
     assert [core["labels"][k] for k in field("class")] == predicted.prediction.tolist()
     assert [votes / core["members"] for votes in field("votes")] == predicted.agreement.tolist()
-    codes = read_rows(tmp_path / "rows.csv", build.trained.encoding, build.design.data).codes
+    codes = read_rows(tmp_path / "rows.csv", build.trained.encoding, build.design.data).words
     assert field("score_m1_c2") == Model(build.trained.ensemble).answer(codes).score[:, 0, 1, 2].tolist()
     assert set(np.subtract(seen.offered, seen.accepted)) == {core["clocks"]["max_latency"]}
     assert f"output [{core['output_bits'] - 1}:0] m_axis_tdata" in (build.path / "core.v").read_text()

@@ -20,7 +20,7 @@ def noise(*shape):
 
 def test_digits_keep_their_central_pixels_and_a_quarter_of_each_class():
     digits = load_dataset(DataSettings(builtin="digits", features=50), 0)
-    assert digits.train.codes.shape == (1348, 50)
+    assert digits.train.words.shape == (1348, 50)
     assert {f"pixel_{row}_{column}" for row in range(8) for column in range(2, 6)} <= set(digits.reading.used)
     held = np.bincount(digits.test.targets)
     assert np.abs(held - (held + np.bincount(digits.train.targets)) / 4).max() <= 1
@@ -100,7 +100,7 @@ def test_ranges_come_from_the_training_rows_alone():
 @pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e12, 0), (1, 1e12)])
 def test_codes_do_not_depend_on_units(scale, offset):
     x = np.random.default_rng(0).permutation(64)
-    assert fit(x * scale + offset, plain=True).train.codes[:, 0].tolist() == x.tolist()
+    assert fit(x * scale + offset, plain=True).train.words[:, 0].tolist() == x.tolist()
 
 
 def test_headroom_widens_numbers_but_not_categories():
@@ -163,7 +163,7 @@ def test_a_number_can_be_declared_missing():
 
 def test_plain_accepts_two_rows():
     dataset = fit([1.0, 2.0], plain=True)
-    assert (dataset.train.codes.tolist(), dataset.test.codes.shape) == ([[0], [63]], (0, 1))
+    assert (dataset.train.words.tolist(), dataset.test.words.shape) == ([[0], [63]], (0, 1))
 
 
 def test_a_target_is_given_by_number_where_there_is_no_header(rows, write, load):

@@ -53,7 +53,7 @@ def test_missing_cells_take_the_training_fill(predict):
 
 def test_clipped_inputs_and_new_categories_are_flagged(predict):
     rows = predict("9,-2,Oslo\n2,-2,Paris\n2,-2,Oslo\n")
-    assert rows.codes.tolist() == [[3, 1, 3, 0], [1, 1, 0, 0], [1, 1, 3, 0]]
+    assert rows.words.tolist() == [[3, 1, 3, 0], [1, 1, 0, 0], [1, 1, 3, 0]]
     assert rows.out_of_range.tolist() == [True, True, False]
     assert rows.values[0, 0] == 9
 
@@ -109,9 +109,9 @@ def test_a_data_frame_is_matched_by_name():
 
 def test_codes_round_half_up_and_decode_to_the_nearest_value():
     rows = encode([[-2.51], [-2.5], [-1.5], [0.49], [0.5], [np.nan]], SINGLE)
-    assert rows.codes[:, 0].tolist() == [0, 1, 2, 3, 3, 2]
+    assert rows.words[:, 0].tolist() == [0, 1, 2, 3, 3, 2]
     assert rows.out_of_range.tolist() == [False, False, False, False, True, False]
-    assert decode(rows.take([0, 1, 4]).codes, SINGLE)[:, 0].tolist() == [-3, -2, 0]
+    assert decode(rows.take([0, 1, 4]).words, SINGLE)[:, 0].tolist() == [-3, -2, 0]
     assert len(rows.take([])) == 0
 
 

@@ -41,7 +41,7 @@ def test_a_text_file_gives_a_build_from_typed_rows_the_categories_that_it_knows(
     frame.to_csv(path := tmp_path / "t.csv", index=False)
     schema = dataset_of(frame).schema
     from_text, typed = read_rows(path, schema, DataSettings()), encode_table(table_from_arrays(frame), schema)
-    assert np.array_equal(from_text.codes, typed.codes)
+    assert np.array_equal(from_text.words, typed.words)
     assert np.array(schema.labels)[from_text.targets].tolist() == frame.label.tolist()
 
 

@@ -47,7 +47,7 @@ class Firmware:
 
     def host(self, values):
         rows = encode(values, self.trained.encoding)
-        words = [int.from_bytes(each, "little") for each in self.trained.ensemble.pack_rows(rows.codes)]
+        words = [int.from_bytes(each, "little") for each in self.trained.ensemble.pack_rows(rows.words)]
         return list(zip(words, rows.out_of_range.tolist(), rows.unfamiliar.tolist(), strict=True))
 
     def words(self, answers):

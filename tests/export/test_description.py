@@ -31,7 +31,7 @@ def test_core_json_gives_the_hosts_codes_and_flags(mixed):
     rows = encode(values, mixed.trained.encoding)
     for index, row in enumerate(values):
         pairs = list(zip(core["inputs"], row, strict=True))
-        assert [sum(edge <= x for edge in each["edges"]) for each, x in pairs] == rows.codes[index].tolist()
+        assert [sum(edge <= x for edge in each["edges"]) for each, x in pairs] == rows.words[index].tolist()
         assert (
             any(not each["unclipped"][0] <= x <= each["unclipped"][1] for each, x in pairs) == rows.out_of_range[index]
         )
@@ -48,7 +48,7 @@ def test_the_datasheet_names_each_inputs_scaling(mixed):
 
 
 def test_study_bands_finds_the_training_range_of_an_input_by_quantile(mixed):
-    study = bands(mixed.trained, mixed.held_out.codes, mixed.held_out.targets, "skewed")
+    study = bands(mixed.trained, mixed.held_out.words, mixed.held_out.targets, "skewed")
     extent = mixed.trained.encoding.familiar.extents[0]
     assert study.trained_range == pytest.approx((extent.least, extent.greatest))
     assert [each.region for each in study.widths] == ["interpolation", "extrapolation"]

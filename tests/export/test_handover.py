@@ -86,7 +86,7 @@ CONSTANTS = {
 @pytest.mark.parametrize("name", CONSTANTS)
 def test_the_plain_bench_fails_once_a_table_or_a_neuron_is_zeroed(name, has_held_out_rows, tmp_path):
     build = Build.open(STORED / "format-2" / name)
-    core, codes = (build.path / "core.v").read_text(), build.held_out.codes
+    core, codes = (build.path / "core.v").read_text(), build.held_out.words
     for file, text in plain_bench(build.trained, codes if has_held_out_rows else codes[:0]).items():
         (tmp_path / file).write_text(text)
     env = simulator("icarus").env(os.environ)

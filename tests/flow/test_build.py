@@ -126,4 +126,4 @@ def test_the_same_rows_split_anew_are_trained_again(tmp_path):
         build = trained_build(
             tmp_path / "rows.csv", tmp_path / "out", SMALL | {"data.test": str(tmp_path / "test.csv")}
         )
-        assert build.report.data.held_out_rows == len(build.held_out.codes) == 120 - cut
+        assert build.report.data.held_out_rows == len(build.held_out.words) == 120 - cut

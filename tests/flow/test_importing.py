@@ -188,4 +188,4 @@ def test_rows_that_set_an_early_stop_are_not_held_out_rows_too(files, cli):
     folder, data, _ = files
     small = ["--set", "network.hidden=[16]", "--set", "ensemble.members=1", "--set", "stream.early_stop=0.05"]
     report = json.loads(cli("import", folder / "a.onnx", *data, *small, *QUICK)[1])
-    assert report["data"]["held_out_rows"] == len(Build.open(Path("build/a")).held_out.codes) == 200
+    assert report["data"]["held_out_rows"] == len(Build.open(Path("build/a")).held_out.words) == 200

@@ -24,7 +24,7 @@ def test_toggles_reach_the_report_the_page_a_comparison_and_a_saif_file(cli, bui
     found = re.findall(r"\((\S+) \(T0 (\d+)\) \(T1 (\d+)\) \(TX 0\) \(TC (\d+)\)", saif)
     assert {int(low) + int(high) for _, low, high, _ in found} == {int(re.search(r"DURATION (\d+)", saif)[1])}
     toggles, ensemble = {name.replace("\\", ""): int(count) for name, *_, count in found}, build.trained.ensemble
-    words = ensemble.pack_rows(np.random.default_rng(0).permutation(build.held_out.codes)[: power["rows"]])
+    words = ensemble.pack_rows(np.random.default_rng(0).permutation(build.held_out.words)[: power["rows"]])
     bits = np.unpackbits(np.array([list(word) for word in words], np.uint8), axis=1, bitorder="little")
     expected = np.count_nonzero(np.diff(bits, axis=0, prepend=0), axis=0).tolist()
     assert [toggles.pop(f"s_axis_tdata[{k}]") for k in range(ensemble.row_word.bits)] == expected

@@ -35,7 +35,7 @@ def test_a_far_sensor_or_a_changed_constant_is_novel_to_predict_and_to_firmware(
     values = ordinary(300, 1)
     values[:10, 0], values[10:20, 30], values[20:30, 31], values[30:40, 32] = 1000, 1, 23, 0
     rows = encode(values, detector.encoding)
-    answers = Model(detector.ensemble).answer(rows.codes)
+    answers = Model(detector.ensemble).answer(rows.words)
     shown = predictions(detector, rows, [answers])
     assert not answers.novel[:40].all()
     assert shown.novel.tolist() == [1] * 40 + answers.novel[40:].tolist()

@@ -47,7 +47,7 @@ def within(stored, now):
 def test_a_build_opens_with_its_whole_report_and_rows_and_is_not_changed_by_that(name, tmp_path):
     build = copied(name, tmp_path)
     assert within(json.loads((STORED / name / "report.json").read_bytes()), build.report.to_dict())
-    answers = Model(build.trained.ensemble).answer(build.held_out.codes)
+    answers = Model(build.trained.ensemble).answer(build.held_out.words)
     measured = build.report.quality.value if build.report.quality else 1 - build.report.novelty.flagged
     assert build.trained.task.measure(answers, build.held_out.targets) == pytest.approx(measured)
     assert bitquorum.load(build.path).report_ == build.report
@@ -66,7 +66,7 @@ def test_a_build_keeps_its_fingerprint_also_once_it_is_saved_in_the_current_form
     assert again.trained.fingerprint == FINGERPRINTS[name]
     assert (again.report.quality or again.report.novelty) == (build.report.quality or build.report.novelty) is not None
     assert again.report.cosim == cosim_before
-    assert len(again.held_out.codes) == again.report.data.held_out_rows
+    assert len(again.held_out.words) == again.report.data.held_out_rows
 
 
 @pytest.mark.parametrize("name", FINGERPRINTS)
@@ -81,7 +81,7 @@ def test_predict_prints_what_it_printed_then_with_six_digits_of_each_spread(name
 def test_the_model_gives_the_stored_answer_words():
     build = Build.open(STORED / "format-1/digits")
     ensemble, lines = build.trained.ensemble, (build.path / "answers.hex").read_text().split()
-    words = ensemble.pack_answers(Model(ensemble).answer(build.held_out.codes[:12]))
+    words = ensemble.pack_answers(Model(ensemble).answer(build.held_out.words[:12]))
     assert [word[::-1].hex() for word in words] == [line.partition("_")[2] for line in lines[:12]]
 
 

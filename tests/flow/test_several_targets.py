@@ -40,7 +40,7 @@ def test_each_target_has_its_own_units_and_band_in_every_output(cli, rows, tmp_p
     assert cli("cosim", build.path, "--sim", "icarus", "--samples", 1)[0] == 0
     core, answers = (
         json.loads((build.path / "core.json").read_text()),
-        Model(build.trained.ensemble).answer(build.held_out.codes[:5]),
+        Model(build.trained.ensemble).answer(build.held_out.words[:5]),
     )
     expected, field = build.trained.task.columns(answers), core["outputs"]["median_t1"]
     score = (

@@ -132,7 +132,7 @@ def test_held_out_rows_that_were_learned_no_longer_count(old, cli, tmp_path):
 
 @pytest.mark.parametrize(("direction", "at"), [("out", 20), ("in", 40), ("in", 90)])
 def test_a_row_that_is_sent_again_is_learned_once(direction, at, board, old):
-    ensemble, batch = old.trained.ensemble, learning.Batch(old.held_out.codes[:4], learn=True)
+    ensemble, batch = old.trained.ensemble, learning.Batch(old.held_out.words[:4], learn=True)
     with virtual_port(board) as port:
         driver = Driver(Faulty(port, direction, at, lambda byte: bytes([byte ^ 4])), old.trained)
         answers, after = batch.on_core(ensemble, driver.exchange, read_back=True)
@@ -148,7 +148,7 @@ def test_from_random_weights_two_thousand_rows_in_the_circuit_raise_the_accuracy
     settings = {"network.hidden": [12], "ensemble.members": 1, "train.steps": 0, "data.features": 16}
     build = trained_build("digits.csv", tmp_path / "random", SMALL | settings)
     write_verilog(build)
-    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).codes
+    ensemble, codes = build.trained.ensemble, training_rows(build).recoded(build.trained.encoding).words
     rows = codes[np.random.default_rng(0).integers(len(codes), size=2000)]
     circuit = Circuit("bitquorum_core", {"core.v": build.inputs.core}, PORTS)
     with compiled(circuit, simulator("verilator")) as simulation:
@@ -166,7 +166,7 @@ def test_firmware_marks_a_row_for_learning_and_reads_the_flag(old, tmp_path):
     row, codes = np.zeros(2, "<u4"), np.zeros((1, 8), np.uint16)
     firmware.call("learn", None, row)
     assert int.from_bytes(row, "little") == int.from_bytes(ensemble.pack_rows(codes, learn=1)[0], "little")
-    answers = Model(ensemble).answer(np.concatenate([old.held_out.codes[:20], codes]))
+    answers = Model(ensemble).answer(np.concatenate([old.held_out.words[:20], codes]))
     assert [firmware.call("novel", ctypes.c_int, word) for word in firmware.words(answers)] == answers.novel.tolist()
     assert 0 < answers.novel.mean() < 1
 

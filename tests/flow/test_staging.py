@@ -50,7 +50,7 @@ def test_after_a_kill_at_any_point_the_folder_opens_as_the_old_build_or_the_new(
     for copy in copies:
         build = Build.open(copy)
         assert build.report.accuracy
-        assert len(build.held_out.codes)
+        assert len(build.held_out.words)
         ages.append([old, new].index(visible(copy)))
         assert [visible(kept) for kept in copy.glob("replaced-*")] in ([[old]] if ages[-1] else [[], [old]])
     assert (ages == sorted(ages), ages.count(0) >= 2, ages.count(1) >= len(old)) == (True, True, True)

@@ -147,7 +147,7 @@ def test_weights_load_through_each_bus(bus, copies):
 
 
 def answers_as(driver, build, rows=12):
-    ensemble, codes = build.trained.ensemble, build.held_out.codes[:rows]
+    ensemble, codes = build.trained.ensemble, build.held_out.words[:rows]
     return driver.exchange(ensemble.pack_rows(codes)) == ensemble.pack_answers(Model(ensemble).answer(codes))
 
 

@@ -55,6 +55,6 @@ def test_one_member_with_dropout_gives_disagreement_and_keeps_its_accuracy(tmp_p
     assert accuracy.test > 0.95
     assert accuracy.members[0] < accuracy.test < accuracy.unflagged
     network = dropout(
-        [1], 0.5, 1, 0.1, 1, (build.trained, build.held_out.codes[:60], build.held_out.targets[:60])
+        [1], 0.5, 1, 0.1, 1, (build.trained, build.held_out.words[:60], build.held_out.targets[:60])
     ).network
     assert network[0].score_error / network[4].score_error == pytest.approx(4, rel=0.3)

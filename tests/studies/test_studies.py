@@ -22,7 +22,7 @@ def five(tmp_path_factory):
 
 
 def test_members_and_passes_divide_the_variance_and_shared_ideal_inputs_do_so_less(five):
-    study = noise(five.trained, five.held_out.codes[:8])
+    study = noise(five.trained, five.held_out.words[:8])
     ideal, lfsr, _ = study.ratios
     assert 4 < study.variance_ratio == lfsr.members < 6.5
     assert min(ideal.passes, lfsr.passes) > 3.5
@@ -42,7 +42,7 @@ def test_the_study_reseeds_sources_as_the_build_shares_them(five):
         trained = five.trained.model_copy(
             update={"ensemble": five.trained.ensemble.model_copy(update={"members": members})}
         )
-        return noise(trained, five.held_out.codes[:4]).variance_ratio
+        return noise(trained, five.held_out.words[:4]).variance_ratio
 
     own = [member.sources for member in five.trained.ensemble.members]
     assert ratio([first.sources] * 5) == pytest.approx(1)
@@ -50,7 +50,7 @@ def test_the_study_reseeds_sources_as_the_build_shares_them(five):
 
 
 def test_with_no_faults_the_study_is_the_model_and_two_stuck_members_are_outvoted(five):
-    study = faults(five.trained, five.held_out.codes, five.held_out.targets, [0.2])
+    study = faults(five.trained, five.held_out.words, five.held_out.targets, [0.2])
     assert study.flipped_bits[0].ensemble == study.stuck[0].ensemble == five.report.accuracy.test
     assert study.flipped_bits[0].member == pytest.approx(np.mean(five.report.accuracy.members))
     assert study.flipped_bits[1].member < study.flipped_bits[1].ensemble < five.report.accuracy.test
@@ -63,7 +63,7 @@ def test_with_no_faults_the_study_is_the_model_and_two_stuck_members_are_outvote
 
 
 def test_a_stuck_member_always_votes_for_its_class(five):
-    answers = Model(five.trained.ensemble, Faults(stuck={1: 7})).answer(five.held_out.codes[:50])
+    answers = Model(five.trained.ensemble, Faults(stuck={1: 7})).answer(five.held_out.words[:50])
     assert set(answers.choice[:, 0, 1]) == {7}
 
 

@@ -15,7 +15,7 @@ from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 def test_the_figures_by_class_are_scikit_learns(tmp_path):
     build = trained_build("digits", tmp_path, SMALL)
     accuracy, truth = build.report.accuracy, build.held_out.targets
-    answers = Model(build.trained.ensemble).answer(build.held_out.codes).class_
+    answers = Model(build.trained.ensemble).answer(build.held_out.words).class_
     assert 0.3 < accuracy.balanced == pytest.approx(balanced_accuracy_score(truth, answers))
     assert list(accuracy.recall) == list(accuracy.precision) == list("0123456789")
     assert list(accuracy.recall.values()) == pytest.approx(recall_score(truth, answers, average=None))

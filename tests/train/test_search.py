@@ -95,7 +95,7 @@ def test_the_rows_that_calibrate_choose_nothing():
     is_fitted = np.isin(np.arange(len(rows)), parts.fitted)
     moved = replace(rows, values=np.where(is_fitted[:, None], rows.values, -rows.values)).recoded(dataset.schema)
     first, second = (fit(design, dataset.schema, each) for each in (rows, moved))
-    assert not np.array_equal(first.validation.codes, second.validation.codes)
+    assert not np.array_equal(first.validation.words, second.validation.words)
     assert first.trained.ensemble.members == second.trained.ensemble.members
 
 

@@ -72,7 +72,7 @@ def test_a_shifted_log_scale_is_described_under_names_of_its_own(claims_model):
     x, trained = claims(20, 2)[0].clip(-2, 2), claims_model.trained_
     field = describe(trained)["outputs"]["median"]
     assert not {"scale", "offset", "log_scale", "log_offset"} & field.keys()
-    scores = Model(trained.ensemble).answer(claims_model._rows(x).codes).median
+    scores = Model(trained.ensemble).answer(claims_model._rows(x).words).median
     values = np.exp(field["shifted_log_offset"] + field["shifted_log_scale"] * scores) - field["shift"]
     assert values.clip(0) == pytest.approx(claims_model.predict(x))
     assert f"- {field['shift']:.9g})" in datasheet(trained)

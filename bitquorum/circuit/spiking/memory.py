@@ -20,16 +20,18 @@ def requests(ensemble: Ensemble) -> list[bytes]:
     first = SpikingMember.of(ensemble.shape)
     places = [*np.ndindex(first.neurons, first.parts - 1), (0, first.parts - 1)]
     neurons, parts = np.transpose(places)
-    codes = np.zeros((len(places), ensemble.inputs), np.uint16)
-    return ensemble.pack_rows(codes, read=1, neuron=neurons, part=parts)
+    words = np.zeros((len(places), ensemble.inputs), np.uint16)
+    return ensemble.pack_rows(words, read=1, neuron=neurons, part=parts)
 
 
 def contents(ensemble: Ensemble) -> NDArray[np.int64]:
     """Return the `memory` field that each of the `requests` should get, with shape (requests, members)."""
     columns = []
     for member in spiking_members(ensemble):
-        words = member.neuron_word.pack({"weights": np.array(member.weights), "threshold": np.array(member.thresholds)})
-        padded = b"".join(word.ljust((member.parts - 1) * _PART.itemsize, b"\0") for word in words)
+        packed = member.neuron_word.pack(
+            {"weights": np.array(member.weights), "threshold": np.array(member.thresholds)}
+        )
+        padded = b"".join(word.ljust((member.parts - 1) * _PART.itemsize, b"\0") for word in packed)
         columns.append([*np.frombuffer(padded, _PART).tolist(), member.learning_state])
     return np.transpose(columns)
 

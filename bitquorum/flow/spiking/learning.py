@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking import memory
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.errors import CheckError, InputError
 from bitquorum.flow import train
 from bitquorum.flow.places import Exchange, Place
@@ -29,23 +29,23 @@ from bitquorum.train.scoring import evaluate
 class Batch:
     """Some rows, and whether each is learned after it has been answered."""
 
-    codes: NDArray[np.uint16]
+    words: Words
     learn: bool
 
     def on_model(self, ensemble: Ensemble) -> tuple[Answers, Ensemble]:
         """Return the model's answers, and the ensemble that it then is."""
         if not self.learn:
-            return Model(ensemble).answer(self.codes), ensemble
-        with progress.task(f"Learning {len(self.codes):,} rows"):
-            return answer_and_learn(ensemble, self.codes)
+            return Model(ensemble).answer(self.words), ensemble
+        with progress.task(f"Learning {len(self.words):,} rows"):
+            return answer_and_learn(ensemble, self.words)
 
     def on_core(self, ensemble: Ensemble, exchange: Exchange, read_back: bool) -> tuple[Answers, Ensemble | None]:
         """Return a core's answers and, with `read_back`, the ensemble that it then holds."""
-        rows = ensemble.pack_rows(self.codes, learn=self.learn)
+        rows = ensemble.pack_rows(self.words, learn=self.learn)
         with progress.task(f"Sending {len(rows):,} rows"):
-            words = exchange([*rows, *(memory.requests(ensemble) if read_back else ())])
-        after = _with_memory(ensemble, words[len(rows) :]) if read_back else None
-        return ensemble.unpack_answers(words[: len(rows)]), after
+            packed = exchange([*rows, *(memory.requests(ensemble) if read_back else ())])
+        after = _with_memory(ensemble, packed[len(rows) :]) if read_back else None
+        return ensemble.unpack_answers(packed[: len(rows)]), after
 
     def check(self, before: Ensemble, answers: Answers, after: Ensemble | None) -> None:
         """Raise `CheckError` unless a core that held `before` has answered and learned as the model does."""
@@ -59,8 +59,8 @@ class Batch:
         progress.say(f"All {len(answers):,} answers equal the model's, and so does every weight")
 
 
-def _with_memory(ensemble: Ensemble, words: Sequence[bytes]) -> Ensemble:
-    return memory.with_contents(ensemble, ensemble.answer_word.unpack(words)["memory"])
+def _with_memory(ensemble: Ensemble, packed: Sequence[bytes]) -> Ensemble:
+    return memory.with_contents(ensemble, ensemble.answer_word.unpack(packed)["memory"])
 
 
 def refuse_fixed(build: Build) -> None:
@@ -72,13 +72,13 @@ def refuse_fixed(build: Build) -> None:
 def held_by(exchange: Exchange, ensemble: Ensemble, whole: bool) -> Ensemble:
     """Tell the user if a board has learned other rows than this ensemble has. With `whole`, return what it holds."""
     requests = memory.requests(ensemble)
-    words = exchange(requests if whole else requests[-1:])
+    packed = exchange(requests if whole else requests[-1:])
     # The last request reads the LFSR, whose state counts the rows that have been learned.
-    if not np.array_equal(ensemble.answer_word.unpack(words)["memory"][-1], memory.contents(ensemble)[-1]):
+    if not np.array_equal(ensemble.answer_word.unpack(packed)["memory"][-1], memory.contents(ensemble)[-1]):
         progress.say(
             "The board has learned other rows than this build has, and answers from those. --out reads it back"
         )
-    return _with_memory(ensemble, words) if whole else ensemble
+    return _with_memory(ensemble, packed) if whole else ensemble
 
 
 def claim(out: Path) -> None:
@@ -88,13 +88,13 @@ def claim(out: Path) -> None:
         raise InputError(f"{out} already holds a build, and what it has learned would be lost. Choose a new folder")
 
 
-def save(build: Build, ensemble: Ensemble, learned: NDArray[np.uint16], out: Path) -> Build:
+def save(build: Build, ensemble: Ensemble, learned: Words, out: Path) -> Build:
     """Write the build that has this ensemble. It is scored on those held-out rows that are not among the `learned`."""
     old, kept = build.trained, build.held_out
     design = design_file.relative_to(design_file.seen_from(old.design, build.path), out)
     trained = Trained.named(old.design, old.encoding, ensemble, old.task).with_design(design)
     seen = {row.tobytes() for row in learned}
-    is_unseen = np.array([row.tobytes() not in seen for row in kept.codes], np.bool_)
+    is_unseen = np.array([row.tobytes() not in seen for row in kept.words], np.bool_)
     rows, before = train.held_out_rows(build).take(is_unseen), build.report
     note = "These weights were learned after training, with the same names and threshold. `update` sets those again"
     report = Report(
@@ -105,7 +105,7 @@ def save(build: Build, ensemble: Ensemble, learned: NDArray[np.uint16], out: Pat
         estimate=before.estimate,
     )
     report = report.replaced(**evaluate.held_out(trained, rows))
-    return Build.create(out, trained, HeldOut(rows.codes, rows.targets), report)
+    return Build.create(out, trained, HeldOut(rows.words, rows.targets), report)
 
 
 def answer_and_keep(build: Build, batch: Batch, place: Place | None, check: bool, out: Path | None) -> Answers:
@@ -125,7 +125,7 @@ def answer_and_keep(build: Build, batch: Batch, place: Place | None, check: bool
             batch.check(before, answers, read_back)
         after = read_back or before
     if out:
-        save(build, after, batch.codes if batch.learn else batch.codes[:0], out)
+        save(build, after, batch.words if batch.learn else batch.words[:0], out)
         progress.say(f"The weights are now in {out}")
     elif batch.learn and not (place and place.kind == "board"):
         progress.say("What was learned is not kept. --out writes it to a new build")

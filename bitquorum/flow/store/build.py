@@ -107,7 +107,7 @@ class Build:
     def _report_of_same_result(cls, path: Path, trained: Trained, held_out: HeldOut) -> Report | None:
         with suppress(InputError):
             earlier = cls.open(path)
-            if earlier.trained.identity == trained.identity and np.array_equal(earlier.held_out.codes, held_out.codes):
+            if earlier.trained.identity == trained.identity and np.array_equal(earlier.held_out.words, held_out.words):
                 return earlier.report
         return None
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.trained import Trained
+from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.flow.store.migrations import FORMAT, migrated
 from bitquorum.record import digest
@@ -63,19 +64,19 @@ def loads(content: bytes, path: Path) -> Trained:
 class HeldOut:
     """Encoded rows that took no part in training."""
 
-    codes: NDArray[np.uint16]
+    words: Words
     targets: NDArray[Any]
 
     @classmethod
-    def sample(cls, codes: NDArray[np.uint16], targets: NDArray[Any]) -> Self:
+    def sample(cls, words: Words, targets: NDArray[Any]) -> Self:
         """Take as many of these rows as a build keeps, in their own order."""
-        kept = np.sort(np.random.default_rng(0).permutation(len(codes))[: limits.HELD_OUT_ROWS])
-        return cls(codes[kept], targets[kept])
+        kept = np.sort(np.random.default_rng(0).permutation(len(words))[: limits.HELD_OUT_ROWS])
+        return cls(words[kept], targets[kept])
 
     def dumps(self, identity: str) -> bytes:
         """Write the rows, marked as belonging to the trained design of this identity."""
         file = io.BytesIO()
-        np.savez_compressed(file, codes=self.codes, targets=self.targets, ensemble=identity)
+        np.savez_compressed(file, codes=self.words, targets=self.targets, ensemble=identity)
         return file.getvalue()
 
     @classmethod

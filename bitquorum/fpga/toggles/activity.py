@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.words import Words
 from bitquorum.errors import CheckError
 from bitquorum.fpga.toggles.simulator import Simulator
 from bitquorum.model.ensemble import Model
@@ -53,12 +54,12 @@ def _answers(simulator: Simulator, rows: list[int], ensemble: Ensemble) -> list[
     return answers
 
 
-def measure(simulator: Simulator, ensemble: Ensemble, codes: NDArray[np.uint16]) -> Activity:
+def measure(simulator: Simulator, ensemble: Ensemble, words: Words) -> Activity:
     """Count the toggles for these rows. They count only if the netlist gives the model's answers."""
-    clocks, expected = Clocks.of(ensemble), Model(ensemble).answer(codes)
+    clocks, expected = Clocks.of(ensemble), Model(ensemble).answer(words)
     rows, wanted = (
-        [int.from_bytes(word, "little") for word in words]
-        for words in (ensemble.pack_rows(codes), ensemble.pack_answers(expected))
+        [int.from_bytes(word, "little") for word in packed]
+        for packed in (ensemble.pack_rows(words), ensemble.pack_answers(expected))
     )
     simulator.tick(rst=1, **({"m_axis_tready": 1} if ensemble.backpressure else {}))
     simulator.tick(rst=0)

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.words import Codes
 
-def planes(codes: NDArray[np.uint16], bits: int) -> NDArray[np.int8]:
+
+def planes(codes: Codes, bits: int) -> NDArray[np.int8]:
     """Return the bit of each code that each choice picks, with shape (bits + 1, inputs, rows). Choice 0 picks none."""
     shifted = codes.T.astype(np.int32) << 1
     return np.ascontiguousarray(shifted >> np.arange(bits + 1)[:, None, None] & 1, dtype=np.int8)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.lanes.layer import Layer
 from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.words import Codes
 
 
 def affine(layer: Layer, streams: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -19,7 +20,7 @@ def affine(layer: Layer, streams: int) -> tuple[NDArray[np.int64], NDArray[np.in
     return weights, biases
 
 
-def densities(member: LaneMember, codes: NDArray[np.uint16]) -> list[NDArray[np.float64]]:
+def densities(member: LaneMember, codes: Codes) -> list[NDArray[np.float64]]:
     """Return each layer's values, with shape (rows, neurons). Dropout counts as its mean."""
     keep = 1 - member.dropout.rate if member.dropout else 1
     streams = codes / (1 << member.bits)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.words import Codes
 from bitquorum.model import source
 from bitquorum.model.lanes import encoder, exact
 from bitquorum.model.lanes.layer import lane_table
@@ -41,7 +42,7 @@ class LaneMembers(Members):
     def batch_rows(self, runs: Runs) -> int:
         return int(np.clip(_MOST_STATES // (len(runs.members) * self._networks.firsts[-1]), 64, _BATCH_ROWS))
 
-    def _batch(self, codes: NDArray[np.uint16], runs: Runs) -> Batch:
+    def _batch(self, codes: Codes, runs: Runs) -> Batch:
         first, networks = self._first, self._networks
         draws, biases = runs.draws.copy(), self._biases[runs.members]
         draws[:, 0] = encoder.choices(draws[:, 0])
@@ -56,7 +57,7 @@ class LaneMembers(Members):
         return Batch(encoder.planes(codes, first.bits), runs.members, draws, biases, states, scores)
 
     def running_scores(
-        self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
+        self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
         batch = self._batch(codes, runs)
         for start, stop in zip([0, *ticks], ticks, strict=False):
@@ -66,7 +67,7 @@ class LaneMembers(Members):
                 run_ticks(self._networks, batch, start, stop, None)
             yield batch.scores
 
-    def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         batches = np.array_split(codes, len(codes) // _EXACT_ROWS + 1)
         rates = [np.concatenate([exact.densities(member, batch)[-1] for batch in batches]) for member in self._members]
         return np.stack(rates, axis=1)

@@ -7,6 +7,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.circuit.spiking.memory import spiking_members
+from bitquorum.circuit.words import Codes
 from bitquorum.model import source
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.member import best_by_name, matches, signs, spikes
@@ -17,13 +18,13 @@ def _draws(member: SpikingMember) -> NDArray[np.int64]:
     return np.array([source.draws(each, 1, member.length)[0] for each in member.sources]).T
 
 
-def neuron_matches(member: SpikingMember, codes: NDArray[np.uint16]) -> NDArray[np.int32]:
+def neuron_matches(member: SpikingMember, codes: Codes) -> NDArray[np.int32]:
     """Return each row's matches with each neuron, with shape (rows, neurons). Nothing is learned."""
     draws = _draws(member)
     return matches(signs(spikes(codes, draws)), signs(spikes(np.array(member.weights), draws)))
 
 
-def learn(member: SpikingMember, codes: NDArray[np.uint16]) -> tuple[NDArray[np.int32], SpikingMember]:
+def learn(member: SpikingMember, codes: Codes) -> tuple[NDArray[np.int32], SpikingMember]:
     """Learn the rows in order. Return each one's matches from just before it was learned, and the member afterwards."""
     weights, thresholds, draws = np.array(member.weights), np.array(member.thresholds), _draws(member)
     states = source.walk(member.learning_lfsr, np.array([member.learning_state]), len(codes) + 1)[0]
@@ -40,7 +41,7 @@ def learn(member: SpikingMember, codes: NDArray[np.uint16]) -> tuple[NDArray[np.
     return seen, member.having_learned(weights, thresholds, int(states[-1]))
 
 
-def answer_and_learn(ensemble: Ensemble, codes: NDArray[np.uint16]) -> tuple[Answers, Ensemble]:
+def answer_and_learn(ensemble: Ensemble, codes: Codes) -> tuple[Answers, Ensemble]:
     """Answer each row and then learn it. Return the answers, and the ensemble after the last row."""
     seen, members = zip(*(learn(member, codes) for member in spiking_members(ensemble)), strict=True)
     best = [best_by_name(member, own) for member, own in zip(members, seen, strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.spiking.member import SpikingMember
+from bitquorum.circuit.words import Codes
 from bitquorum.model.member import Disturbance, Members, Runs
 
 _BATCH_ROWS = 1024
@@ -49,7 +50,7 @@ class SpikingMembers(Members):
         return _BATCH_ROWS
 
     def running_scores(
-        self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
+        self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
         matched = np.zeros((len(runs.members), len(codes), len(self._weights[0])), np.int32)
         for start, stop in zip([0, *ticks], ticks, strict=False):
@@ -60,7 +61,7 @@ class SpikingMembers(Members):
             by_run = zip(runs.members, matched, strict=True)
             yield np.stack([best_by_name(self._members[member], own).T for member, own in by_run])
 
-    def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         """A code and a weight use the same draws, so their spikes differ on just the draws that lie between them."""
         from scipy.spatial.distance import cdist
 

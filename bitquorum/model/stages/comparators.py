@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.stages.comparators import ComparatorBank
+from bitquorum.circuit.words import Codes
 
 
 class Comparators:
@@ -14,7 +15,7 @@ class Comparators:
         self.inputs, levels = np.array(bank.comparators).T
         self._floors = (levels << bank.draw_bits)[:, None]
 
-    def above_levels(self, codes: NDArray[np.uint16]) -> NDArray[np.int16]:
+    def above_levels(self, codes: Codes) -> NDArray[np.int16]:
         """Say how far each comparator's code is above its level. Its stream is 1 while the draw is below that."""
         return np.asarray(codes.T[self.inputs] - self._floors, np.int16)
 
@@ -23,6 +24,6 @@ class Comparators:
         drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
         return (above > drawn).view(np.int8)
 
-    def densities(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def densities(self, codes: Codes) -> NDArray[np.float64]:
         """Return the share of ones in each stream, if it were endless."""
         return np.asarray((self.above_levels(codes) / self._draws).clip(0, 1))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.words import Codes
 from bitquorum.model.member import Disturbance, Members, Runs
 from bitquorum.model.stages.comparators import Comparators
 from bitquorum.model.stages.tables import TableLayer
@@ -55,7 +56,7 @@ class _Network:
             streams = layer.look_up(disturb(streams) if disturb else streams)
         return self.count(disturb(streams) if disturb else streams)
 
-    def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         """Return the counts per tick that endless, independent streams would give."""
         streams = self.comparators.densities(codes)
         for layer in self.layers:
@@ -75,7 +76,7 @@ class TableMembers(Members):
         return int(np.clip(_BATCH_BYTES // widest, 32, 4096))
 
     def running_scores(
-        self, codes: NDArray[np.uint16], runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
+        self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
         above = [network.comparators.above_levels(codes) for network in self._networks]
         scores = np.zeros((len(runs.members), self._shape.outputs, len(codes)), np.int32)
@@ -85,12 +86,12 @@ class TableMembers(Members):
                     own += self._networks[member].tick(above[member], draws[:, tick], disturb)
             yield scores
 
-    def exact_rates(self, codes: NDArray[np.uint16]) -> NDArray[np.float64]:
+    def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         batches = np.array_split(codes, len(codes) // _EXACT_ROWS + 1)
         rates = [np.hstack([network.exact_rates(batch) for batch in batches]) for network in self._networks]
         return np.stack(rates).transpose(2, 0, 1)
 
-    def covering_rows(self, codes: NDArray[np.uint16], runs: Runs) -> NDArray[np.intp]:
+    def covering_rows(self, codes: Codes, runs: Runs) -> NDArray[np.intp]:
         """Return, for each entry of each table, the first row whose counts depend on it."""
         picked = []
         for number, network in enumerate(self._networks):

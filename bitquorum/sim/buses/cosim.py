@@ -1,13 +1,13 @@
 """Checks a core behind a bus against the model."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.buses import Bus, RegisterMap
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import weights_file
+from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model
 from bitquorum.sim import stimulus
 from bitquorum.sim.buses.script import BusScript, BusTrace
@@ -23,18 +23,18 @@ def check(
     simulation: Simulation,
     trained: Trained,
     bus: Bus,
-    codes: NDArray[np.uint16],
+    words: Words,
     samples: int,
     new: Ensemble | None = None,
 ) -> tuple[int, list[str]]:
-    """Send `samples` of the held-out `codes`, made up with blends, and the extreme rows.
+    """Send `samples` of the held-out `words`, made up with blends, and the extreme rows.
 
     Return the number of answers, and a line for each that is wrong or missing. The weights of any `new`
     ensemble are loaded first.
     """
     ensemble, clocks, weights = new or trained.ensemble, Clocks.of(trained.ensemble), weights_file(new) if new else b""
-    blends = stimulus.blended_rows(ensemble, codes, max(0, samples - len(codes)), np.random.default_rng(0))
-    rows, word = np.concatenate([codes[:samples], blends, stimulus.extreme_rows(ensemble)]), ensemble.answer_word
+    blends = stimulus.blended_rows(ensemble, words, max(0, samples - len(words)), np.random.default_rng(0))
+    rows, word = np.concatenate([words[:samples], blends, stimulus.extreme_rows(ensemble)]), ensemble.answer_word
     moving = _CLOCKS_PER_BYTE * ((clocks.depth + 2) * (ensemble.row_word.size + 16) + word.size)
     script = BusScript(
         bus=bus,

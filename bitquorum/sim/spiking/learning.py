@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking import memory
+from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import cosim
@@ -22,18 +23,18 @@ class _Rows:
     """An episode of rows, of which those that `learn` marks have their learn bit set."""
 
     episode: Episode
-    codes: NDArray[np.uint16]
+    words: Words
     learn: NDArray[np.bool_]
 
     def follow(self, ensemble: Ensemble, seen: Seen) -> tuple[Ensemble, list[bytes]]:
         """Return the ensemble after the rows that the core accepted, and the answers to them."""
         expected = []
         for is_learned, group in groupby(range(len(seen.accepted)), lambda row: self.learn[row]):
-            codes = self.codes[list(group)]
+            words = self.words[list(group)]
             if is_learned:
-                answers, ensemble = answer_and_learn(ensemble, codes)
+                answers, ensemble = answer_and_learn(ensemble, words)
             else:
-                answers = Model(ensemble).answer(codes)
+                answers = Model(ensemble).answer(words)
             expected += ensemble.pack_answers(answers)
         return ensemble, expected
 
@@ -52,26 +53,24 @@ class _Reading:
         return ensemble, ensemble.answer_word.pack(fields)
 
 
-def _plan(
-    ensemble: Ensemble, codes: NDArray[np.uint16], rounds: int, most_reads: int | None
-) -> Iterator[_Rows | _Reading]:
+def _plan(ensemble: Ensemble, words: Words, rounds: int, most_reads: int | None) -> Iterator[_Rows | _Reading]:
     rng, requests = np.random.default_rng(0), memory.requests(ensemble)
     interval = Clocks.of(ensemble).interval(ensemble.length)
 
-    def rows(name: str, codes: NDArray[np.uint16], learn: NDArray[np.bool_], reset_after: int | None = None) -> _Rows:
-        words = tuple(word[::-1].hex() for word in ensemble.pack_rows(codes, learn=learn))
-        waits, stalls = rng.integers(rng.choice([1, 1, 4, 2 * interval], (2, len(codes)))).tolist()
-        episode = Episode(name=name, rows=words, waits=waits, stalls=stalls)
-        return _Rows(cosim.back_to_back(name, words, reset_after) if reset_after else episode, codes, learn)
+    def rows(name: str, words: Words, learn: NDArray[np.bool_], reset_after: int | None = None) -> _Rows:
+        packed = tuple(word[::-1].hex() for word in ensemble.pack_rows(words, learn=learn))
+        waits, stalls = rng.integers(rng.choice([1, 1, 4, 2 * interval], (2, len(words)))).tolist()
+        episode = Episode(name=name, rows=packed, waits=waits, stalls=stalls)
+        return _Rows(cosim.back_to_back(name, packed, reset_after) if reset_after else episode, words, learn)
 
     def reading() -> _Reading:
         numbers = np.sort(rng.permutation(len(requests))[:most_reads])
         return _Reading(cosim.back_to_back("reading back", [requests[k][::-1].hex() for k in numbers]), numbers)
 
-    for part in np.array_split(codes, rounds):
+    for part in np.array_split(words, rounds):
         yield rows("learning", part, np.ones(len(part), np.bool_))
         yield reading()
-    some = codes[rng.integers(len(codes), size=min(len(codes), 16))]
+    some = words[rng.integers(len(words), size=min(len(words), 16))]
     yield rows("learning some rows", some, np.arange(len(some)) % 3 == 1)
     # Once while a row is being matched, and once while its neurons are being written.
     for moment in (interval // 3, interval - 6):
@@ -82,7 +81,7 @@ def _plan(
 def check_learning(
     simulation: Simulation,
     ensemble: Ensemble,
-    codes: NDArray[np.uint16],
+    words: Words,
     rounds: int = 1,
     most_reads: int | None = None,
 ) -> cosim.Outcome:
@@ -91,7 +90,7 @@ def check_learning(
     The memory is read after each of `rounds` parts of the rows, and again after some resets in mid-row. A slow
     simulator can be held to a sample of `most_reads` pieces of it.
     """
-    plan, word = list(_plan(ensemble, codes, rounds, most_reads)), ensemble.answer_word
+    plan, word = list(_plan(ensemble, words, rounds, most_reads)), ensemble.answer_word
     episodes, mismatches = tuple(step.episode for step in plan), list[str]()
     trace, first = cosim.play(simulation, ensemble, episodes), None
     for number, (step, seen) in enumerate(zip(plan, trace, strict=True)):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.words import Codes
 from bitquorum.errors import InputError
 from bitquorum.settings.network import LaneNetwork, per_layer
 from bitquorum.settings.resolved import ResolvedDesign
@@ -111,9 +112,7 @@ def _random_edges(widths: list[int], fan_in: list[int], rng: np.random.Generator
     return edges
 
 
-def untrained(
-    design: ResolvedDesign, codes: NDArray[np.uint16], outputs: int, rng: np.random.Generator
-) -> list[FloatLayer]:
+def untrained(design: ResolvedDesign, codes: Codes, outputs: int, rng: np.random.Generator) -> list[FloatLayer]:
     """Return the layers of all the members, with random weights that are centred on these rows."""
     network, members = LaneNetwork.of(design.network), design.ensemble.members
     means = np.asarray(codes.mean(axis=0) / 2**design.data.bits, np.float32)

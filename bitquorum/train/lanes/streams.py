@@ -12,6 +12,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.voter import Vote
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
@@ -35,7 +36,7 @@ _SEED_ROWS, _RUNS_AT_ONCE = 128, 400
 
 
 def _noise(
-    ensemble: Ensemble, members: Sequence[Member], tried: Sequence[Member], codes: NDArray[np.uint16], checks: list[int]
+    ensemble: Ensemble, members: Sequence[Member], tried: Sequence[Member], codes: Codes, checks: list[int]
 ) -> NDArray[np.float64]:
     """Measure each tried member's mean squared distance from exact arithmetic. Each member has a group of them."""
     each, length, are_classes = len(tried) // len(members), ensemble.length, isinstance(ensemble.voter, Vote)
@@ -51,9 +52,7 @@ def _noise(
     return noise.reshape(len(members), each)
 
 
-def choose_seeds(
-    ensemble: Ensemble, codes: NDArray[np.uint16], tries: int, soonest: int, rng: np.random.Generator
-) -> Ensemble:
+def choose_seeds(ensemble: Ensemble, codes: Codes, tries: int, soonest: int, rng: np.random.Generator) -> Ensemble:
     """Give each member the seeds whose scores on `codes` are closest to exact arithmetic. No label is used.
 
     `soonest` is the fewest ticks that a pass may run. The scores are compared from there to the full length.
@@ -75,7 +74,7 @@ class _ForClasses:
     # Each gives the `_SETTINGS` in order. The first leaves the state bits at the fewest that suit the lanes.
     streams = ("lfsr", 256), ("lfsr", 256, 6), ("lfsr", 1024, 6), ("sobol", 1024, 6), ("sobol", 4096, 6)
 
-    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    def probes(self, design: ResolvedDesign, codes: Codes) -> Codes:
         """Move fitting rows at random. Unmoved, they would lie further from the classes' borders than new rows do."""
         rng = np.random.default_rng([design.seed, 5])
         picked = codes[rng.integers(len(codes), size=min(1000, 10 * len(codes)))]
@@ -96,7 +95,7 @@ class _ForValues:
 
     streams = ("lfsr", 4096, 8), ("sobol", 4096, 6), ("sobol", 16_384, 6)
 
-    def probes(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    def probes(self, design: ResolvedDesign, codes: Codes) -> Codes:
         """Take some of the fitting rows."""
         return codes[:200]
 
@@ -107,14 +106,14 @@ class _ForValues:
     def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
         """Let the streams add a fifth of the regression's own error, which raises its RMSE by 2%."""
         units, rows = learned.weights.units, fitting.take(believed_rows(fitting.targets)).take(slice(_ERROR_ROWS))
-        medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.codes)).median / ensemble.length
+        medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.words)).median / ensemble.length
         errors = by_target(medians).T - scores_for(units, rows.targets)
         on_seen = float(np.mean(np.square(errors) * balance(errors)))
         on_unseen = learned.unseen_loss * float(np.mean(np.square(score_spreads(units, rows.targets))))
         return float(0.2 * np.sqrt(max(on_seen, on_unseen)))
 
 
-def _seeded(design: ResolvedDesign, weights: Weights, codes: NDArray[np.uint16]) -> Ensemble:
+def _seeded(design: ResolvedDesign, weights: Weights, codes: Codes) -> Ensemble:
     """Give the weights a voter, and the seeds that come closest to exact arithmetic on `codes`."""
     stream, rng = design.stream, np.random.default_rng([design.seed, 3])
     ensemble = ensemble_of(design, weights.members(design, rng))
@@ -126,7 +125,7 @@ def _finishing_lesson(design: ResolvedDesign, schema: Schema, learned: Learned, 
     weights = TASKS[schema.task].row_weights(design, schema, rows)
     picked = np.flatnonzero(weights)[:_FINISHING_ROWS]
     objective = replace(learned.objective, wanted=learned.objective.wanted[..., picked, :])
-    return Lesson(rows.codes[picked], objective, draw_rows(design, weights[picked]))
+    return Lesson(rows.words[picked], objective, draw_rows(design, weights[picked]))
 
 
 def choose_streams(
@@ -137,7 +136,7 @@ def choose_streams(
     If none do, as when the design gives short streams or small states, the weights are trained on the real bits.
     """
     task = _ForClasses() if schema.labels else _ForValues()
-    probes = task.probes(resolve({}), rows.codes)
+    probes = task.probes(resolve({}), rows.words)
 
     def gap_between(real: Ensemble, ideal: Ensemble) -> float:
         # Dropout masks differ from their mean at any length, so they are left out.

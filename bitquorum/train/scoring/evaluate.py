@@ -24,18 +24,18 @@ class Evaluation:
         self._full_length = Model(trained.ensemble.replaced(early_stop=None))
         batches, start = [], 0
         with progress.task(title, len(rows)) as advance:
-            for codes in self._model.split(rows.codes):
-                batches.append(self._run(rows.take(slice(start, start + len(codes)))))
-                start += len(codes)
-                advance(len(codes))
+            for words in self._model.split(rows.words):
+                batches.append(self._run(rows.take(slice(start, start + len(words)))))
+                start += len(words)
+                advance(len(words))
         self._facts = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     def _run(self, rows: Rows) -> Facts:
-        task, answers = self._trained.task, self._model.answer(rows.codes)
+        task, answers = self._trained.task, self._model.answer(rows.words)
         changed = np.zeros(len(rows), np.bool_)
         if self._trained.ensemble.early_stop:
-            changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(rows.codes)).class_
-        exact = self._model.answer_exactly(rows.codes)
+            changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(rows.words)).class_
+        exact = self._model.answer_exactly(rows.words)
         return TASKS[self._trained.encoding.task].facts(task, answers, exact, rows) | {
             "ticks": answers.ticks.sum(axis=1),
             "changed": changed,

@@ -12,6 +12,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.circuit.task import Units
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.model.spiking.learning import learn, neuron_matches
@@ -37,7 +38,7 @@ _NAMING_BATCH = 1000
 """To name the neurons, this many rows are matched at once."""
 
 
-def named(member: SpikingMember, codes: NDArray[np.uint16], labels: NDArray[np.intp]) -> SpikingMember:
+def named(member: SpikingMember, codes: Codes, labels: NDArray[np.intp]) -> SpikingMember:
     """Give each neuron the label that it wins most often among these rows.
 
     The row that it matches best settles a tie. That also names a neuron that wins none, as many do if labels are few.

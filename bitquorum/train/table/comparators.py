@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
+from bitquorum.circuit.words import Codes
 from bitquorum.model import source
 from bitquorum.train.sources import Kind, even_sources
 from bitquorum.train.table.multilinear import Floats, Indices
@@ -20,12 +20,12 @@ _FEWEST_STREAMS = 48
 """The graded inputs are split into at least this many streams in all, if their codes are wide enough."""
 
 
-def graded_inputs(codes: NDArray[np.uint16]) -> int:
+def graded_inputs(codes: Codes) -> int:
     """Count the inputs that take more than two codes. Any other, such as a category, needs one comparator at most."""
     return int(((codes > codes.min(axis=0)) & (codes < codes.max(axis=0))).any(axis=0).sum())
 
 
-def _levels(codes: NDArray[np.uint16], draw_bits: int, most: int) -> list[int]:
+def _levels(codes: Codes, draw_bits: int, most: int) -> list[int]:
     """Return up to `most` levels whose streams tell some of one input's codes apart.
 
     Each lies halfway from one code that occurs to the next. If it lay right beside one of them, the noise in training
@@ -39,7 +39,7 @@ def _levels(codes: NDArray[np.uint16], draw_bits: int, most: int) -> list[int]:
     return [int(level) for level in np.unique(levels)]
 
 
-def useful_comparators(codes: NDArray[np.uint16], sources: tuple[Source, ...]) -> list[Comparator]:
+def useful_comparators(codes: Codes, sources: tuple[Source, ...]) -> list[Comparator]:
     """Return the comparators that are worth offering for these rows."""
     draw_bits = sources[0].bits if sources else 0
     most = int(np.clip(_MOST_CANDIDATES // max(1, graded_inputs(codes)), _FEWEST_LEVELS, _MOST_LEVELS))
@@ -85,7 +85,7 @@ def draw_bits(graded: int, bits: int, length: int) -> int:
 
 
 def member_sources(
-    kind: Kind, codes: NDArray[np.uint16], bits: int, length: int, passes: int, rng: np.random.Generator
+    kind: Kind, codes: Codes, bits: int, length: int, passes: int, rng: np.random.Generator
 ) -> tuple[Source, ...]:
     """Draw a member's sources for rows like these, with codes of this many `bits`. A stream of one tick needs none."""
     if length == 1:

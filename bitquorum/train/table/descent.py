@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
+from bitquorum.circuit.words import Codes
 from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
 from bitquorum.train.table.comparators import most_comparators
@@ -36,9 +36,7 @@ class Batches:
     stratum differs from their mean. That has the stratum's own covariance, so the moved rows look like real ones.
     """
 
-    def __init__(
-        self, codes: NDArray[np.uint16], strata: Indices, draws: Indices, noise: float, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, codes: Codes, strata: Indices, draws: Indices, noise: float, rng: np.random.Generator) -> None:
         self._codes, self._strata, self._noise, self._rng = codes, strata, noise, rng
         self._draws = draws[np.argsort(strata[draws], kind="stable")]
         self._sizes = np.bincount(strata[draws])
@@ -60,7 +58,7 @@ class Batches:
 
 
 def train_member(
-    codes: NDArray[np.uint16],
+    codes: Codes,
     objective: Objective,
     draws: Indices,
     recipe: Recipe,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.circuit.table.member import Addend, TableMember
+from bitquorum.circuit.words import Codes
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.comparators import Candidates, useful_comparators
 from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts
@@ -47,7 +47,7 @@ class Network:
 
     def __init__(
         self,
-        codes: NDArray[np.uint16],
+        codes: Codes,
         outputs: int,
         recipe: Recipe,
         sources: tuple[Source, ...],

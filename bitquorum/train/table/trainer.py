@@ -5,13 +5,13 @@ from dataclasses import replace
 from math import log2, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
@@ -80,7 +80,7 @@ def _recipe(design: ResolvedDesign) -> Recipe:
     )
 
 
-def _sources(design: ResolvedDesign, codes: NDArray[np.uint16], rng: np.random.Generator) -> tuple[Source, ...]:
+def _sources(design: ResolvedDesign, codes: Codes, rng: np.random.Generator) -> tuple[Source, ...]:
     stream = design.stream
     return member_sources(stream.source, codes, design.data.bits, stream.length, design.ensemble.passes, rng)
 
@@ -105,7 +105,7 @@ class TableTrainer(KindTrainer):
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
-        bits = default_bits(graded_inputs(rows.codes))
+        bits = default_bits(graded_inputs(rows.words))
         sizes = ladder(len(rows), len(schema.labels), design.stream.length or _USUAL_LENGTH)
         shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in sizes]
         # The usual noise suits smooth borders, and blurs sharp ones.

@@ -16,6 +16,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Classification, Units
 from bitquorum.circuit.voter import ParallelVote, SerialVote
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings.applicability import LANES, NEUTRAL
@@ -87,7 +88,7 @@ class ClassificationTrainer(TaskTrainer):
             by_class /= np.bincount(rows.targets, rows.weights, len(schema.labels)).clip(1e-30)
         return np.asarray(rows.weights * by_class[rows.targets])
 
-    def strays(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> None:
+    def strays(self, design: ResolvedDesign, codes: Codes) -> None:
         return None
 
     def trial_errors(

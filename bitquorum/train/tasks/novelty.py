@@ -44,7 +44,7 @@ class NoveltyTrainer(ClassificationTrainer):
 
     def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
         ensemble = fitted.ensemble
-        bound = novelty_bound(ensemble, rows.validation.codes, design.ensemble.review_share or 0)
+        bound = novelty_bound(ensemble, rows.validation.words, design.ensemble.review_share or 0)
         # No neuron stands for "novel", so its score is its head start. It then wins just when the flag is set.
         members = len(ensemble.members)
         start = max(0, bound - 1) // members

@@ -15,6 +15,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
 from bitquorum.circuit.voter import Quantiles
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.settings.design import Design
@@ -60,7 +61,7 @@ class RegressionTrainer(TaskTrainer):
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         return np.asarray(rows.weights * believed_rows(rows.targets), np.float64)
 
-    def strays(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> Strays | None:
+    def strays(self, design: ResolvedDesign, codes: Codes) -> Strays | None:
         if design.ensemble.members == 1:
             return None
         return Strays.around(codes, design.data.bits, np.random.default_rng([design.seed, 8]))
@@ -78,8 +79,8 @@ class RegressionTrainer(TaskTrainer):
         ensemble, units = fitted.ensemble, fitted.units
         model, coverage = Model(ensemble), design.ensemble.coverage
         seen, answers = (
-            answers_by_target(model.answer(codes))
-            for codes in (rows.fitting.codes[:_FLOOR_ROWS], rows.validation.codes)
+            answers_by_target(model.answer(words))
+            for words in (rows.fitting.words[:_FLOOR_ROWS], rows.validation.words)
         )
         each, notes = [], []
         for k, (name, target) in enumerate(zip(schema.targets, by_target(rows.fitting.targets), strict=True)):

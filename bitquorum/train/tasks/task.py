@@ -13,6 +13,7 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Units
 from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
@@ -78,7 +79,7 @@ class TaskTrainer(Protocol):
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
         """Return how much each row counts in training."""
 
-    def strays(self, design: ResolvedDesign, codes: NDArray[np.uint16]) -> Strays | None:
+    def strays(self, design: ResolvedDesign, codes: Codes) -> Strays | None:
         """Return any made-up rows on which the members should disagree."""
 
     def trial_errors(

@@ -73,7 +73,7 @@ def test_a_table_reads_back_the_same_from_any_form(path, frame, data):
     expected = make_dataset(table_from_arrays(frame), DataSettings(), 0)
     dataset = load_dataset(DataSettings(path=str(path)), 0)
     assert dataset.reading.digest == expected.reading.digest
-    assert np.array_equal(dataset.train.codes, expected.train.codes)
+    assert np.array_equal(dataset.train.words, expected.train.words)
     assert read_rows(path, expected.schema, DataSettings()).values[:, 0] == pytest.approx(frame["size"])
 
 
@@ -88,4 +88,4 @@ def test_any_bytes_give_a_table_or_an_input_error(path, frame, data, noise):
         with suppress(InputError):
             assert len(load_dataset(DataSettings(path=str(path)), 0).train) > 0
         with suppress(InputError):
-            assert read_rows(path, schema, DataSettings()).codes.shape[1] == len(schema.inputs)
+            assert read_rows(path, schema, DataSettings()).words.shape[1] == len(schema.inputs)

@@ -47,7 +47,7 @@ def test_every_form_of_a_table_gives_the_same_rows(form, rows, write, load):
     other = load(path)
     assert other.schema.labels == ("=high", "café", "None", 'say "a, b"')
     assert other.reading.digest == clean.reading.digest
-    assert np.array_equal(other.train.codes, clean.train.codes)
+    assert np.array_equal(other.train.words, clean.train.words)
     predicted = read_rows(path, clean.schema, DataSettings())
     assert predicted.values[:, :2].tolist() == np.float64([row[:2] for row in rows[1:]]).tolist()
     assert [clean.schema.labels[index] for index in predicted.targets] == [row[3] for row in rows[1:]]

@@ -49,9 +49,9 @@ def test_only_the_column_whose_gaps_move_the_target_gets_a_bit(column, task, fra
     assert marked(schema) == [column]
     assert "marked by an input" in dataset.reading.filled[column]
     bit = schema.fields.index(f"{column}_is_missing")
-    assert rows.codes[:, bit].tolist() == (frame[column].isna() * (2**schema.bits - 1)).tolist()
-    assert rows.recoded(schema.with_bits(1)).codes[:, bit].tolist() == frame[column].isna().tolist()
-    assert np.array_equal(encode(decode(rows.codes, schema), schema).codes, rows.codes)
+    assert rows.words[:, bit].tolist() == (frame[column].isna() * (2**schema.bits - 1)).tolist()
+    assert rows.recoded(schema.with_bits(1)).words[:, bit].tolist() == frame[column].isna().tolist()
+    assert np.array_equal(encode(decode(rows.words, schema), schema).words, rows.words)
 
 
 def test_gaps_at_random_get_no_bit_and_leave_a_constant_column_out(frame, saved, load):
@@ -84,7 +84,7 @@ def test_the_core_learns_from_the_bits_and_its_files_describe_them(frame, saved,
     assert marked(schema) == ["number", "site", "level"]
     assert "site is missing" in datasheet(trained)
     again = load_dataset(DataSettings(path=str(path)), 0, kept=schema)
-    assert np.array_equal(again.test.codes, build.held_out.codes)
+    assert np.array_equal(again.test.words, build.held_out.words)
 
     # The columns are number and its bit, the two sites and their bit, level and its bit, and x.
     nan, firmware = np.nan, Firmware(trained, tmp_path)

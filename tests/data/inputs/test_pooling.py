@@ -62,8 +62,8 @@ def test_predict_core_json_and_core_h_agree_on_each_inputs_pixels(tmp_path):
         np.searchsorted(each["edges"], flat[:, each["pixels"]].mean(axis=1), "right")
         for each in describe(trained)["inputs"]
     ]
-    assert rows.codes.tolist() == from_text.codes.tolist() == np.transpose(by_hand).tolist()
+    assert rows.words.tolist() == from_text.words.tolist() == np.transpose(by_hand).tolist()
     firmware, word = Firmware(trained, tmp_path), np.zeros(64, "<u4")
-    for image, expected in zip(flat, trained.ensemble.pack_rows(rows.codes), strict=True):
+    for image, expected in zip(flat, trained.ensemble.pack_rows(rows.words), strict=True):
         firmware.call("encode_image", ctypes.c_int, image, word, None)
         assert word.tobytes()[: len(expected)] == expected

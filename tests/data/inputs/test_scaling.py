@@ -22,20 +22,20 @@ def test_auto_gives_quantiles_to_skewed_columns_alone():
 
 
 def test_no_code_of_a_skewed_column_is_crowded():
-    assert np.bincount(made(SKEWED, hold_out=False).train.codes[:, 0]).max() < 30
+    assert np.bincount(made(SKEWED, hold_out=False).train.words[:, 0]).max() < 30
 
 
 @pytest.mark.parametrize("markers", [[-9999], [-9999, 9999]])
 def test_a_marker_leaves_most_codes_to_the_real_values(markers):
     x = noise(1000)
     x[:100] = np.resize(markers, 100)
-    codes = made(x, hold_out=False).train.codes[:, 0]
+    codes = made(x, hold_out=False).train.words[:, 0]
     assert len(set(codes[100:])) >= 48
     assert not set(codes[100:]) & set(codes[:100])
 
 
 def test_a_marker_does_not_merge_a_few_levels():
-    assert len(set(made(np.resize([1, 2, 3, 4, 5, -9999], 120)).train.codes[:, 0])) == 6
+    assert len(set(made(np.resize([1, 2, 3, 4, 5, -9999], 120)).train.words[:, 0])) == 6
 
 
 @pytest.mark.parametrize("headroom", [0, 0.25])
@@ -43,7 +43,7 @@ def test_every_code_decodes_to_a_value_that_has_it(headroom):
     schema = made({"skewed": SKEWED, "normal": noise(1000)}, headroom=headroom).schema
     codes = np.tile(np.arange(64), (2, 1)).T
     rows = encode(decode(codes, schema), schema)
-    assert np.array_equal(rows.codes, codes)
+    assert np.array_equal(rows.words, codes)
     assert not rows.out_of_range.any()
     assert Schema.model_validate_json(schema.model_dump_json()) == schema
 

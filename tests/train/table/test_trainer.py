@@ -93,7 +93,7 @@ def test_each_member_learns_the_probabilities_that_the_lesson_wants_of_it(wine_c
     lesson, shares = lesson_from(resolved, dataset.schema, rows), np.float32([[0.5, 0.4, 0.1], [0.5, 0.1, 0.4]])
     objective = replace(lesson.objective, wanted=shares[:, None].repeat(len(rows), axis=1))
     learned = TableTrainer().learn(resolved, replace(lesson, objective=objective), "")
-    rates = TableMembers(learned.trained).scores(rows.codes, Runs.of(learned.trained, 1, 4)) / 4
+    rates = TableMembers(learned.trained).scores(rows.words, Runs.of(learned.trained, 1, 4)) / 4
     np.testing.assert_allclose(softmax(learned.units[0].scale * rates, axis=2).mean(axis=0), shares, atol=0.1)
 
 
