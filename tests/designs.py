@@ -4,8 +4,10 @@ import numpy as np
 
 from bitquorum.circuit.clocks import least_lag
 from bitquorum.circuit.ensemble import EarlyStop, Ensemble
+from bitquorum.circuit.front_end import FrontEnd, Port
 from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
 from bitquorum.circuit.lanes.member import LaneMember
+from bitquorum.circuit.schema import Input
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.table.member import TableMember
@@ -14,6 +16,8 @@ from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.settings.design import FpgaSettings
+from bitquorum.settings.words import WordFormat
+from bitquorum.train.encoders import encoder_for
 from bitquorum.train.lanes.packing import pack
 from bitquorum.train.sources import draw_dropout, draw_sources
 
@@ -70,6 +74,13 @@ CASES = {
     "no backpressure, and a voter slower than a pass": dict(backpressure=False, length=4, classes=9),
     "no backpressure in one tick": dict(backpressure=False, pins=4, length=1, review_lead=2, clock_mhz=100),
     "no backpressure before a serial vote in one tick": dict(backpressure=False, pins=4, length=1, parallel=False),
+    "words for lanes": dict(words=True, inputs=8, bits=6, review_votes=0),
+    "words with passes and early stop": dict(words=True, seed=1, lead=5, length=40, passes=2, members=2),
+    "words in passes shorter than the voter": dict(words=True, seed=2, length=4, classes=9, backpressure=False),
+    "words for a regression": dict(words=True, seed=3, classes=0, targets=2, bits=8),
+    "words for tables": dict(words=True, pins=4, hidden=(24,), lanes=11, inputs=8, draw_bits=3),
+    "words in one tick": dict(words=True, pins=4, hidden=(24,), lanes=11, length=1, members=1, review_votes=0),
+    "words in one tick and one clock": dict(words=True, pins=4, inputs=30, length=1, clock_mhz=1, backpressure=False),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
     "several targets": dict(classes=0, targets=3, members=3, passes=2),
@@ -88,9 +99,48 @@ def _neuron(rng, streams, lanes, phases, hidden):
     return Neuron(lanes=pack(taps, int(rng.integers(free + 1)), lanes, phases), bias=bias)
 
 
-def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counted, in_ram):
-    levels = 1 << (bits - (sources[0].bits if sources else 0))
-    comparators = [(int(rng.integers(inputs)), int(rng.integers(levels))) for _ in range(3 * inputs)]
+def random_input(rng):
+    """An input whose word has any format. Its values take any part of that, and its codes are even or not."""
+    word = WordFormat(
+        bits=int(rng.choice([1, 3, 5, 8, 12, 16, 33, 52])),
+        signed=bool(rng.integers(2)),
+        fraction_bits=int(rng.choice([0, 0, 8, -3])),
+    )
+    width = 2 ** rng.uniform(min(3, word.bits), word.bits)
+    low = rng.choice([rng.uniform(word.least, word.greatest), -width / 2 * word.signed])
+    high, knots = low + width, ()
+    if rng.integers(2):
+        knots = [((low + width * share**5) / word.scale, share) for share in np.arange(1, 16) / 16]
+    limits = np.clip([low - width / 2, high + width / 2], word.least, word.greatest).astype(np.int64).tolist()
+    port = Port(format=word, limits=limits)
+    return Input(column="x", low=low / word.scale, high=high / word.scale, fill=0, knots=knots, port=port)
+
+
+def front_end_of(entries, bits=None):
+    """With `bits`, it has encoders."""
+    encoders = [encoder_for(entry, bits) for entry in entries] if bits else ()
+    return FrontEnd(ports=[entry.port for entry in entries], encoders=encoders)
+
+
+def _on_words(rng, entries, draw_bits):
+    """Comparators among the values of some inputs, and their shifts."""
+    comparators, shifts = [], []
+    for number in rng.integers(len(entries), size=3 * len(entries)).tolist():
+        entry, bits = entries[number], entries[number].port.format.bits
+        low, word, high = (int(each) for each in entry.words_at(np.array([0, rng.random(), 1])).clip(0, 2**bits - 1))
+        ramp_bits = int(rng.integers(min(bits, (high - low).bit_length()) + 1)) if draw_bits else 0
+        comparators.append((number, word >> ramp_bits))
+        shifts.append(ramp_bits - draw_bits)
+    return comparators, shifts
+
+
+def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counted, in_ram, entries):
+    draw_bits, shifts, word_bits = sources[0].bits if sources else 0, (), [each.port.format.bits for each in entries]
+    if entries:
+        comparators, shifts = _on_words(rng, entries, draw_bits)
+    else:
+        levels = 1 << bits - draw_bits
+        comparators = [(int(rng.integers(inputs)), int(rng.integers(levels))) for _ in range(3 * inputs)]
     layers, streams = [], len(comparators)
     for width in widths:
         sizes = np.maximum(1, most_pins - (rng.random(width) < 0.2)).tolist()
@@ -100,7 +150,9 @@ def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counte
     addends = [[(int(rng.integers(streams)), int(k % 3 == 2)) for k in range(counted)] for _ in range(classes)]
     return TableMember(
         inputs=inputs,
-        code_bits=bits,
+        code_bits=max(word_bits, default=bits),
+        word_bits=word_bits,
+        shifts=shifts,
         input_sources=sources,
         comparators=comparators,
         layers=layers,
@@ -113,14 +165,16 @@ def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
     review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=None, sends_scores=True,
-    targets=1, in_ram=0, clock_mhz=None, backpressure=True,
+    targets=1, in_ram=0, clock_mhz=None, backpressure=True, words=False,
 ):  # fmt: skip
     """With `classes=0`, a regression. With `pins`, the neurons are tables, which `clock_mhz` then paces."""
     rng, built = np.random.default_rng(seed), []
+    entries = [random_input(rng) for _ in range(inputs)] if words else []
     for _ in range(members):
         if pins:
             sources = draw_sources(source, [draw_bits] * 2, length, passes, rng) if length > 1 else ()
-            built.append(_table_member(rng, inputs, bits, sources, hidden, pins, classes or targets, lanes, in_ram))
+            sizes = hidden, pins, classes or targets, lanes, in_ram
+            built.append(_table_member(rng, inputs, bits, sources, *sizes, entries))
             continue
         sources = draw_sources(source, [bits] + [phases.bit_length() - 1] * (len(hidden) + 1), length, passes, rng)
         layers, streams = [], range(inputs)
@@ -141,15 +195,16 @@ def random_ensemble(
     )
     voter = voter if classes else Quantiles()
     ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter, head_starts=head_starts)
-    ensemble = ensemble.replaced(backpressure=backpressure)
-    if clock_mhz:
-        ensemble = paced(ensemble, FpgaSettings(clock_mhz=clock_mhz))
+    front_end = front_end_of(entries, None if pins else bits) if words else None
+    ensemble = Ensemble(**dict(ensemble) | {"backpressure": backpressure, "front_end": front_end})
+    if clock_mhz or words:
+        ensemble = paced(ensemble, FpgaSettings(clock_mhz=clock_mhz or 400))
     stop = EarlyStop(lead=lead, lag=least_lag(ensemble) + extra_lag) if lead else None
     return ensemble.model_copy(update={"early_stop": stop, "circuit": "0123456789abcdef" if in_ram else None})
 
 
 def spiking_ensemble(
-    seed=0, inputs=5, bits=3, neurons=5, classes=3, members=2, length=4, source="lfsr", decay=40, **ensemble
+    seed=0, inputs=5, bits=3, neurons=5, classes=3, members=2, length=4, source="lfsr", decay=40, words=False, **more
 ):
     rng, built, groups = np.random.default_rng(seed), [], min(2, inputs)
     top = (1 << (inputs * length).bit_length() + 8) - 1
@@ -165,10 +220,15 @@ def spiking_ensemble(
         built.append(member)
     novel_below = members * inputs * length * 3 // 4
     voter = SerialVote(majority=seed % 2, weights=(1,) * members, review_votes=members, novel_below=novel_below)
-    return Ensemble(members=built, passes=1, length=length, voter=voter, **ensemble)
+    front_end = front_end_of([random_input(rng) for _ in range(inputs)], bits) if words else None
+    ensemble = Ensemble(members=built, passes=1, length=length, voter=voter, front_end=front_end, **more)
+    return paced(ensemble, FpgaSettings())
 
 
-def random_codes(ensemble, rows, seed=0):
+def random_words(ensemble, rows, seed=0):
+    if ensemble.front_end:
+        low, high = np.transpose([port.limits for port in ensemble.front_end.ports])
+        return np.random.default_rng(seed).integers(low, high + 1, size=(rows, ensemble.inputs))
     return np.random.default_rng(seed).integers(1 << ensemble.bits, size=(rows, ensemble.inputs), dtype=np.uint16)
 
 
@@ -196,6 +256,7 @@ def drawn_case(seed):
     case["review_range"] = one_of(None, None, 0, 100) if case["passes"] == 1 or not case["lead"] else None
     case["review_lead"] = one_of(None, 1, 3, 10_000)
     case["backpressure"] = bool(case["lead"]) or one_of(True, False)
+    case["words"] = one_of(True, False)
     return case
 
 
@@ -225,4 +286,5 @@ def drawn_table_case(seed):
     case["passes"] = 1 if case["parallel"] else one_of(1, 3)
     case["clock_mhz"] = one_of(None, 1, 60, 100, 150, 200, 250)
     case["backpressure"] = one_of(True, False)
+    case["words"] = one_of(True, False)
     return case

@@ -5,7 +5,7 @@ Each field is a field of the core's answer word, with rows on its first axis.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from math import prod
 from typing import Self
 
@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
+
+FLAGS = "review", "novel"
+"""A word that is out of range sets these fields too, in an answer that has them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Answers(ABC):
 
     That axis is empty if the answers came from a core that does not send its scores.
     """
+    out_of_range: Integers
+    """Whether the core saw a word far outside the training range. One that takes codes never does."""
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -45,6 +50,11 @@ class Answers(ABC):
         if not isinstance(answers, cls):
             raise TypeError(f"expected {cls.__name__}, but got {type(answers).__name__}")
         return answers
+
+    def flagged(self, out_of_range: NDArray[np.bool_]) -> Self:
+        """Return the answers with `out_of_range` set in these rows, and with it any flag that they have."""
+        names = {"out_of_range", *FLAGS} & self.by_name().keys()
+        return replace(self, **{name: getattr(self, name) | out_of_range for name in names})
 
     @abstractmethod
     def sureness(self) -> NDArray[np.float64]:
@@ -99,7 +109,7 @@ class NoveltyAnswers(ClassAnswers):
 class ValueAnswers(Answers):
     """The answers of a regression, which are quantiles of its votes' scores.
 
-    With several targets, every field but `ticks` has a last axis for them.
+    With several targets, every field but `ticks` and `out_of_range` has a last axis for them.
     """
 
     median: Integers
@@ -114,8 +124,8 @@ class ValueAnswers(Answers):
 
     def of_target(self, number: int) -> "ValueAnswers":
         """Return the answers for one of several targets."""
-        own = {name: values[..., number] for name, values in self.by_name().items() if name != "ticks"}
-        return ValueAnswers(ticks=self.ticks, **own)
+        shared = "ticks", "out_of_range"
+        return replace(self, **{name: each[..., number] for name, each in self.by_name().items() if name not in shared})
 
 
 def join(batches: Sequence[Answers]) -> Answers:

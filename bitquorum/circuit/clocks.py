@@ -1,6 +1,6 @@
 """How ticks become clocks. The model counts only ticks, and the hardware pads its pipeline to these figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Self, TypeVar
 
@@ -49,6 +49,8 @@ class Clocks:
     passes: int
     max_ticks: int
     """The ticks of all the passes of a row that does not stop early."""
+    encoding: int = 0
+    """The clocks by which a row's first tick waits for its codes."""
 
     @classmethod
     def of(cls, ensemble: Ensemble) -> Self:
@@ -61,7 +63,7 @@ class Clocks:
         deepest = fewest + ensemble.shape.latency + 4
         while (clocks := cls._with_gap(ensemble, fewest, gap)).depth > deepest:
             gap += 1
-        return clocks
+        return replace(clocks, encoding=ensemble.front_end.encoding_clocks) if ensemble.front_end else clocks
 
     @classmethod
     def _with_gap(cls, ensemble: Ensemble, fewest: int, gap: int) -> Self:
@@ -86,7 +88,7 @@ class Clocks:
 
     def interval(self, ticks: Ticks) -> Ticks:
         """Count the clocks from accepting a row that runs `ticks` ticks in all its passes to accepting the next."""
-        return ticks + self.passes * self.gap
+        return ticks + self.encoding + self.passes * self.gap
 
     def latency(self, ticks: Ticks) -> Ticks:
         """Count the clocks from the one in which such a row is accepted to the first in which its answer is valid."""

@@ -1,7 +1,9 @@
 """The frozen description of a trained ensemble. It holds integers only, and feeds both the model and the hardware."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,14 +11,17 @@ from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeInt, model_validator
 
 from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.front_end import FrontEnd
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.member import MEMORY_BITS, MemberShape
 from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
-from bitquorum.circuit.words import Word, Words
+from bitquorum.circuit.words import Field as WordField
+from bitquorum.circuit.words import FieldSize, Word, Words
 from bitquorum.record import Record
 from bitquorum.settings import limits
+from bitquorum.settings.words import WordFormat
 
 FINGERPRINT_BYTES = 8
 Fingerprint = Annotated[str, Field(pattern=f"^[0-9a-f]{{{2 * FINGERPRINT_BYTES}}}$")]
@@ -45,6 +50,8 @@ class Ensemble(Record):
     """Whether a core of one tick has a register between its members and its voter."""
     backpressure: bool = True
     """Whether either side can make the other wait. If not, an answer is valid for one clock, at a fixed latency."""
+    front_end: FrontEnd | None = None
+    """With none, the core takes codes that a host has made."""
 
     @property
     def fingerprint(self) -> str:
@@ -82,8 +89,20 @@ class Ensemble(Record):
         return self.shape.inputs
 
     @property
+    def inputs_read(self) -> list[int]:
+        """The inputs that can affect a score. The others keep their place in a row, and take no logic."""
+        return sorted({number for member in self.members for number in member.inputs_read})
+
+    @property
+    def formats(self) -> list[WordFormat]:
+        """The format of each input's word. A code counts as an unsigned word."""
+        if self.front_end is None:
+            return [WordFormat(bits=self.bits)] * self.inputs
+        return [port.format for port in self.front_end.ports]
+
+    @property
     def bits(self) -> int:
-        """The width of one input's code."""
+        """The width of the widest code that the members read."""
         return self.shape.bits
 
     @property
@@ -107,18 +126,56 @@ class Ensemble(Record):
     @property
     def row_word(self) -> Word:
         """The layout of `s_axis_tdata`."""
-        return Word.of(("code", self.bits, {"input": self.inputs}), *self.shape.learning_fields)
+        inputs: list[FieldSize] = [("code", self.bits, {"input": self.inputs})]
+        if self.front_end:
+            inputs = [(f"word{number}", bits, {}) for number, bits in enumerate(self.front_end.widths)]
+        return Word.of(*inputs, *self.shape.learning_fields)
+
+    @property
+    def input_lsbs(self) -> list[int]:
+        """The lowest bit of each input in a row."""
+        return list(accumulate((each.bits for each in self.formats[:-1]), initial=0))
+
+    @property
+    def learning_fields(self) -> dict[str, WordField]:
+        """The fields that follow the inputs in a row, by name."""
+        names = {name for name, _, _ in self.shape.learning_fields}
+        return {field.name: field for field in self.row_word.fields if field.name in names}
 
     @property
     def answer_word(self) -> Word:
         """The layout of `m_axis_tdata`."""
         word = self.voter.answer_word(self.scores)
-        return word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)})) if self.learns else word
+        if self.learns:
+            word = word.followed_by(("memory", MEMORY_BITS, {"member": len(self.members)}))
+        return word.followed_by(("out_of_range", 1, {})) if self.front_end else word
+
+    @property
+    def implied_fields(self) -> dict[str, int | str]:
+        """The fields that need not be stored after one tick, each with its value or the field that it copies."""
+        implied = self.voter.implied_fields(self.scores)
+        return implied | {"review": "out_of_range"} if self.front_end and implied.get("review") == 0 else implied
 
     @property
     def probe_word(self) -> Word:
         """The layout of `probe_scores`, the wires that show one pass's scores inside the core."""
         return Word.of(("score", self.scores.bits, {"member": len(self.members), "class": self.outputs}))
+
+    def edges(self) -> dict[int, set[int]]:
+        """Give, for each input that is compared with constants, the words at which a result changes.
+
+        They are given less the least word of the input's format.
+        """
+        edges = defaultdict[int, set[int]](set)
+        for member in self.members:
+            for number, own in member.edges().items():
+                edges[number] |= own
+        if front_end := self.front_end:
+            for number in self.inputs_read:
+                edges[number] |= front_end.ports[number].thresholds.bounds
+                if front_end.encoders:
+                    edges[number] |= {segment.start for segment in front_end.encoders[number].segments}
+        return dict(edges)
 
     def with_paces(self, in_members: Pace, registers_scores: bool, in_voter: Pace) -> Self:
         """Return the same ensemble with other registers. It gives the same answers, after other numbers of clocks."""
@@ -129,7 +186,10 @@ class Ensemble(Record):
         """Return the little-endian bytes of each row. A field for `learning` that is not given is 0."""
         names = (name for name, _, _ in self.shape.learning_fields)
         more = {name: np.broadcast_to(learning.get(name, 0), len(words)).astype(np.int64) for name in names}
-        return self.row_word.pack({"code": words, **more})
+        inputs = (
+            {f"word{number}": column for number, column in enumerate(words.T)} if self.front_end else {"code": words}
+        )
+        return self.row_word.pack(inputs | more)
 
     def pack_answers(self, answers: Answers) -> list[bytes]:
         """Return the little-endian word of each answer, to a row that does not ask to read any memory."""
@@ -139,8 +199,11 @@ class Ensemble(Record):
 
     def unpack_answers(self, packed: Sequence[bytes]) -> Answers:
         """Read answers from their little-endian words."""
-        no_scores = np.zeros((len(packed), self.passes, len(self.members), 0), np.int64)
-        return self.voter.answers.from_names({"score": no_scores} | self.answer_word.unpack(packed))
+        absent = {
+            "score": np.zeros((len(packed), self.passes, len(self.members), 0), np.int64),
+            "out_of_range": np.zeros(len(packed), np.int64),
+        }
+        return self.voter.answers.from_names(absent | self.answer_word.unpack(packed))
 
     def as_sent(self, answers: Answers) -> Answers:
         """Return the model's answers without any scores that the core keeps to itself."""
@@ -156,6 +219,8 @@ class Ensemble(Record):
             raise ValueError("a core that learns makes one whole pass")
         if not self.backpressure and (self.early_stop or self.is_reloadable):
             raise ValueError("a core without backpressure can neither stop early nor be reloaded")
+        if self.front_end and not self.front_end.suits(self.shape.widths, self.length):
+            raise ValueError("the front end does not match the members")
         if len(self.scores.starts) != self.outputs:
             raise ValueError("the head starts do not match the outputs")
         if not self.voter.accepts(self.scores, stops_early=self.early_stop is not None):

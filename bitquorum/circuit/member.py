@@ -38,7 +38,12 @@ class MemberShape(Record, ABC):
     @property
     @abstractmethod
     def bits(self) -> int:
-        """The width of one input's code."""
+        """The width of the widest code."""
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The bits that each input's code really has."""
+        return (self.bits,) * self.inputs
 
     @property
     @abstractmethod
@@ -97,6 +102,10 @@ class Member(MemberShape, ABC):
     def inputs_read(self) -> Collection[int]:
         """The inputs that can affect a score. Synthesis removes the others."""
         return range(self.inputs)
+
+    def edges(self) -> dict[int, set[int]]:
+        """Give, for each input that the member compares with constants, the codes at which a result changes."""
+        return {}
 
     @property
     def most_pins(self) -> int:

@@ -1,13 +1,15 @@
-"""How the user's columns become the core's input codes, and what its answers stand for."""
+"""How the user's columns become the words that a core takes, and what its answers stand for."""
 
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from bitquorum.circuit.front_end import Port
+from bitquorum.circuit.words import Words
 from bitquorum.record import Record
 from bitquorum.settings import limits
 from bitquorum.settings.data import Task
@@ -41,6 +43,8 @@ class Input(Record):
     """If there are any, the value is the mean of these of the schema's `pixels`, and `column` is only a name."""
     is_missing: bool = False
     """If set, the value is 1 where the cell is missing and 0 elsewhere. It follows the column's other inputs."""
+    port: Port | None = None
+    """The word in which the core takes the value. With none, it takes the code."""
 
     @property
     def name(self) -> str:
@@ -59,13 +63,32 @@ class Input(Record):
         """Whether `low` and `high` alone give the codes."""
         return not self.knots
 
-    def encode(self, values: NDArray[np.float64], bits: int) -> tuple[NDArray[np.uint16], NDArray[np.bool_]]:
-        """Return each value's code, and whether it had to be clipped."""
+    def encode(self, values: NDArray[np.float64], bits: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """Return what the core takes for each value, and whether that is out of range. Codes have this many bits."""
+        if self.port:
+            words, (low, high) = self.port.format.rounded(values), self.port.limits
+            return words.clip(self.port.format.least, self.port.format.greatest), (words < low) | (words > high)
         if self.is_linear:
             codes, top = _linear_codes(values, self.low, self.high, bits), 2**bits - 1
             return np.clip(codes, 0, top).astype(np.uint16), (codes < 0) | (codes > top)
         edges_passed = np.searchsorted(self.edges(bits), values, side="right")
         return edges_passed.astype(np.uint16), (values < self.low) | (values > self.high)
+
+    def decode(self, words: NDArray[np.float64], bits: int) -> NDArray[np.float64]:
+        """Return the value that each word or code stands for."""
+        return words / self.port.format.scale if self.port else self.value_at(words / (2**bits - 1))
+
+    def words_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return `value_at` as words less the least word, before rounding. None lies far outside the format."""
+        word = Port.of(self.port).format
+        with np.errstate(over="ignore"):
+            return np.asarray((self.value_at(shares) * word.scale - word.least).clip(-(2.0**54), 2.0**54))
+
+    def shares_at(self, words: NDArray[Any]) -> NDArray[np.float64]:
+        """Return the shares of the greatest code for words that are given less the least word."""
+        word = Port.of(self.port).format
+        knot_values, knot_shares = np.transpose([(self.low, 0), *self.knots, (self.high, 1)])
+        return np.asarray(np.interp((words.astype(np.float64) + word.least) / word.scale, knot_values, knot_shares))
 
     def value_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the values whose codes are these shares of the greatest code."""
@@ -82,7 +105,10 @@ class Input(Record):
         return self.value_at((np.arange(1, top + 1) - 0.5) / top)
 
     def unclipped(self, bits: int) -> tuple[float, float]:
-        """Return the least and the greatest value that is not clipped."""
+        """Return the least and the greatest value that is not out of range."""
+        if self.port:
+            least, too_great = _least_floats(self.port.format.rounded, np.add(self.port.limits, (0, 1)))
+            return float(least), float(np.nextafter(too_great, -np.inf))
         if not self.is_linear:
             return self.low, self.high
         least, *_, too_great = _linear_starts(self.low, self.high, bits)
@@ -151,7 +177,7 @@ class Familiar(Record):
     novel_distance: float | None = None
     """A row that lies further out than this, or has an unseen category, is novel whatever the core says.
 
-    The core sees only clipped codes, so to it one input that is far out looks like one that is a little unusual.
+    The members see only clipped codes, so to them one input that is far out looks like one that is a little unusual.
     """
 
     def distances(self, values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
@@ -188,6 +214,17 @@ class Schema(Record):
     """The rule for unfamiliar rows. Without one, no row is unfamiliar."""
     pixels: tuple[str, ...] = ()
     """The columns of an image that is pooled, in the order of its pixels."""
+
+    @property
+    def takes_words(self) -> bool:
+        """Whether the core takes the values as words. If not, the host makes their codes."""
+        return self.inputs[0].port is not None
+
+    @property
+    def word_type(self) -> np.dtype[Any]:
+        """The narrowest type of integer that holds what the core takes of every input."""
+        formats = [entry.port.format for entry in self.inputs if entry.port]
+        return np.min_scalar_type(-1 - max(each.greatest for each in formats)) if formats else np.dtype(np.uint16)
 
     @property
     def targets(self) -> list[str]:
@@ -233,7 +270,7 @@ class Schema(Record):
         return self.model_validate(dict(self) | {"bits": bits})
 
 
-def decode(codes: ArrayLike, schema: Schema) -> NDArray[np.float64]:
-    """Return the value, in the user's units, that each code stands for. The last axis runs over the inputs."""
-    shares = np.asarray(codes, dtype=np.float64) / (2**schema.bits - 1)
-    return np.stack([entry.value_at(shares[..., index]) for index, entry in enumerate(schema.inputs)], axis=-1)
+def decode(words: Words, schema: Schema) -> NDArray[np.float64]:
+    """Return the value, in the user's units, that each word stands for. The last axis runs over the inputs."""
+    exact = np.asarray(words, dtype=np.float64)
+    return np.stack([entry.decode(exact[..., k], schema.bits) for k, entry in enumerate(schema.inputs)], axis=-1)

@@ -218,6 +218,7 @@ class Regression(_SquaredError):
         reach = (np.nan if self.factor is None else self.factor) * (self.floor + p90 - p10)
         low, high = self._in_users_units(median - reach), self._in_users_units(median + reach)
         if self.blind_band:
+            unfamiliar = unfamiliar | (answers.out_of_range == 1)
             low = np.where(unfamiliar, np.minimum(low, self.blind_band[0]), low)
             high = np.where(unfamiliar, np.maximum(high, self.blind_band[1]), high)
         return {

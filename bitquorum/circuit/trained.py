@@ -52,12 +52,12 @@ class Trained(Record):
 
     @property
     def interface(self) -> str:
-        """A hash of all that firmware depends on: the codes, the meaning of an answer, and the layouts of the words."""
+        """A hash of all that firmware depends on: the encoding, the meaning of an answer, and the layouts."""
         encoding, ensemble = self.encoding, self.ensemble
-        inputs = [
-            (each.column, each.category, each.fill, each.unclipped(encoding.bits), each.edges(encoding.bits).tolist())
-            for each in encoding.inputs
-        ]
+        inputs = []
+        for each in encoding.inputs:
+            rule = str(each.port.format) if each.port else each.edges(encoding.bits).tolist()
+            inputs.append((each.column, each.category, each.fill, each.unclipped(encoding.bits), rule))
         words = [astuple(field) for word in (ensemble.row_word, ensemble.answer_word) for field in word.fields]
         parts: tuple[object, ...] = (
             inputs,
@@ -79,7 +79,9 @@ class Trained(Record):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if (len(self.encoding.inputs), self.encoding.bits) != (self.ensemble.inputs, self.ensemble.bits):
+        front_end, inputs = self.ensemble.front_end, self.encoding.inputs
+        ports = front_end.ports if front_end else (None,) * self.ensemble.inputs
+        if tuple(each.port for each in inputs) != ports or not (front_end or self.encoding.bits == self.ensemble.bits):
             raise ValueError("the columns do not match the ensemble's inputs")
         if not self.task.outputs == self.encoding.outputs == self.ensemble.outputs:
             raise ValueError("the task does not match the ensemble's outputs")

@@ -70,7 +70,7 @@ class Word:
         return 8 * self.size
 
     def pack(self, values: Mapping[str, NDArray[np.integer]]) -> list[bytes]:
-        """Return one little-endian word for each row."""
+        """Return one little-endian word for each row. A negative number goes in as its two's complement."""
         parts = [
             (values[field.name][..., None] >> np.arange(field.bits, dtype=np.uint8) & 1).reshape(-1, field.width)
             for field in self.fields

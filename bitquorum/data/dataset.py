@@ -19,6 +19,7 @@ from bitquorum.data.files.formats import builtin_table
 from bitquorum.data.files.reader import read_table
 from bitquorum.data.inputs.familiar import fit_familiar
 from bitquorum.data.inputs.fitting import describe_fills, fit_schema
+from bitquorum.data.inputs.words import with_words
 from bitquorum.data.reading import Reading
 from bitquorum.data.splits.groups import group_rows, group_test_rows
 from bitquorum.data.splits.held_out import note_shared_groups, note_shared_rows, read_test
@@ -145,6 +146,7 @@ def make_dataset(
     rows = replace(encode_frame(frame, schema), groups=grouping.groups, weights=frame_weights)
     if not kept:
         schema = schema.replaced(familiar=fit_familiar(schema, rows.take(~is_held)))
+        schema = with_words(schema, rows.take(~is_held), settings, notes)
         rows = rows.recoded(schema)
     train_rows, test_rows = rows.take(~is_held), rows.take(is_held & has_label)
 

@@ -25,7 +25,7 @@ class Rows:
 
     words: Words
     out_of_range: NDArray[np.bool_]
-    """An input was clipped, a category is unseen, or the row is empty and the schema finds that unfamiliar."""
+    """An input is out of range, a category is unseen, or the row is empty and the schema finds that unfamiliar."""
     targets: NDArray[Any]
     """A class index (-1 if the label is unknown or absent) or a number (NaN if it is absent).
 
@@ -136,11 +136,11 @@ def _fill(columns: Iterable[NDArray[Any]], rows: int, schema: Schema) -> tuple[N
 def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Schema) -> Rows:
     """Encode rows that have no target, each in a group of its own and with a weight of 1."""
     count = len(values)
-    codes = np.empty((len(schema.inputs), count), dtype=np.uint16)
+    words = np.empty((len(schema.inputs), count), dtype=schema.word_type)
     unseen = _has_unseen_category(values, schema)
     out_of_range = unseen.copy()
     for index, entry in enumerate(schema.inputs):
-        codes[index], clipped = entry.encode(values[:, index].astype(np.float64), schema.bits)
+        words[index], clipped = entry.encode(values[:, index].astype(np.float64), schema.bits)
         out_of_range |= clipped
     unfamiliar, far = np.zeros((2, count), dtype=bool)
     if schema.familiar:
@@ -151,7 +151,7 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
         if schema.familiar.novel_distance is not None:
             far = unseen | (distances > schema.familiar.novel_distance)
     return Rows(
-        words=np.ascontiguousarray(codes.T),
+        words=np.ascontiguousarray(words.T),
         out_of_range=out_of_range,
         targets=np.full(
             (count, len(schema.targets)) if len(schema.targets) > 1 else count, UNSEEN if schema.labels else np.nan

@@ -43,7 +43,7 @@ class HardwareEstimator(EnsembleEstimator):
     """An estimator that also gives its circuit, and has the command line's steps as methods."""
 
     def codes(self, X: Any) -> pd.DataFrame:
-        """Return the codes that the core takes for each row. The columns are the fields of a `component`'s rows."""
+        """Return the words or codes that the core takes. The columns are the fields of a `component`'s rows."""
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._rows(X).words.astype(np.int64), index, self.trained_.encoding.fields)
 

@@ -4,15 +4,22 @@ from typing import Any
 
 from bitquorum.circuit.buses import RegisterMap
 from bitquorum.circuit.clocks import Clocks
-from bitquorum.circuit.schema import MISSING, Schema
+from bitquorum.circuit.schema import MISSING, Input, Schema
 from bitquorum.circuit.trained import Trained
 
 
-def _input(schema: Schema, index: int) -> dict[str, Any]:
+def _rule(entry: Input, bits: int) -> dict[str, Any]:
+    """Say how a value becomes what the core takes. A script that knows only another rule must fail on these keys."""
+    if entry.port:
+        word = entry.port.format
+        return {"bits": word.bits, "signed": word.signed, "scale": word.scale, "limits": entry.port.limits}
+    linear = {"low": entry.low, "high": entry.high} if entry.is_linear else {}
+    return {"bits": bits, **linear, "edges": entry.edges(bits).tolist()}
+
+
+def _input(schema: Schema, index: int, lsb: int) -> dict[str, Any]:
     entry = schema.inputs[index]
-    described: dict[str, Any] = {"column": entry.column, "lsb": index * schema.bits, "bits": schema.bits}
-    if entry.is_linear:  # A script that knows only the linear formula must fail on any other input.
-        described |= {"low": entry.low, "high": entry.high}
+    described: dict[str, Any] = {"column": entry.column, "lsb": lsb, **_rule(entry, schema.bits)}
     described["fill"] = entry.fill
     if entry.pixels:
         described["pixels"] = entry.pixels
@@ -23,14 +30,14 @@ def _input(schema: Schema, index: int) -> dict[str, Any]:
     described["unclipped"] = entry.unclipped(schema.bits)
     if schema.familiar:
         described["familiar"] = schema.familiar.extents[index].model_dump()
-    return described | {"edges": entry.edges(schema.bits).tolist()}
+    return described
 
 
 def _outputs(trained: Trained) -> dict[str, dict[str, float]]:
     outputs = {}
     for field in trained.ensemble.answer_word.fields:
         for place, lsb in field.elements():
-            units = {} if field.name == "ticks" else trained.task.field_units(place.get("target", 0))
+            units = {} if field.name in ("ticks", "out_of_range") else trained.task.field_units(place.get("target", 0))
             name = "_".join([field.name, *(f"{axis[0]}{at}" for axis, at in place.items())])
             outputs[name] = {"lsb": lsb, "bits": field.bits} | units
     return outputs
@@ -58,14 +65,15 @@ def describe(trained: Trained) -> dict[str, Any]:
         "registers": RegisterMap.of(ensemble).byte_offsets(),
         "target": schema.target,
         "missing": MISSING if schema.missing is None else ("", *schema.missing),
-        "inputs": [_input(schema, index) for index in range(len(schema.inputs))],
+        "inputs": [_input(schema, index, lsb) for index, lsb in enumerate(ensemble.input_lsbs)],
+        "unread": sorted(set(range(ensemble.inputs)) - set(ensemble.inputs_read)),
         "outputs": _outputs(trained),
     }
     if not ensemble.backpressure:
         del description["registers"], description["clocks"]["rows_in_flight"]
     if ensemble.learns:
         description["learning"] = {
-            each.name: {"lsb": each.lsb, "bits": each.bits} for each in ensemble.row_word.fields[1:]
+            each.name: {"lsb": each.lsb, "bits": each.bits} for each in ensemble.learning_fields.values()
         }
     if ensemble.circuit:
         description["circuit"] = ensemble.circuit

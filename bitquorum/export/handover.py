@@ -2,19 +2,24 @@
 
 import pandas as pd
 
+from bitquorum.circuit.answers import FLAGS
 from bitquorum.circuit.buses import BUSES, RegisterMap
 from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.schema import Input
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
 from bitquorum.circuit.words import Words
 from bitquorum.export.text import markdown_text, render, to_markdown
 from bitquorum.sim.vectors import vectors
 
+_PLAIN_BITS = 20
+"""A larger scale is written as a power of two."""
 _MEANINGS = {
     "class": "the winning class",
     "votes": "votes for it",
     "review": "set if the answer should be checked",
     "novel": "set if the row matches no neuron well",
+    "out_of_range": "set if a word that the core reads is not in range",
     "memory": "the part of each member's memory that the row asked to read, or 0",
     "choice": "the class that each vote went to",
     "ticks": "ticks that each pass ran",
@@ -55,19 +60,30 @@ def plain_bench(trained: Trained, held_out: Words) -> dict[str, str]:
     return {"bench.v": bench, "vectors.hex": "".join(lines)}
 
 
+def _rule(entry: Input) -> dict[str, str]:
+    """Fill the columns of the datasheet that say how an input's value becomes what the core takes."""
+    if entry.port is None:
+        scaling = "linear" if entry.is_linear else "quantile"
+        return {"Scaling": scaling, "Low": f"{entry.low:.9g}", "High": f"{entry.high:.9g}"}
+    word, (low, high) = entry.port.format, entry.port.limits
+    factor = (
+        f"{2 ** abs(word.fraction_bits)}" if abs(word.fraction_bits) <= _PLAIN_BITS else f"2^{abs(word.fraction_bits)}"
+    )
+    scaled = f"the value {'x' if word.fraction_bits > 0 else '/'} {factor}" if word.fraction_bits else "the value"
+    return {
+        "Format": f"{word}, {'signed' if word.signed else 'unsigned'}",
+        "Word": scaled if entry.is_number else "1 if so, and 0 if not",
+        "In range": f"{low} to {high}",
+    }
+
+
 def _inputs(trained: Trained) -> str:
-    bits, inputs = trained.encoding.bits, trained.encoding.inputs
-    rows = [
-        [
-            f"{k * bits + bits - 1}:{k * bits}",
-            each.name,
-            "linear" if each.is_linear else "quantile",
-            f"{each.low:.9g}",
-            f"{each.high:.9g}",
-        ]
-        for k, each in enumerate(inputs)
-    ]
-    return to_markdown(pd.DataFrame(rows, columns=["Bits", "Column", "Scaling", "Low", "High"]))
+    ensemble, rows = trained.ensemble, []
+    read, places = set(ensemble.inputs_read), zip(ensemble.input_lsbs, ensemble.formats, strict=True)
+    for number, (entry, (lsb, word)) in enumerate(zip(trained.encoding.inputs, places, strict=True)):
+        place = {"Bits": f"{lsb + word.bits - 1}:{lsb}", "Column": entry.name}
+        rows.append(place | _rule(entry) | {"Read": "yes" if number in read else "never"})
+    return to_markdown(pd.DataFrame(rows))
 
 
 def datasheet(trained: Trained) -> str:
@@ -91,6 +107,9 @@ def datasheet(trained: Trained) -> str:
         top=trained.design.fpga.top,
         row_bits=ensemble.row_word.bits,
         answer_bits=word.bits,
+        takes_words=trained.encoding.takes_words,
+        flags=[field.name for field in word.fields if field.name in FLAGS],
+        has_unread=len(ensemble.inputs_read) < ensemble.inputs,
         top_code=2**ensemble.bits - 1,
         inputs=_inputs(trained),
         fields=to_markdown(pd.DataFrame(fields, columns=["Bits", "Field", "Width", "One for each", "Meaning"])),
@@ -102,6 +121,6 @@ def datasheet(trained: Trained) -> str:
         backpressure=ensemble.backpressure,
         max_ticks=clocks.max_ticks,
         circuit=ensemble.circuit,
-        learning={field.name: field for field in ensemble.row_word.fields[1:]},
+        learning=ensemble.learning_fields,
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,
     )

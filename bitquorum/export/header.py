@@ -51,8 +51,7 @@ def _ranks(values: ArrayLike) -> tuple[str, ...]:
 
 
 def _inputs(schema: Schema) -> dict[str, Any]:
-    inputs, edges = [], dict[tuple[str, ...], int]()
-    names = schema.fields
+    inputs, names = [], schema.fields
     last_of_column = {entry.column: number for number, entry in enumerate(schema.inputs) if not entry.is_missing}
     for number, entry in enumerate(schema.inputs):
         extent = schema.familiar.extents[number] if schema.familiar else _NO_EXTENT
@@ -61,15 +60,24 @@ def _inputs(schema: Schema) -> dict[str, Any]:
             *_ranks([entry.fill, *entry.unclipped(schema.bits), extent.least, extent.greatest]),
             round(2**_DISTANCE_BITS / fraction),
             exponent - _DISTANCE_BITS,
-            # Inputs with the same edges, as an image's pixels have, share them.
-            edges.setdefault(_ranks(entry.edges(schema.bits)), len(edges)),
             int(entry.category is not None),
             int(last_of_column[entry.column] == number),
             int(entry.is_missing),
         )
         inputs.append(_Input(names[number].upper(), c_string(entry.name), constants))
     max_distance = round(schema.familiar.max_distance * 2**_DISTANCE_BITS) if schema.familiar else 0
-    return {"inputs": inputs, "edges": list(edges), "max_distance": max_distance}
+    return {"inputs": inputs, "max_distance": max_distance}
+
+
+def _encoding(trained: Trained) -> dict[str, Any]:
+    """Return each input's format or, if the host makes codes, its edges."""
+    schema, ensemble = trained.encoding, trained.ensemble
+    if schema.takes_words:
+        placed = zip(ensemble.input_lsbs, ensemble.formats, strict=True)
+        return {"formats": [(lsb, each.fraction_bits, each.bits, int(each.signed)) for lsb, each in placed]}
+    edges: dict[tuple[str, ...], int] = {}
+    edges_of = [edges.setdefault(_ranks(entry.edges(schema.bits)), len(edges)) for entry in schema.inputs]
+    return {"bits": schema.bits, "edges": list(edges), "edges_of": edges_of}
 
 
 def _target(identifier: str, task: Regression, top_score: int) -> _Target:
@@ -105,7 +113,7 @@ def header(trained: Trained) -> str:
         "core.h",
         top=trained.design.fpga.top,
         task="classify" if schema.labels else "regress",
-        bits=schema.bits,
+        takes="words" if schema.takes_words else "codes",
         columns=schema.cells,
         familiar=schema.familiar,
         novel_distance=trained.novel_distance and round(trained.novel_distance * 2**_DISTANCE_BITS),
@@ -116,10 +124,11 @@ def header(trained: Trained) -> str:
         registers=RegisterMap.of(ensemble),
         flags={"STATUS": Status, "CONTROL": Control},
         fields={field.name: field for field in ensemble.answer_word.fields},
-        learning={field.name: field for field in ensemble.row_word.fields[1:]},
+        learning=ensemble.learning_fields,
         votes=ensemble.votes,
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,
         load_last=LOAD_LAST,
         **_inputs(schema),
+        **_encoding(trained),
         **_answers(trained),
     )

@@ -12,7 +12,7 @@ from bitquorum.settings import design_file
 from bitquorum.settings.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
 from bitquorum.settings.design import Design
 
-_CODES = "data.bits", "data.task"
+_CODES = "data.encode", "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"
 _NETWORK = "network.hidden", "network.fan_in", "network.lanes"
 """These settings, and those of `_ANSWER`, decide the layout of an answer."""

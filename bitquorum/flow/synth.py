@@ -18,6 +18,7 @@ from bitquorum.settings.design import PartName
 _CLEARLY = 1.2
 """The estimate is seldom out by more than 15%."""
 _SHRINK = {
+    "front end": "data.features or data.bits",
     "encoders": "data.features or data.bits",
     "lanes": "network.fan_in or network.hidden",
     "neurons": "network.hidden, stream.length or network.state_bits",

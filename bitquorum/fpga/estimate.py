@@ -10,6 +10,7 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.pipeline import Costs, sum_steps
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.stages.thresholds import Thresholds
 from bitquorum.fpga.families import family_of
 from bitquorum.fpga.pacing import score_step
 from bitquorum.fpga.results import Estimate
@@ -29,7 +30,7 @@ def _early_stop_luts(costs: Costs, scores: ScoreFormat) -> int:
 
 def _stored_bits(ensemble: Ensemble) -> int:
     """Count the bits of an answer that a core of one tick must buffer."""
-    implied = ensemble.voter.implied_fields(ensemble.scores)
+    implied = ensemble.implied_fields
     return sum(field.width for field in ensemble.answer_word.fields if field.name not in implied)
 
 
@@ -67,12 +68,26 @@ def _sequenced_flip_flops(ensemble: Ensemble) -> int:
     return count
 
 
+def _held_bits(ensemble: Ensemble) -> int:
+    """Count the bits of a row that matter. Synthesis drops the others from the register that holds it."""
+    encoders = ensemble.front_end.encoders if ensemble.front_end else ()
+    formats, edges, count = ensemble.formats, ensemble.edges(), 0
+    for number in ensemble.inputs_read:
+        bits = formats[number].bits
+        compared = Thresholds.of(bits, edges[number]).bits_read if number in edges else bits
+        count += max(compared, encoders[number].bits_read(bits) if encoders else 0)
+    return count
+
+
 def _flip_flops(ensemble: Ensemble) -> int:
     in_members = sum(member.flip_flops(ensemble.passes) for member in ensemble.members)
     around = _one_tick_flip_flops(ensemble) if ensemble.length == 1 else _sequenced_flip_flops(ensemble)
-    codes = ensemble.bits * len({each for member in ensemble.members for each in member.inputs_read})
+    front_end, row = ensemble.front_end, _held_bits(ensemble)
+    if front_end:
+        waiting = ensemble.shape.latency + (ensemble.voter.latency(ensemble.scores) if ensemble.length == 1 else 0)
+        row += front_end.flip_flops(ensemble.inputs_read, ensemble.bits) + (0 if ensemble.learns else waiting)
     loader = _LOADER_FLIP_FLOPS + sum(len(member.rams) for member in ensemble.members) if ensemble.is_reloadable else 0
-    return codes + in_members + ensemble.voter.flip_flops(ensemble.scores) + around + loader
+    return row + in_members + ensemble.voter.flip_flops(ensemble.scores) + around + loader
 
 
 def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
@@ -89,6 +104,8 @@ def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
         blocks["voter"] = ensemble.voter.luts(costs, scores) + _buffer_luts(costs, ensemble)
     if ensemble.early_stop:
         blocks["voter"] += _early_stop_luts(costs, scores)
+    if ensemble.front_end:
+        blocks["front end"] = ensemble.front_end.luts(costs, ensemble.inputs_read, ensemble.bits)
     if ensemble.is_reloadable:
         blocks["loader"] = _LOADER_LUTS
 

@@ -9,6 +9,8 @@ from bitquorum.settings.design import FpgaSettings
 
 _SMALL_LUTS, _SLOWER_PER_DOUBLING = 750, 0.1
 """A larger circuit has longer wires. Its LUTs count as slower by this share, for each doubling beyond a small one."""
+_FIXED_LEVELS = 2
+"""The range check is this deep between registers, beside neurons whose pipeline does not follow the clock."""
 
 
 def score_step(ensemble: Ensemble) -> Step:
@@ -24,6 +26,16 @@ def voter_steps(ensemble: Ensemble) -> list[Step]:
     return [Step(levels, bits + sent) for levels, bits in steps]
 
 
+def _with_paced_check(ensemble: Ensemble, levels: float) -> Ensemble:
+    """Give the range check its registers. Its result must be there one clock after the members' counts are."""
+    if ensemble.front_end is None:
+        return ensemble
+    steps = ensemble.front_end.checking_steps(ensemble.inputs_read)
+    while (pace := Pace.within(steps, levels)).clocks(len(steps)) > ensemble.shape.latency + 1:
+        levels += 1
+    return ensemble.replaced(front_end=ensemble.front_end.replaced(pace=pace))
+
+
 def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
     """Return the ensemble with the fewest flip-flops that should still meet `fpga.clock_mhz`.
 
@@ -31,11 +43,13 @@ def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
     """
     in_members, in_voter = side_by_side(*(member.steps() for member in ensemble.members)), voter_steps(ensemble)
     if not in_members:
-        return ensemble
+        return _with_paced_check(ensemble, _FIXED_LEVELS)
     costs = family_of(fpga.part).costs
     luts = sum(member.luts(costs, ensemble.passes).total() for member in ensemble.members)
     levels = costs.levels_in(1000 / fpga.clock_mhz) / (1 + _SLOWER_PER_DOUBLING * max(0, log2(luts / _SMALL_LUTS)))
     if ensemble.length > 1 or not in_voter:
-        return ensemble.with_paces(Pace.within(in_members, levels), True, Pace.within(in_voter, levels))
-    pace, counted = Pace.within([*in_members, score_step(ensemble), *in_voter], levels), len(in_members)
-    return ensemble.with_paces(pace.first(counted), pace.is_registered(counted), pace.after(counted + 1))
+        ensemble = ensemble.with_paces(Pace.within(in_members, levels), True, Pace.within(in_voter, levels))
+    else:
+        pace, counted = Pace.within([*in_members, score_step(ensemble), *in_voter], levels), len(in_members)
+        ensemble = ensemble.with_paces(pace.first(counted), pace.is_registered(counted), pace.after(counted + 1))
+    return _with_paced_check(ensemble, levels)

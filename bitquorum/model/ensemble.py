@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.answers import Answers, Integers, join
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.words import Words
+from bitquorum.model.front_end import codes_of, out_of_range
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
 from bitquorum.model.vote.classes import VoteModel
@@ -47,13 +48,14 @@ class Faults:
 
 
 class Model:
-    """Answers rows exactly as the core for `ensemble` does. Codes always have the shape (rows, inputs)."""
+    """Answers rows exactly as the core for `ensemble` does."""
 
     def __init__(self, ensemble: Ensemble, faults: Faults | None = None) -> None:
         self.ensemble = ensemble
         self.voter = _VOTERS[ensemble.voter.kind](ensemble.voter)
         self._faults = faults or Faults()
         self._members = model_of(ensemble.members)
+        self._inputs_read = ensemble.inputs_read if ensemble.front_end else []
         self._runs = Runs.of(ensemble.members, ensemble.passes, ensemble.length)
 
     def split(self, words: Words) -> list[Words]:
@@ -67,7 +69,8 @@ class Model:
         """
         sizes, ticks = self.ensemble.scores, ticks or range(1, self.ensemble.length + 1)
         starts = np.array(sizes.starts, np.int32)[:, None]
-        running = self._members.running_scores(words, self._runs, ticks, self._faults.disturb)
+        codes = codes_of(self.ensemble.front_end, words)
+        running = self._members.running_scores(codes, self._runs, ticks, self._faults.disturb)
         for done, counted in zip(ticks, running, strict=True):
             scores = counted.reshape(sizes.passes, sizes.members, sizes.outputs, len(words)) + starts
             for member, output in self._faults.stuck.items():
@@ -76,12 +79,20 @@ class Model:
             yield scores
 
     def decide(self, scores: NDArray[np.int32], ticks: NDArray[np.int64] | int) -> Answers:
-        """Answer from scores as `running_scores` gives them, and ticks of shape (passes, rows)."""
+        """Answer from scores as `running_scores` gives them, and ticks of shape (passes, rows). No row is flagged."""
         by_row = scores.transpose(3, 0, 1, 2).astype(np.int64)
         ticks_by_row = np.broadcast_to(ticks, (scores.shape[0], scores.shape[3])).T.astype(np.int64)
         return self.voter.decide(by_row, ticks_by_row)
 
+    def flagged(self, answers: Answers, words: Words) -> Answers:
+        """Add what the range check finds in these rows to the voter's answers."""
+        front_end = self.ensemble.front_end
+        return answers.flagged(out_of_range(front_end, self._inputs_read, words)) if front_end else answers
+
     def _answer_batch(self, words: Words) -> Answers:
+        return self.flagged(self._voted(words), words)
+
+    def _voted(self, words: Words) -> Answers:
         stop, length = self.ensemble.early_stop, self.ensemble.length
         if stop is None:
             return self.decide(next(self.running_scores(words, [length])), length)
@@ -109,6 +120,6 @@ class Model:
 
     def answer_exactly(self, words: Words) -> Answers:
         """Answer as one full pass of the same weights would in exact arithmetic. These scores are not whole."""
-        length = self.ensemble.length
-        scores: NDArray[Any] = self._members.exact_rates(words)[:, None] * length + self.ensemble.scores.starts
+        length, codes = self.ensemble.length, codes_of(self.ensemble.front_end, words)
+        scores: NDArray[Any] = self._members.exact_rates(codes)[:, None] * length + self.ensemble.scores.starts
         return self.voter.decide(scores, np.full((len(words), 1), length))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.words import Words
+from bitquorum.model.front_end import codes_of
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 
@@ -32,7 +33,8 @@ def member_streams(ensemble: Ensemble, member: int, words: Words) -> Streams:
         return bits
 
     runs, ticks = Runs.of(alone, 1, ensemble.length), range(1, ensemble.length + 1)
-    scores = [each.flatten() for each in model_of(alone).running_scores(words[None], runs, ticks, record)]
+    codes = codes_of(ensemble.front_end, words[None])
+    scores = [each.flatten() for each in model_of(alone).running_scores(codes, runs, ticks, record)]
     groups = len(seen) // ensemble.length
     inputs, *layers = (np.transpose(seen[group::groups]) for group in range(groups))
     return Streams(inputs, tuple(layers), np.asarray(np.diff(np.transpose(scores), prepend=0), np.int64))

@@ -49,12 +49,16 @@ TICKS = Condition(
 BOOTSTRAP = Condition(
     "is for members that draw their rows", "set ensemble.bootstrap", lambda design: design.ensemble.bootstrap > 0
 )
+WORDS = Condition(
+    "is for a core that takes words", 'set data.encode = "core"', lambda design: design.data.encode != "host"
+)
 IMPORT = Condition("describes a trained model, so it is for `import` and `from_model` only")
 FILE = Condition("is for a data file, and these rows do not come from one")
-NEW_CODES = Condition("shapes the codes, which are those of the build in data.codes_from", "remove data.codes_from")
+NEW_CODES = Condition("shapes the inputs, which are those of the build in data.codes_from", "remove data.codes_from")
 
 NEEDS: dict[str, tuple[Condition, ...]] = {
     "data.features": (NEW_CODES,),
+    "data.words": (WORDS, NEW_CODES),
     "data.scaling": (NEW_CODES,),
     "data.headroom": (NEW_CODES,),
     "data.pool": (NEW_CODES,),

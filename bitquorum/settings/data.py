@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from bitquorum.record import Record
 from bitquorum.settings import limits
+from bitquorum.settings.words import WordFormat
 
 Task = Literal["classify", "regress", "novelty"]
 Targets = Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.TARGETS)]
@@ -38,12 +39,24 @@ class DataSettings(Record):
         "Default: an identifier that repeats. false turns that guess off.",
     )
     codes_from: str | None = Field(
-        None, description="A build whose inputs, codes and labels are kept, so that its firmware suits the new core."
+        None, description="A build whose inputs, words and labels are kept, so that its firmware suits the new core."
     )
     features: int | None = Field(
         None, ge=1, le=limits.INPUTS, description="Keep this many columns, by mutual information. Default: all."
     )
-    bits: int | None = Field(None, ge=1, le=12, description="Bits per input.")
+    encode: Literal["core", "host"] | None = Field(
+        None,
+        description='"core": the core takes each input as an integer word. "host": it takes codes. '
+        'Default: "core", except for pooled images.',
+    )
+    words: str | dict[str, str] | None = Field(
+        None,
+        description='The format of every number, or a table of them by column: "s12", "u8", or "s16.8" for 16 bits '
+        "with 8 after the point. Default: whole numbers pass as they are, and others get a power-of-two scale.",
+    )
+    bits: int | None = Field(
+        None, ge=1, le=12, description="Bits of a code. Tables on words choose thresholds near the codes' edges."
+    )
     scaling: Scaling = Field(
         "auto", description='How values become codes: "linear", "quantile", or "auto" for quantiles in skewed columns.'
     )
@@ -116,6 +129,13 @@ class DataSettings(Record):
         if value == 0:
             raise ValueError("it should not be 0")
         return value
+
+    @field_validator("words")
+    @classmethod
+    def _are_formats(cls, words: str | dict[str, str] | None) -> str | dict[str, str] | None:
+        if isinstance(words, dict):
+            return {column: str(WordFormat.parse(text)) for column, text in words.items()} or None
+        return None if words is None else str(WordFormat.parse(words))
 
     @field_validator("encoding")
     @classmethod

@@ -21,8 +21,8 @@ from bitquorum.settings.names import near_misses
 
 _EXAMPLES = files("bitquorum") / "examples"
 FILES = ("data.path", "data.test", "data.codes_from")
-_TABLES = {"ensemble.recall", "train.class_weights"}
-"""Settings whose value is a table with the user's labels as its keys."""
+_TABLES = {"data.words", "ensemble.recall", "train.class_weights"}
+"""Settings whose value is a table with the user's labels or columns as its keys."""
 STANDARD_INPUT = "-"
 _TEXT = {*FILES, "data.target", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""

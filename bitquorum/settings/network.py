@@ -61,6 +61,8 @@ class NetworkSettings(Record):
     """Whether it learns from the inputs alone, so that a row needs no label."""
     is_paced: ClassVar[bool] = False
     """Whether training places its registers for `fpga.clock_mhz`."""
+    compares_words: ClassVar[bool] = False
+    """Whether it reads whole words, so that the core needs no encoder."""
 
     @staticmethod
     def check(asked: "NetworkSettings") -> None:
@@ -113,6 +115,7 @@ class TableNetwork(NetworkSettings):
     """A network of table neurons."""
 
     is_paced: ClassVar[bool] = True
+    compares_words: ClassVar[bool] = True
 
     neuron: Literal["table"] = "table"
     hidden: tuple[int, ...]

@@ -12,6 +12,7 @@ class ResolvedData(DataSettings):
 
     target: str | tuple[str, ...] | bool
     task: Task
+    encode: Literal["core", "host"]
     bits: int
     headroom: float
 

@@ -151,6 +151,8 @@ def check(
         "held-out row": words[:samples],
         "blended row": stimulus.blended_rows(ensemble, words, max(0, samples - len(words)), rng),
         "extreme row": stimulus.extreme_rows(ensemble),
+        "threshold row": stimulus.threshold_rows(ensemble),
+        "limit row": stimulus.limit_rows(ensemble, samples, rng),
         "tied row": stimulus.tied_rows(model, words, 1 if samples < 32 else 4, rng),
         "covering row": stimulus.covering_rows(ensemble, words, samples if samples < 32 else 4096, rng),
     }

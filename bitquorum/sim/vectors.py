@@ -72,6 +72,7 @@ def vectors(ensemble: Ensemble, held_out: Words) -> list[Vector]:
     searched = max(_LEAST_SEARCHED_ROWS, _SEARCHED_TICKS // ensemble.length)
     tied = stimulus.tied_rows(model, held_out, 1, rng)
     covering = stimulus.covering_rows(ensemble, held_out, searched, rng)
-    words = np.concatenate([usual, stimulus.extreme_rows(ensemble), tied, covering])
+    corners = stimulus.extreme_rows(ensemble), stimulus.threshold_rows(ensemble)
+    words = np.concatenate([usual, *corners, stimulus.limit_rows(ensemble, _USUAL_ROWS, rng), tied, covering])
     answered = _vectors(ensemble, ensemble.pack_rows(words), model.answer(words))
     return answered + _learning_and_reading(ensemble, usual[:_LEARNED_ROWS]) if ensemble.learns else answered

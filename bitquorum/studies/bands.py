@@ -11,6 +11,7 @@ from bitquorum.circuit.schema import Schema, decode
 from bitquorum.circuit.task import Classification
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.words import Words
+from bitquorum.data.encoding import encode
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
@@ -67,7 +68,7 @@ def _input(schema: Schema, along: str | None) -> int:
 
 
 def bands(trained: Trained, words: Words, targets: NDArray[Any], along: str | None, target: str | None = None) -> Bands:
-    """Sweep one input over all its words. `words` and `targets` are rows to draw beside the curves.
+    """Sweep one input over the range of its codes. `words` and `targets` are rows to draw beside the curves.
 
     Of several targets, the one that `target` names is shown, or else the first.
     """
@@ -78,15 +79,15 @@ def bands(trained: Trained, words: Words, targets: NDArray[Any], along: str | No
         raise InputError(f"--target takes one of this build's targets: {', '.join(schema.targets)}")
     number = schema.targets.index(target) if target else 0
     task = trained.task.each[number]
-    k, top = _input(schema, along), 2**schema.bits - 1
-    steps = np.unique(np.linspace(0, top, _POINTS).round())
-    middle = np.quantile(words, 0.5, axis=0, method="lower") if len(words) else np.full(len(schema.inputs), top // 2)
-    swept = np.tile(middle, (len(steps), 1)).astype(np.uint16)
+    k = _input(schema, along)
+    entry, middle = schema.inputs[k], encode([[each.fill for each in schema.inputs]], schema).words[0]
+    steps = np.unique(entry.encode(entry.value_at(np.linspace(0, 1, _POINTS)), schema.bits)[0])
+    swept = np.tile(np.quantile(words, 0.5, axis=0, method="lower") if len(words) else middle, (len(steps), 1))
     swept[:, k] = steps
     answers, values = ValueAnswers.of(Model(trained.ensemble).answer(swept)), decode(swept, schema)
     if len(schema.targets) > 1:
         answers, targets = answers.of_target(number), targets[:, number]
-    curves, x, entry = task.columns(answers), values[:, k], schema.inputs[k]
+    curves, x = task.columns(answers), values[:, k]
     margin = headroom / (1 + 2 * headroom)  # This share of the codes lies beyond each end of the training range.
     least, greatest = entry.value_at(np.array([margin, 1 - margin]))
     inside = (x >= least) & (x <= greatest)

@@ -10,8 +10,9 @@ from bitquorum import progress
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.trained import Trained
-from bitquorum.circuit.words import Codes
+from bitquorum.circuit.words import Codes, Words
 from bitquorum.errors import InputError
+from bitquorum.model.front_end import codes_of
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.record import Record
@@ -128,13 +129,13 @@ def _ratio(rates: NDArray[np.float64], axis: int) -> float:
     return _variance(rates) / together if together else 1.0
 
 
-def noise(trained: Trained, codes: Codes) -> Noise:
+def noise(trained: Trained, words: Words) -> Noise:
     """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
     if not trained.ensemble.is_random:
         raise InputError("with stream.length = 1 there are no sources, and so no noise to study")
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
-    codes = codes[: min(_ROWS, affordable_rows(trained, len(codes)))]
+    codes = codes_of(trained.ensemble.front_end, words[: min(_ROWS, affordable_rows(trained, len(words)))])
     trials, built = _Trials(members, codes, count), _sharing(members)
     inputs_shared = built.copy()
     inputs_shared[:, 0] = 0  # Every member takes the first member's source for its encoders.

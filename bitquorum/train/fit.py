@@ -18,6 +18,7 @@ from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train import folds, plan, search
+from bitquorum.train.front_end import front_end_for, member_codes
 from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
@@ -49,8 +50,9 @@ def lesson_from(
     if member_targets is not None:
         by_teacher = objective.wanted.reshape(len(member_targets), len(rows), -1)
         objective = replace(objective, wanted=by_teacher[np.arange(design.ensemble.members) % len(member_targets)])
-    objective = replace(objective, strays=task.strays(design, rows.words))
-    return Lesson(rows.words, objective, draw_rows(design, task.row_weights(design, schema, rows)))
+    codes = member_codes(design, schema, rows.words)
+    objective = replace(objective, strays=task.strays(design, codes))
+    return Lesson(schema, codes, objective, draw_rows(design, task.row_weights(design, schema, rows)))
 
 
 def from_rows(
@@ -148,7 +150,8 @@ def fit(
         return np.asarray(scores.mean(axis=1))
 
     resolved, members = KINDS[design.network.neuron].members(chosen, schema, learned, parts.fitting, resolve)
-    fitted = Uncalibrated(ensemble_of(resolved, members), learned.weights.units, unseen)
+    ensemble = ensemble_of(resolved, members).replaced(front_end=front_end_for(resolved, schema))
+    fitted = Uncalibrated(ensemble, learned.weights.units, unseen)
     for_calibration = replace(parts, validation=calibrating(parts).recoded(schema))
     with progress.task("Calibrating"):
         calibrated = task.calibrate(resolved, schema, fitted, for_calibration)

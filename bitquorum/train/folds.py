@@ -14,6 +14,7 @@ from bitquorum.data.encoding import Rows
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.front_end import member_codes
 from bitquorum.train.kind import Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import FOLDS, draw_rows
@@ -66,11 +67,12 @@ def unseen_scores(
         ensemble=design.ensemble.replaced(members=FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
     )
     is_seen = folds != np.arange(FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
-    lesson = Lesson(rows.words, objective, draw_rows(short, weights * is_seen))
+    codes = member_codes(design, schema, rows.words)
+    lesson = Lesson(schema, codes, objective, draw_rows(short, weights * is_seen))
     learned = KINDS[design.network.neuron].learn(short, lesson, title)
     members = learned.members(short, np.random.default_rng(0))
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
     for fold in range(FOLDS):
         pair = members[fold * _MEMBERS_PER_FOLD : (fold + 1) * _MEMBERS_PER_FOLD]
-        scores[folds == fold] = _rates(short, pair, rows.words[folds == fold])
+        scores[folds == fold] = _rates(short, pair, codes[folds == fold])
     return scores, learned.units

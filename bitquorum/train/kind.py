@@ -26,6 +26,7 @@ Changes = dict[str, Any]
 class Lesson:
     """What the members learn from."""
 
+    schema: Schema
     codes: Codes
     objective: Objective
     draws: NDArray[np.intp]

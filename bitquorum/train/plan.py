@@ -11,6 +11,7 @@ from bitquorum.settings import design_file, limits
 from bitquorum.settings.data import USUAL_HEADROOM
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.front_end import front_end_for
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.sources import drawable_rate
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
@@ -32,7 +33,9 @@ def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
     members, alone = design.ensemble.members, design.replaced(ensemble=design.ensemble.replaced(members=1))
     sketch = KINDS[design.network.neuron].sketch(design, schema)
     one = estimate(ensemble_of(alone, (sketch,)), design.fpga.part)
-    return members * one.luts, members * one.brams
+    front_end, costs = front_end_for(design, schema), family_of(design.fpga.part).costs
+    shared = front_end.luts(costs, sketch.inputs_read, schema.bits) if front_end else 0
+    return members * one.luts + shared, members * one.brams
 
 
 def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:
@@ -72,6 +75,7 @@ def _usual_sizes(design: Design, schema: Schema, rows: int) -> Iterator[Resolved
     }
     settled: dict[str, Any] = {
         "data.task": schema.task,
+        "data.encode": "core" if schema.takes_words else "host",
         "data.bits": schema.bits,
         "network.dropout": drawable_rate(design.network.dropout),
     }

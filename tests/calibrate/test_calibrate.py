@@ -10,7 +10,7 @@ from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.train.lanes.streams import choose_seeds
 from tests.conftest import SMALL, trained_build
-from tests.designs import random_codes, random_ensemble
+from tests.designs import random_ensemble, random_words
 
 NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
 
@@ -21,10 +21,10 @@ NOISY = dict(seed=3, inputs=8, hidden=(8,), classes=4, members=2, length=64)
 def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share, passes, least):
     """With two passes, even a lead of 1 changes only 1.5% of these rows, so a share of 5% cannot be used up."""
     ensemble = random_ensemble(**NOISY, passes=passes)
-    fresh = random_codes(ensemble, 1500, seed=99)
+    fresh = random_words(ensemble, 1500, seed=99)
     full, changed, ticks = Model(ensemble).answer(fresh).class_, [], []
     for seed in range(12):
-        stop, notes = calibrate_early_stop(ensemble, random_codes(ensemble, 199, seed), share)
+        stop, notes = calibrate_early_stop(ensemble, random_words(ensemble, 199, seed), share)
         answers = Model(ensemble.model_copy(update={"early_stop": stop})).answer(fresh)
         changed.append(np.mean(answers.class_ != full))
         ticks.append(answers.ticks.mean())
@@ -35,8 +35,8 @@ def test_early_stop_changes_about_the_share_of_new_rows_that_it_was_set_to(share
 
 def test_n_rows_support_one_in_n_plus_one_and_fewer_run_in_full():
     ensemble = random_ensemble(**NOISY)
-    assert calibrate_early_stop(ensemble, random_codes(ensemble, 99), 0.01)[0] is not None
-    stop, (note,) = calibrate_early_stop(ensemble, random_codes(ensemble, 98), 0.01)
+    assert calibrate_early_stop(ensemble, random_words(ensemble, 99), 0.01)[0] is not None
+    stop, (note,) = calibrate_early_stop(ensemble, random_words(ensemble, 98), 0.01)
     assert stop is None
     assert "needs 99 validation rows" in note
 
@@ -61,8 +61,8 @@ def test_chosen_seeds_are_quieter_on_new_rows(source, most):
     Over eight random ensembles, the choice leaves 39 to 71% of the variance with LFSRs, and 74 to 89% with Sobol.
     """
     ensemble = random_ensemble(**NOISY | {"members": 6, "source": source})
-    chosen = choose_seeds(ensemble, random_codes(ensemble, 64), 24, 64, np.random.default_rng(0))
-    fresh = random_codes(ensemble, 200, seed=1)
+    chosen = choose_seeds(ensemble, random_words(ensemble, 64), 24, 64, np.random.default_rng(0))
+    fresh = random_words(ensemble, 200, seed=1)
     before, after = (
         (Model(each).answer(fresh).score - Model(each).answer_exactly(fresh).score).var(axis=3).mean()
         for each in (ensemble, chosen)
@@ -73,8 +73,8 @@ def test_chosen_seeds_are_quieter_on_new_rows(source, most):
 @pytest.mark.parametrize("share", [0.05, 0.2])
 def test_the_lead_flags_about_the_share_of_new_rows_that_it_was_set_to(share):
     ensemble = random_ensemble(**NOISY | {"length": 512, "majority": False, "review_votes": 0})
-    leads = [review_lead(ensemble, random_codes(ensemble, 199, seed), share) for seed in range(6)]
-    fresh = random_codes(ensemble, 1000, seed=99)
+    leads = [review_lead(ensemble, random_words(ensemble, 199, seed), share) for seed in range(6)]
+    fresh = random_words(ensemble, 1000, seed=99)
     flagged = [
         Model(ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))).answer(fresh).review for lead in leads
     ]
@@ -88,7 +88,7 @@ def test_a_better_member_gets_a_larger_weight():
 
 
 def test_the_band_takes_the_conformal_rank():
-    answers = ValueAnswers(*np.zeros((7, 9)))
+    answers = ValueAnswers(*np.zeros((8, 9)))
     band = conformal_band(Units(0, 1), answers, answers, np.arange(1.0, 10), 0.8)
     assert band.floor * band.factor == 8  # The ceiling of 0.8 x (9 + 1).
     with pytest.raises(InputError, match="needs 19 validation rows"):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bitquorum.circuit.words import Word
 from bitquorum.model.ensemble import Model
-from tests.designs import random_codes, random_ensemble
+from tests.designs import random_ensemble, random_words
 
 field_sizes = st.tuples(st.integers(1, 30), st.lists(st.integers(1, 4), max_size=3))
 
@@ -50,7 +50,7 @@ def test_the_first_input_is_in_the_lowest_bits():
 
 def test_answers_of_either_task_come_back_as_the_same_record():
     for ensemble in (random_ensemble(passes=2), random_ensemble(classes=0)):
-        answers = Model(ensemble).answer(random_codes(ensemble, 5))
+        answers = Model(ensemble).answer(random_words(ensemble, 5))
         again = ensemble.unpack_answers(ensemble.pack_answers(answers))
         assert type(again) is type(answers)
         assert all(np.array_equal(again.by_name()[name], values) for name, values in answers.by_name().items())

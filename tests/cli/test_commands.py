@@ -102,8 +102,7 @@ def test_core_json_is_enough_to_drive_the_simulated_core(cli, build, wine_csv, t
     def row_word(row):
         word = 0
         for each in core["inputs"]:
-            code = sum(edge <= row[each["column"]] for edge in each["edges"])
-            word |= int(code) << each["lsb"]
+            word |= int(row[each["column"]] * each["scale"] + 0.5) << each["lsb"]
         return f"{word:x}"
 
     words, still = [row_word(row) for _, row in rows.iterrows()], [0] * len(rows)

@@ -91,7 +91,7 @@ def test_a_test_file_changes_nothing_that_is_fitted(rows, write, load):
 
 
 def test_ranges_come_from_the_training_rows_alone():
-    dataset = fit(noise(40, 30), hold_out=True)
+    dataset = fit(noise(40, 30), hold_out=True, encode="host")
     assert [entry.high for entry in dataset.schema.inputs] == pytest.approx(dataset.train.values.max(axis=0))
     assert dataset.test.out_of_range.any()
     assert not dataset.train.out_of_range.any()
@@ -100,7 +100,7 @@ def test_ranges_come_from_the_training_rows_alone():
 @pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e12, 0), (1, 1e12)])
 def test_codes_do_not_depend_on_units(scale, offset):
     x = np.random.default_rng(0).permutation(64)
-    assert fit(x * scale + offset, plain=True).train.words[:, 0].tolist() == x.tolist()
+    assert fit(x * scale + offset, plain=True, encode="host").train.words[:, 0].tolist() == x.tolist()
 
 
 def test_headroom_widens_numbers_but_not_categories():
@@ -111,7 +111,7 @@ def test_headroom_widens_numbers_but_not_categories():
 def test_far_outliers_do_not_squash_the_other_rows():
     x = noise(200)
     x[:2] = 1e6, -9999
-    dataset = fit(x)
+    dataset = fit(x, encode="host")
     assert (dataset.schema.inputs[0].low, dataset.schema.inputs[0].high) == (x[2:].min(), x[2:].max())
     assert np.flatnonzero(dataset.train.out_of_range).tolist() == [0, 1]
     assert "2 far outliers" in dataset.reading.notes[-1]
@@ -163,7 +163,7 @@ def test_a_number_can_be_declared_missing():
 
 def test_plain_accepts_two_rows():
     dataset = fit([1.0, 2.0], plain=True)
-    assert (dataset.train.words.tolist(), dataset.test.words.shape) == ([[0], [63]], (0, 1))
+    assert (dataset.train.words.tolist(), dataset.test.words.shape) == ([[1], [2]], (0, 1))
 
 
 def test_a_target_is_given_by_number_where_there_is_no_header(rows, write, load):

@@ -18,7 +18,7 @@ def mixed(tmp_path_factory):
     """A regression with one input by quantile and one that is linear."""
     folder = tmp_path_factory.mktemp("mixed")
     TABLE.to_csv(folder / "table.csv", index=False)
-    build = trained_build(folder / "table.csv", folder / "build", SMALL)
+    build = trained_build(folder / "table.csv", folder / "build", SMALL | {"data.encode": "host"})
     write_verilog(build)
     return build
 

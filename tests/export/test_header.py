@@ -14,7 +14,7 @@ from bitquorum.export.header import header
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from tests.conftest import SMALL, trained_build
-from tests.designs import random_codes
+from tests.designs import random_words
 from tests.export.firmware import CC, STRICT, Firmware
 
 HOSTILE = ['*/ #error "x', "a\\", "??/", "über ✓", "%s\n2", "Uber"]
@@ -37,20 +37,30 @@ def awkward_table(folder):
     return folder / "awkward.csv"
 
 
-@pytest.fixture(scope="module", params=[5, 12])
+@pytest.fixture(scope="module", params=[("host", 5), ("host", 12), ("core", 5)], ids=str)
 def awkward(request, tmp_path_factory):
-    folder, settings = tmp_path_factory.mktemp("header"), SMALL | {"data.bits": request.param, "train.steps": 50}
+    folder, (encode, bits) = tmp_path_factory.mktemp("header"), request.param
+    settings = SMALL | {"data.encode": encode, "data.bits": bits, "train.steps": 50}
     return Firmware(trained_build(awkward_table(folder), folder / "build", settings).trained, folder)
+
+
+def edges(entry, bits):
+    """The values at which a code changes, or some at which a word does."""
+    if entry.port is None:
+        return entry.edges(bits)
+    word = entry.port.format
+    words = np.append(np.linspace(word.least, word.greatest + 1, 28).round(), [-1, 0, 1, 2])
+    return (words - 0.5) / word.scale
 
 
 def around_every_edge(table):
     """Rows in which each input takes each of its edges and ends, and the doubles on either side of them."""
-    marks = np.transpose([[*each.edges(table.bits), *each.unclipped(table.bits), 0, -0.0] for each in table.inputs])
+    marks = np.transpose([[*edges(each, table.bits), *each.unclipped(table.bits), 0, -0.0] for each in table.inputs])
     rows = np.vstack([marks, np.nextafter(marks, np.inf), np.nextafter(marks, -np.inf)])
     return np.vstack([rows, np.outer([np.inf, -np.inf, np.nan, -np.nan, 1e300], np.ones(len(table.inputs)))])
 
 
-def test_codes_and_the_range_flag_equal_the_hosts_on_every_edge(awkward):
+def test_rows_and_the_range_flag_equal_the_hosts_on_every_edge(awkward):
     values = around_every_edge(awkward.trained.encoding)
     assert not all(each.is_linear for each in awkward.trained.encoding.inputs)
     assert awkward.encode(values) == awkward.host(values)
@@ -69,7 +79,7 @@ def test_rows_with_gaps_strays_and_unseen_categories_are_flagged_as_the_host_fla
     assert {row[1:] for row in rows} == {(0, 0), (0, 1), (1, 0), (1, 1)}
 
 
-def test_the_integer_path_gives_the_codes_of_the_same_numbers_read_as_text(awkward):
+def test_the_integer_path_gives_the_rows_of_the_same_numbers_read_as_text(awkward):
     table = awkward.trained.encoding
     marks = np.nan_to_num(around_every_edge(table)[: 2**table.bits : 1 + 2**table.bits // 200])
     digits, decimals = [], []
@@ -97,7 +107,7 @@ def test_names_and_labels_stay_text_and_answers_decode_as_the_hosts_do(awkward):
     trained, call = awkward.trained, awkward.call
     names = [call("input_name", ctypes.c_char_p, k).decode() for k in range(len(trained.encoding.inputs))]
     assert names == [each.name for each in trained.encoding.inputs]
-    answers = Model(trained.ensemble).answer(random_codes(trained.ensemble, 200))
+    answers = Model(trained.ensemble).answer(random_words(trained.ensemble, 200))
     shown = trained.task.columns(answers)
     for k, answer in enumerate(awkward.words(answers)):
         assert call("label", ctypes.c_char_p, answer).decode() == shown["prediction"][k]
@@ -111,7 +121,7 @@ def test_a_value_and_its_band_are_in_the_users_units(target, curve_csv, tmp_path
     pd.read_csv(curve_csv).eval(f"y = {target}").to_csv(tmp_path / "scaled.csv", index=False)
     trained = trained_build(tmp_path / "scaled.csv", tmp_path / "build", SMALL | {"train.steps": 100}).trained
     assert trained.task.log == target.startswith("exp")
-    firmware, answers = Firmware(trained, tmp_path), Model(trained.ensemble).answer(random_codes(trained.ensemble, 100))
+    firmware, answers = Firmware(trained, tmp_path), Model(trained.ensemble).answer(random_words(trained.ensemble, 100))
     for unfamiliar in (False, True):
         expected = pd.DataFrame(trained.task.columns(answers, unfamiliar))[["prediction", "low", "high"]].to_numpy()
         assert firmware.bands(answers, unfamiliar) == pytest.approx(expected, rel=1e-6, abs=1e-6 * expected.std())
@@ -128,7 +138,7 @@ class FixedBand(ctypes.Structure):
 
 @pytest.mark.parametrize(("least", "greatest", "shift"), [(1e-22, 1e5, 0), (1e9, 1e45, 0), (3, 1e5, 40)])
 def test_a_log_scale_of_any_reach_is_decoded_to_one_part_in_a_million(least, greatest, shift, curve, tmp_path):
-    answers = Model(curve.ensemble).answer(random_codes(curve.ensemble, 100))
+    answers = Model(curve.ensemble).answer(random_words(curve.ensemble, 100))
     scale = np.log(greatest / least) / np.ptp(answers.median)
     units = {"scale": scale, "offset": np.log(least) - scale * answers.median.min(), "log": True, "shift": shift}
     task = curve.task.replaced(**units, floor=1, factor=0.1, blind_band=(0 if shift else least * 1e3, greatest / 1e3))

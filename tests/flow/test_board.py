@@ -128,5 +128,9 @@ def test_the_plain_bench_passes_under_icarus_alone_and_fails_on_a_changed_or_mis
 def test_the_datasheet_gives_the_cores_own_widths_and_labels(build):
     sheet, core = (build.path / "datasheet.md").read_text(), json.loads((build.path / "core.json").read_text())
     assert f"| `m_axis_tdata` | out | {core['output_bits']} |" in sheet
-    assert "| 7:4 | malic_acid |" in sheet
+    lsb, bits, scale = (core["inputs"][1][key] for key in ("lsb", "bits", "scale"))
+    assert (
+        f"| {lsb + bits - 1}:{lsb} | malic_acid | u{bits}.{scale.bit_length() - 1}, unsigned | the value x {scale} |"
+        in sheet
+    )
     assert "0 is barbera" in sheet

@@ -5,7 +5,7 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.fpga.pacing import paced
 from bitquorum.model.ensemble import Model
 from bitquorum.settings.design import FpgaSettings
-from tests.designs import CASES, random_codes, random_ensemble
+from tests.designs import CASES, random_ensemble, random_words
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ from tests.designs import CASES, random_codes, random_ensemble
 )
 def test_a_slower_clock_gives_the_same_answers_in_fewer_clocks(case):
     full = random_ensemble(**CASES[case])
-    codes, latencies = random_codes(full, 50), []
+    codes, latencies = random_words(full, 50), []
     for clock_mhz in (400, 200, 100):
         ensemble = paced(full, FpgaSettings(clock_mhz=clock_mhz))
         assert np.array_equal(*(each.pack_answers(Model(each).answer(codes)) for each in (ensemble, full)))

@@ -15,7 +15,7 @@ from bitquorum.hdl.cores.ensemble import AxiStreamCore
 from bitquorum.hdl.verilog import convert
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim.simulators import simulator
-from tests.designs import CASES, TOOLCHAIN, random_codes, random_ensemble, spiking_ensemble
+from tests.designs import CASES, TOOLCHAIN, random_ensemble, random_words, spiking_ensemble
 from tests.hdl.test_loader import RELOADABLE
 
 
@@ -91,16 +91,16 @@ IDLE = {
 def test_an_idle_core_does_not_toggle_whatever_is_on_its_port(case, tmp_path):
     ensemble = random_ensemble(**IDLE[case])
     circuit, _ = core_of(ensemble, tmp_path)
-    seen = activity.measure(circuit, ensemble, random_codes(ensemble, 8))
+    seen = activity.measure(circuit, ensemble, random_words(ensemble, 8))
     assert (seen.idle_toggles_per_clock, seen.toggles.sum() > 500) == (0, True)
     with pytest.raises(CheckError, match="differ from the model's"):
-        activity.measure(circuit, random_ensemble(**IDLE[case], seed=1), random_codes(ensemble, 8))
+        activity.measure(circuit, random_ensemble(**IDLE[case], seed=1), random_words(ensemble, 8))
 
 
 @pytest.mark.parametrize("inputs", [1, 8])
 def test_block_ram_is_read_and_written_as_the_model_expects(inputs, tmp_path):
     ensemble = spiking_ensemble(members=1, inputs=inputs)
-    (circuit, _), codes = core_of(ensemble, tmp_path), random_codes(ensemble, 12)
+    (circuit, _), codes = core_of(ensemble, tmp_path), random_words(ensemble, 12)
     assert any(cell.kind == "DP16KD" for cell in circuit.cells)
     for row in ensemble.pack_rows(codes, learn=1):
         for _ in range(80):

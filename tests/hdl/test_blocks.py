@@ -18,7 +18,7 @@ from bitquorum.model.lanes import encoder
 from bitquorum.model.lanes.layer import fired, lane_table
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.train.sources import draw_dropout, draw_sources
-from tests.designs import random_codes, random_ensemble
+from tests.designs import random_ensemble, random_words
 from tests.hdl.blocks import control, passes, simulate, word
 
 
@@ -72,7 +72,7 @@ def test_a_layer_fires_as_the_model_does_also_in_saturation(lanes, state_bits):
 
 def test_a_members_counts_add_up_to_the_models_scores():
     ensemble = random_ensemble(members=1, hidden=(3, 3), skips=True, passes=2)
-    codes, block = random_codes(ensemble, 1), circuit_of(ensemble.members[0], 2, 5)
+    codes, block = random_words(ensemble, 1), circuit_of(ensemble.members[0], 2, 5)
     (seen,) = simulate(block, 60, ["counts"], codes=[word(codes, 4)] * 60, control=control(2, 16))
     counts = np.array(seen[block.latency : block.latency + 34]).reshape(2, 17, 1) >> [0, 2, 4] & 3
     assert np.array_equal(counts[:, 1:].sum(axis=1), Model(ensemble).answer(codes).score[0, :, 0])

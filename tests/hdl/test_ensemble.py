@@ -10,14 +10,14 @@ from bitquorum.sim import cosim
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.script import PORTS
 from bitquorum.sim.simulators import simulator
-from tests.designs import CASES, drawn_case, drawn_table_case, random_codes, random_ensemble
+from tests.designs import CASES, drawn_case, drawn_table_case, random_ensemble, random_words
 
 
 def check(case, rows):
     ensemble = random_ensemble(**case)
     circuit = Circuit("core", {"core.v": convert(AxiStreamCore(ensemble), "core").encode()}, PORTS)
     with compiled(circuit, simulator("icarus")) as simulation:
-        outcome = cosim.check(simulation, ensemble, random_codes(ensemble, rows), rows)
+        outcome = cosim.check(simulation, ensemble, random_words(ensemble, rows), rows)
     assert outcome.mismatches == []
     assert outcome.answers > rows + 8
 

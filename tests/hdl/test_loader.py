@@ -11,7 +11,7 @@ from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim, loading
 from bitquorum.sim.runner import Circuit, compiled
 from bitquorum.sim.simulators import simulator
-from tests.designs import random_codes, random_ensemble
+from tests.designs import random_ensemble, random_words
 
 CONSTANTS = dict(weights=(3, 9), majority=False, members=2, head_starts=(0, 2, 1), review_lead=9)
 RELOADABLE = {
@@ -32,7 +32,7 @@ def simulated(ensemble):
 @pytest.mark.parametrize("case", RELOADABLE)
 def test_a_core_starts_as_its_ensemble_and_becomes_the_one_that_is_loaded(case):
     old = random_ensemble(**RELOADABLE[case])
-    new, codes = loading.scrambled(old), random_codes(old, 24)
+    new, codes = loading.scrambled(old), random_words(old, 24)
     assert WeightsLayout.of(old) == WeightsLayout.of(new)
     with simulated(old) as simulation:
         assert cosim.check(simulation, old, codes, 24).mismatches == []
@@ -45,7 +45,7 @@ def test_a_loader_that_does_not_wait_for_the_rows_in_the_core_is_caught(monkeypa
     monkeypatch.setattr(Loader, "_is_draining", lambda loader, m: loader.accepted & 0)
     old = random_ensemble(pins=4, hidden=(6,), in_ram=1, length=200, members=1)
     with simulated(old) as simulation:
-        found = loading.check_loads(simulation, old, loading.scrambled(old), random_codes(old, 8))
+        found = loading.check_loads(simulation, old, loading.scrambled(old), random_words(old, 8))
     assert any("during a load" in line for line in found)
 
 

@@ -15,7 +15,7 @@ from bitquorum.model.stages.tables import TableLayer
 def test_a_bank_and_a_layer_work_outside_a_member_and_equal_their_models(draw_bits):
     rng, m = np.random.default_rng(0), Module()
     comparators = [Comparator(k % 3, int(rng.integers(1 << 5 - draw_bits))) for k in range(6)]
-    bank = ComparatorBank(tuple(comparators), 5, draw_bits)
+    bank = ComparatorBank(tuple(comparators), (0,) * 6, (5,) * 3, draw_bits, latency=2 if draw_bits == 2 else 1)
     tables = [LookupTable(tuple(rng.permutation(6)[:4].tolist()), int(rng.integers(1 << 16))) for _ in range(8)]
     codes, draws = [Signal(5) for _ in range(3)], [Signal(draw_bits)] if draw_bits else []
     outputs = Cat(table_layer(m, tables, comparator_bank(m, bank, codes, draws), 0))

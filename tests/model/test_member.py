@@ -9,7 +9,7 @@ from bitquorum.circuit.voter import Quantiles
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes.layer import fired
 from bitquorum.train.sources import directions
-from tests.designs import random_codes, random_ensemble
+from tests.designs import random_ensemble, random_words
 
 
 def sobol(dimension):
@@ -39,7 +39,7 @@ def test_a_saturated_neuron_recovers_within_its_state_range():
 @pytest.mark.parametrize("source", ["lfsr", "sobol"])
 def test_long_streams_approach_exact_arithmetic(source):
     ensemble = random_ensemble(hidden=(4, 3), skips=True, length=8192, state_bits=8, source=source, members=2)
-    codes = random_codes(ensemble, 16)
+    codes = random_words(ensemble, 16)
     ideal = Model(ensemble).answer_exactly(codes).score[:, 0] / 8192
     assert ideal.std() > 0.2
     assert np.abs(Model(ensemble).answer(codes).score[:, 0] / 8192 - ideal).mean() < 0.02
@@ -47,7 +47,7 @@ def test_long_streams_approach_exact_arithmetic(source):
 
 def test_an_answer_depends_on_its_row_alone():
     ensemble = random_ensemble(lead=6, length=48)
-    model, codes = Model(ensemble), random_codes(ensemble, 9000)
+    model, codes = Model(ensemble), random_words(ensemble, 9000)
     assert len(model.split(codes)) > 1
     together = model.answer(codes)
     for row in (0, 4500, 8999):
@@ -59,7 +59,7 @@ def test_an_answer_depends_on_its_row_alone():
 
 def test_a_pass_stops_its_lag_after_the_lead_is_first_reached():
     ensemble = random_ensemble(lead=25, length=48)
-    model, codes = Model(ensemble), random_codes(ensemble, 40)
+    model, codes = Model(ensemble), random_words(ensemble, 40)
     history, answers = np.array([scores[0].copy() for scores in model.running_scores(codes)]), model.answer(codes)
     assert len(set(answers.ticks[:, 0])) > 3
     for row in range(40):

@@ -135,7 +135,7 @@ def test_kept_codes_cannot_be_shaped_again(rows_csv, tmp_path):
     kept = {"data.codes_from": str(trained_build(rows_csv, tmp_path, shaped).path)}
     assert resolved(rows_csv, kept).data.headroom == resolved(rows_csv, kept | shaped).data.headroom == 0.3
     for key, value in {"data.headroom": 0, "data.features": 3, "data.scaling": "quantile", "data.pool": 2}.items():
-        with pytest.raises(InputError, match=f"{key} shapes the codes"):
+        with pytest.raises(InputError, match=f"{key} shapes the inputs"):
             resolved(rows_csv, kept | {key: value})
 
 

@@ -50,7 +50,7 @@ def test_the_units_of_a_feature_do_not_matter(wine_csv, tmp_path):
         tmp_path / "scaled.csv", index=False
     )
     plain, scaled = (trained_build(path, tmp_path / path.stem, SMALL) for path in (wine_csv, tmp_path / "scaled.csv"))
-    assert plain.trained.ensemble == scaled.trained.ensemble
+    assert plain.trained.ensemble.members == scaled.trained.ensemble.members
 
 
 def test_the_seed_alone_decides_the_ensemble(wine_csv, tmp_path):

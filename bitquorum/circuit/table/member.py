@@ -1,11 +1,11 @@
 """A member made of table neurons."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import log2
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from bitquorum.circuit.adder_tree import adder_tree
 from bitquorum.circuit.member import Member, Ram
@@ -15,6 +15,7 @@ from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
+from bitquorum.settings.words import MOST_BITS
 
 _SMALL_LAYER, _LEVELS_PER_DOUBLING = 64, 0.4
 
@@ -30,10 +31,14 @@ class TableMember(Member):
     """Comparators, then layers of lookup tables, then a count of the last layer's tables for each class."""
 
     kind: Literal["table"] = "table"
-    code_bits: int = Field(ge=1, le=12)
+    code_bits: int = Field(ge=1, le=MOST_BITS)
+    word_bits: tuple[PositiveInt, ...] = ()
+    """If the member reads whole words, these are their widths. Otherwise all codes have `code_bits`."""
     input_sources: tuple[Source, ...]
     """The inputs take these sources in turn. A member that runs for a single tick needs none."""
     comparators: tuple[Comparator, ...] = Field(min_length=1)
+    shifts: tuple[int, ...] = ()
+    """If there are any, each comparator shifts its code by one of these, as `ComparatorBank` says."""
     layers: tuple[Annotated[tuple[LookupTable, ...], Field(min_length=1)], ...] = Field(min_length=1)
     addends: tuple[Annotated[tuple[Addend, ...], Field(min_length=1)], ...] = Field(min_length=1)
     """What each output counts."""
@@ -44,6 +49,10 @@ class TableMember(Member):
     @property
     def bits(self) -> int:
         return self.code_bits
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return self.word_bits or super().widths
 
     @property
     def draw_bits(self) -> int:
@@ -65,7 +74,7 @@ class TableMember(Member):
 
     @property
     def sizes(self) -> tuple[object, ...]:
-        sizes = self.inputs, self.code_bits, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
+        sizes = self.widths, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
         return *sizes, self.layers_in_ram, self.pace, *self.places
 
     @property
@@ -78,7 +87,10 @@ class TableMember(Member):
     @property
     def bank(self) -> ComparatorBank:
         """The comparators, with the widths that they compare."""
-        return ComparatorBank(self.comparators, self.code_bits, self.draw_bits)
+        # Members choose their own ramps on words, and must keep in step whether or not those leave a level.
+        has_levels = self.code_bits > self.draw_bits or self.word_bits
+        shifts, latency = self.shifts or (0,) * len(self.comparators), 2 if self.draw_bits and has_levels else 1
+        return ComparatorBank(self.comparators, shifts, self.widths, self.draw_bits, latency)
 
     @property
     def latency(self) -> int:
@@ -114,6 +126,12 @@ class TableMember(Member):
     def inputs_read(self) -> set[int]:
         return {self.comparators[number].input for number in self.live()[0]}
 
+    def edges(self) -> dict[int, set[int]]:
+        bank, edges = self.bank, defaultdict[int, set[int]](set)
+        for number in self.live()[0]:
+            edges[self.comparators[number].input].update(bank.edges(number))
+        return dict(edges)
+
     def steps(self) -> list[Step]:
         comparators, *tables = self.live()
         steps = self.bank.steps(comparators)
@@ -145,7 +163,9 @@ class TableMember(Member):
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:
-        if len({source.bits for source in self.sources}) > 1 or not self.bank.fits(self.inputs):
+        if len(self.widths) != self.inputs or max(self.widths) != self.code_bits:
+            raise ValueError("the widths do not match the inputs")
+        if len({source.bits for source in self.sources}) > 1 or not self.bank.fits():
             raise ValueError("the sources or the comparators do not suit the codes")
         streams = range(len(self.comparators))
         for layer in self.layers:

@@ -8,7 +8,7 @@ from bitquorum.circuit.schema import Input
 from bitquorum.data.wording import counted
 from bitquorum.settings.data import Scaling
 
-_OUTLIER_SHARE = 0.02
+OUTLIER_SHARE = 0.02
 _CROWDED_SHARE = 1 / 16
 """A column is skewed if a quarter of its values lie within this share of its range."""
 _LEAST_DIFFERENT = 20
@@ -75,7 +75,7 @@ def _without_outliers(ordered: NDArray[np.float64], median: float) -> NDArray[np
     judged = others if is_sparse else ordered
     if len(judged) < (20 if is_sparse else 10):
         return ordered
-    few = max(1, int(_OUTLIER_SHARE * len(judged)), min(3, len(judged) // 20))
+    few = max(1, int(OUTLIER_SHARE * len(judged)), min(3, len(judged) // 20))
     low = min(judged[few], median)
     high = max(judged[-1 - few], median)
     span = high - low

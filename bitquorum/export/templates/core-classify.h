@@ -33,8 +33,8 @@ static inline int {{ p }}_review(const uint32_t *answer, int unfamiliar) {
 }
 {% if "novel" in fields %}
 
-/* Returns the core's own flag, which is 1 if the row's codes match no neuron well. Codes are clipped, so the core
- * cannot tell how far out a value is. {{ p }}_is_novel can. */
+/* Returns the core's own flag, which is 1 if the row's codes match no neuron well{{ ", or a word is out of range" if takes == "words" else "" }}.
+ * The core sees only clipped values, and {{ p }}_is_novel sees them whole. */
 static inline int {{ p }}_novel(const uint32_t *answer) {
   return (int){{ p }}_field(answer, {{ fields.novel.lsb }}, 1);
 }

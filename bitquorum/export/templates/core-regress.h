@@ -78,6 +78,9 @@ static inline {{ p }}_levels_ {{ p }}_levels_of_(const uint32_t *answer, int tar
   levels.value = units->offset + units->scale * {{ field("median") }};
   levels.low = levels.value - reach;
   levels.high = levels.value + reach;
+{% if "out_of_range" in fields %}
+  unfamiliar = unfamiliar || {{ p }}_out_of_range(answer);
+{% endif %}
   if (unfamiliar && units->has_blind_band) {
     if (units->blind_low < levels.low) levels.low = units->blind_low;
     if (units->blind_high > levels.high) levels.high = units->blind_high;

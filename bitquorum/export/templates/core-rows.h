@@ -1,37 +1,37 @@
 /* ---- Rows ----
  *
- * The host compares doubles with each input's edges. The bits of a double's magnitude, read as an integer, count the
+ * The host reads values as doubles. The bits of a double's magnitude, read as an integer, count the
  * doubles in order. That count, with the double's sign, is its rank, and comparing ranks needs no floating point.
  */
 
 #define {{ P }}_MISSING INT32_MIN
 #define {{ P }}_INFINITE_ INT64_C(0x7ff0000000000000)
-#define {{ P }}_EDGES_ ((1 << {{ P }}_CODE_BITS) - 1)
 
 typedef struct {
-  int64_t fill, lowest, highest; /* The ranks of a missing cell's value, and of the ends of the unclipped range. */
+  int64_t fill, lowest, highest; /* The ranks of a missing cell's value, and of the ends of what is in range. */
   int64_t least, greatest;       /* The ranks of the ends of the training rows' range. */
   int32_t per_unit;              /* A distance from that range, in fixed point, is multiplied by this. */
   int16_t exponent;              /* The lowest bit of that fixed point is worth 2 to this power. */
-  uint16_t edges;
   uint8_t is_category, ends_column, is_missing; /* An input that is_missing follows the end of its column. */
 } {{ p }}_input_;
-
-static const int64_t {{ p }}_edges_[][{{ P }}_EDGES_] = {
-{% for table in edges %}
-  {
-{% for line in table | batch(5) %}
-    {{ line | join(", ") }},
-{% endfor %}
-  },
-{% endfor %}
-};
 
 static const {{ p }}_input_ {{ p }}_inputs_[] = {
 {% for input in inputs %}
   { {{ input.constants | join(", ") }} },
 {% endfor %}
 };
+
+/* Sets some bits of a row whose other bits have been cleared. */
+static inline void {{ p }}_put_bits_(uint32_t *row, int lsb, int bits, uint64_t value) {
+  int end = lsb + bits;
+  value &= (UINT64_C(1) << bits) - 1;
+  for (; lsb < end; lsb += 32 - lsb % 32) {
+    row[lsb / 32] |= (uint32_t)value << lsb % 32;
+    value >>= 32 - lsb % 32;
+  }
+}
+
+{% include "core-" ~ takes ~ ".h" %}
 
 /* Returns the rank of the double that is nearest to above / below. */
 static inline int64_t {{ p }}_rank_of_ratio_(uint64_t above, uint64_t below) {
@@ -85,12 +85,10 @@ typedef struct {
   int is_clipped, is_unseen, has_category, missing, was_missing;
 } {{ p }}_findings_;
 
-/* Takes in the next input, and puts its code into `row` unless that is null. */
+/* Takes in the next input, and puts it into `row` unless that is null. */
 static inline void {{ p }}_take_({{ p }}_findings_ *found, int number, int64_t rank, uint32_t *row) {
   const {{ p }}_input_ *input = &{{ p }}_inputs_[number];
-  int lsb = number * {{ P }}_CODE_BITS;
-  uint32_t code = 0, step;
-  int is_nan = rank > {{ P }}_INFINITE_ || rank < -{{ P }}_INFINITE_;
+  int i, is_nan = rank > {{ P }}_INFINITE_ || rank < -{{ P }}_INFINITE_;
   if (is_nan || (input->is_missing && found->was_missing)) rank = input->fill;
   found->missing += is_nan && input->ends_column;
   found->was_missing = is_nan;
@@ -105,14 +103,8 @@ static inline void {{ p }}_take_({{ p }}_findings_ *found, int number, int64_t r
     found->distance += {{ p }}_gap_(input, rank, nearest) * input->per_unit >> {{ distance_bits }};
   }
   if (!row) return;
-  for (step = 1u << ({{ P }}_CODE_BITS - 1); step; step /= 2) {
-    if ({{ p }}_edges_[input->edges][code + step - 1] <= rank) code += step;
-  }
-{% if learning %}
-  if (number == 0) row[{{ P }}_ROW_WORDS - 1] = 0; /* The fields for learning may reach a word that no code does. */
-{% endif %}
-  row[lsb / 32] = (lsb % 32 ? row[lsb / 32] : 0) | code << lsb % 32;
-  if (lsb % 32 + {{ P }}_CODE_BITS > 32) row[lsb / 32 + 1] = code >> (32 - lsb % 32);
+  for (i = 0; number == 0 && i < {{ P }}_ROW_WORDS; i++) row[i] = 0;
+  {{ p }}_put_(number, rank, row);
 }
 
 static inline int {{ p }}_is_out_of_range_({{ p }}_findings_ found) {

@@ -12,11 +12,10 @@
 #include <stdint.h>
 
 #if !defined({{ P }}_NO_FLOAT) && DBL_MANT_DIG != 53
-#define {{ P }}_NO_FLOAT /* A narrower double would give other codes than the host's. */
+#define {{ P }}_NO_FLOAT /* A narrower double would give other rows than the host's. */
 #endif
 
 #define {{ P }}_INPUTS {{ inputs | length }}
-#define {{ P }}_CODE_BITS {{ bits }}
 #define {{ P }}_ROW_WORDS {{ registers.row_words }}
 #define {{ P }}_ANSWER_WORDS {{ registers.answer_words }}
 
@@ -50,6 +49,13 @@ static inline uint32_t {{ p }}_field(const uint32_t *answer, int lsb, int bits) 
   return field & UINT32_MAX >> (32 - bits);
 }
 
+{% if "out_of_range" in fields %}
+/* Returns 1 if the core saw a word far outside the training range. */
+static inline int {{ p }}_out_of_range(const uint32_t *answer) {
+  return (int){{ p }}_field(answer, {{ fields.out_of_range.lsb }}, 1);
+}
+
+{% endif %}
 {% include "core-" ~ task ~ ".h" %}
 
 #endif

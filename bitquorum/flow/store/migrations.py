@@ -51,6 +51,7 @@ def _from_format_2(document: Document) -> Document:
     for member in document["ensemble"]["members"]:
         if member["kind"] != "lanes":
             del member["dropout"]
+    document["design"]["data"]["encode"] = "host"
     encoding = document["encoding"] = document.pop("table")
     if encoding.pop("unlabelled", False):  # A novelty detector had a made-up target as its last column.
         encoding |= {"task": "novelty", "target": [], "columns": encoding["columns"][:-1]}

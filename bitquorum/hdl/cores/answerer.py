@@ -1,6 +1,6 @@
 """The back end of the core, which holds the scores, has them voted on, and queues the answer."""
 
-from amaranth import Const, Module, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +10,7 @@ from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Queue
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout
 from bitquorum.hdl.logic.pipeline import Delayed
+from bitquorum.hdl.vote.voter import VoterCircuit, flagged
 
 
 class Answerer(wiring.Component):
@@ -27,6 +28,8 @@ class Answerer(wiring.Component):
     scores, ticks: One pass's results, which are read in the clock of `ended`.
     ended: A pulse says that a pass's scores are final.
     last: This pulses with `ended` if the pass is its row's last.
+    out_of_range: This is read with `last`. It sets the flags of the row's verdict.
+    was_out_of_range: This belongs to the answer that is offered.
     answers: The stream of answers. One is valid `1 + voter.latency + depth` clocks after `last`, unless earlier
         ones are still waiting.
     """
@@ -42,9 +45,21 @@ class Answerer(wiring.Component):
                 "ticks": In(sizes.tick_bits),
                 "ended": In(1),
                 "last": In(1),
+                "out_of_range": In(1),
+                "was_out_of_range": Out(1),
                 "answers": Out(stream.Signature(word_layout(voter.answer_word(sizes)))),
             }
         )
+
+    def _until_decided(self, m: Module, last: Delayed, voter: VoterCircuit) -> Value:
+        """Keep `out_of_range` until the verdict comes. One register holds it until the next row can arrive."""
+        flag = self.out_of_range
+        for clocks in range(0, 1 + voter.latency, voter.period):
+            kept = Signal(reset_less=True, name="outside")
+            with m.If(last[clocks]):
+                m.d.sync += kept.eq(flag)
+            flag = kept
+        return flag
 
     def elaborate(self, platform: object) -> Module:
         m, sizes, answer = Module(), self._sizes, self.answers.payload
@@ -79,6 +94,8 @@ class Answerer(wiring.Component):
 
         # The verdict is the last part to arrive, so it alone says that an answer is valid.
         decided = last[1 + voter.latency]
-        verdicts = queue("verdict", voter.verdict, decided, decided, 1)
-        m.d.comb += [answer.as_value()[: len(verdicts.out)].eq(verdicts.out), self.answers.valid.eq(verdicts.valid)]
+        outside = self._until_decided(m, last, voter)
+        verdicts = queue("verdict", Cat(flagged(voter.verdict, outside), outside), decided, decided, 1)
+        m.d.comb += Cat(answer.as_value()[: len(verdicts.out) - 1], self.was_out_of_range).eq(verdicts.out)
+        m.d.comb += self.answers.valid.eq(verdicts.valid)
         return m

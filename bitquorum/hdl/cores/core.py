@@ -1,10 +1,11 @@
 """The ports that a core has, however it is built."""
 
-from amaranth import Module
+from amaranth import Module, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.hdl.front_end import FrontEndCircuit
 from bitquorum.hdl.kinds import circuit_of
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout
 from bitquorum.hdl.member import MemberCircuit
@@ -39,6 +40,12 @@ class Core(wiring.Component):
                 **more_ports,
             }
         )
+
+    def _add_front_end(self, m: Module, row: Value) -> FrontEndCircuit:
+        """Add the front end to `m`. It reads the register that holds the `row`."""
+        m.submodules.front_end = front_end = FrontEndCircuit(self._ensemble)
+        m.d.comb += front_end.row.eq(row)
+        return front_end
 
     def _add_member(self, m: Module, index: int) -> MemberCircuit:
         """Add one member's circuit to `m`, with its RAMs joined to the loader."""

@@ -1,6 +1,6 @@
 """The whole core for an ensemble: as `core.v` has it, and as a part of a user's own Amaranth design."""
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Shape, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -77,7 +77,7 @@ class CoreComponent(wiring.Component):
 
     Ports
     -----
-    rows: The stream of rows. Each is a struct that has a code for every input, under the input's `Schema.fields` name.
+    rows: The stream of rows. Each is a struct that has a word for every input, under the input's `Schema.fields` name.
     answers: The stream of their answers, in order. Each is a struct with the fields that the datasheet lists.
         Without backpressure, both streams are always ready.
     load, loaded, weights: Only a reloadable core has these. `load` is the stream of the bytes of `weights.bin`, each
@@ -88,7 +88,8 @@ class CoreComponent(wiring.Component):
 
     def __init__(self, trained: Trained) -> None:
         self._ensemble = trained.ensemble
-        row = data.StructLayout(dict.fromkeys(trained.encoding.fields, trained.encoding.bits))
+        shapes = (Shape(each.bits, each.signed) for each in trained.ensemble.formats)
+        row = data.StructLayout(dict(zip(trained.encoding.fields, shapes, strict=True)))
         answer = word_layout(trained.ensemble.answer_word)
         rows, answers = (
             stream.Signature(each, always_ready=not trained.ensemble.backpressure) for each in (row, answer)

@@ -42,11 +42,11 @@ class SequencedCore(Core):
         m.d.comb += sequencer.taken.eq(self.answers.valid & self.answers.ready)
         control, counted = DelayedControl(m, sequencer.control), ensemble.shape.latency
 
-        counters = []
+        front_end, counters = self._add_front_end(m, sequencer.row), []
         for index in range(sizes.members):
             circuit = self._add_member(m, index)
             m.submodules[f"scores{index}"] = counter = Accumulators(self._starts, sizes.count_bits, sizes.bits)
-            m.d.comb += [circuit.codes.eq(sequencer.codes["code"]), circuit.control.eq(sequencer.control)]
+            m.d.comb += [circuit.codes.eq(front_end.codes), circuit.control.eq(sequencer.control)]
             m.d.comb += [counter.counts.eq(circuit.counts), counter.idle.eq(control.idle[counted])]
             counters.append(counter)
         if stop:
@@ -62,8 +62,10 @@ class SequencedCore(Core):
             answerer.ticks.eq(control.ticks[counted + Accumulators.latency]),
             answerer.ended.eq(ended),
             answerer.last.eq(last),
+            # The row was still there in its last tick.
+            answerer.out_of_range.eq(Delayed(m, front_end.out_of_range, "outside")[counted + 1 - front_end.latency]),
         ]
         m.d.comb += [self.probe.payload.eq(answerer.scores), self.probe.valid.eq(ended)]
-        m.d.comb += [self.answers.payload.eq(answerer.answers.payload), self.answers.valid.eq(answerer.answers.valid)]
-        m.d.comb += answerer.answers.ready.eq(self.answers.ready)
+        m.d.comb += self.answers.payload.eq(Cat(answerer.answers.payload, answerer.was_out_of_range))
+        m.d.comb += [self.answers.valid.eq(answerer.answers.valid), answerer.answers.ready.eq(self.answers.ready)]
         return m

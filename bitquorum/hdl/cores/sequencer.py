@@ -8,11 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.hdl.logic.layouts import array, control_layout
-from bitquorum.hdl.logic.pipeline import Number
+from bitquorum.hdl.logic.pipeline import Delayed, Number
 
 
 class Sequencer(wiring.Component):
-    """Starts a row's first tick in the clock after it is accepted.
+    """Starts a row's first tick in the clock after it is accepted, or as much later as its encoding takes.
 
     Nothing downstream ever stalls, because a row is accepted only when there is a place for its answer.
 
@@ -29,7 +29,7 @@ class Sequencer(wiring.Component):
     rows: The stream of rows.
     taken: A pulse says that an answer has left the core, which frees a place.
     decisive: This ends the pass with the current tick. It is ignored during the first `lag` ticks.
-    codes: The row that is running.
+    row: The row that is running.
     control: What the members do in this clock.
     """
 
@@ -40,7 +40,7 @@ class Sequencer(wiring.Component):
                 "rows": In(stream.Signature(row)),
                 "taken": In(1),
                 "decisive": In(1),
-                "codes": Out(row),
+                "row": Out(row),
                 "control": Out(control_layout(length.bit_length())),
             }
         )
@@ -90,15 +90,16 @@ class Sequencer(wiring.Component):
         accepted = self.rows.valid & self.rows.ready
 
         # Only a row that is accepted gets in, so that whatever else is on the port makes nothing toggle.
-        held = Signal(len(self.codes.as_value()), reset_less=True)
+        held = Signal(len(self.row.as_value()), reset_less=True)
         with m.If(accepted):
             m.d.sync += held.eq(self.rows.payload)
-        m.d.comb += self.codes.eq(held)
+        m.d.comb += self.row.eq(held)
 
         idle, begins = Signal(init=1), Signal()
         last_tick = self._last_tick(m, idle)
         gap_ending = self._gap_ending(m, last_tick)
-        beginning = accepted | self._another_pass(m, gap_ending)
+        is_encoded = Delayed(m, accepted, "encoding", reset=True)[self._clocks.encoding]
+        beginning = is_encoded | self._another_pass(m, gap_ending)
         m.d.sync += [begins.eq(beginning), idle.eq(~beginning & (idle | last_tick))]
         m.d.comb += [self.control.idle.eq(idle), self.control.begins.eq(begins)]
 

@@ -8,6 +8,7 @@ from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Buffer, Level
 from bitquorum.hdl.logic.pipeline import Delayed, any_of, plus, register
+from bitquorum.hdl.vote.voter import flagged
 
 
 class StreamingCore(Core):
@@ -33,13 +34,10 @@ class StreamingCore(Core):
             m.d.comb += self.rows.ready.eq(1)
         return accepted
 
-    def _scores(self, m: Module, take: Value) -> Value:
+    def _scores(self, m: Module, codes: Value) -> Value:
         """Return every member's scores for the row that has come through the members."""
-        sizes, codes, scores = self._ensemble.scores, Signal(self.rows.payload.shape().size, reset_less=True), []
+        sizes, scores = self._ensemble.scores, []
         pace = FULL if self._ensemble.registers_scores else Pace(unregistered=(0,))
-        # Between rows the pipeline keeps the last one, so that whatever else is on the port makes nothing toggle.
-        with m.If(take):
-            m.d.sync += codes.eq(self.rows.payload)
         for index in range(sizes.members):
             circuit = self._add_member(m, index)
             m.d.comb += circuit.codes.eq(codes)
@@ -49,7 +47,7 @@ class StreamingCore(Core):
 
     def _buffer(self, m: Module, answer: Value, is_valid: Value, depth: int) -> None:
         """Keep answers until they are taken. A field that is constant, or copies another, takes no room."""
-        sent, implied = self.answers.payload, self._ensemble.voter.implied_fields(self._ensemble.scores)
+        sent, implied = self.answers.payload, self._ensemble.implied_fields
         stored = {name: Signal(field.width, name=name) for name, field in sent.shape() if name not in implied}
         word = Cat(answer[name] for name in stored)
         m.submodules.buffer = buffer = Buffer(len(word), depth)
@@ -62,16 +60,23 @@ class StreamingCore(Core):
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
         clocks, scored = Clocks.of(ensemble), 1 + ensemble.shape.latency + ensemble.registers_scores
-        accepted = self._admit(m, clocks)
-        # A slow voter needs the scores to stay until the next row is accepted.
-        scores = self._scores(m, accepted[0] if clocks.gap else self.rows.valid)
+        accepted, row = self._admit(m, clocks), Signal(self.rows.payload.shape().size, reset_less=True)
+        # Between rows the pipeline keeps the last one, so that whatever else is on the port makes nothing toggle.
+        # A slow voter also needs the scores to stay until the next row is accepted.
+        with m.If(accepted[0] if clocks.gap else self.rows.valid):
+            m.d.sync += row.eq(self.rows.payload)
+        front_end = self._add_front_end(m, row)
+        scores = self._scores(m, front_end.codes)
         m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(accepted[scored])]
 
         m.submodules.voter = voter = voter_circuit_of(ensemble.voter, ensemble.scores, self._loaded)
         m.d.comb += [voter.scores.eq(scores), voter.ticks.eq(1)]
         m.d.comb += [voter.start.eq(accepted[scored]), voter.last.eq(accepted[scored])]
         answer = Signal(self.answers.payload.shape())
-        m.d.comb += answer.as_value().eq(voter.verdict)
+        outside = Delayed(m, front_end.out_of_range, "outside")[scored + voter.latency - 1 - front_end.latency]
+        m.d.comb += answer.as_value().eq(flagged(voter.verdict, outside))
+        if ensemble.front_end:
+            m.d.comb += answer["out_of_range"].eq(outside)
         for name, (value, latency) in voter.pass_results().items():
             m.d.comb += answer[name].eq(Delayed(m, Value.cast(value), name)[voter.latency - latency])
         if ensemble.voter.sends_scores:

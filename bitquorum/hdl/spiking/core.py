@@ -28,7 +28,7 @@ class SpikingCore(Core):
             m.d.comb += in_flight.up.eq(Delayed(m, accepted, "accepted", reset=True)[1])
             m.d.comb += in_flight.down.eq(Delayed(m, self.answers.valid & self.answers.ready, "taken", reset=True)[1])
             is_full = in_flight.reached
-        until_last_write = first.neurons * (first.length + 1) + first.matching_clocks - 1
+        until_last_write = clocks.encoding + first.neurons * (first.length + 1) + first.matching_clocks - 1
         is_done = Delayed(m, last_write, "written")[clocks.interval(first.length) - until_last_write - 1]
         waiting = Signal(init=1, reset_less=True)
         free = is_done | waiting & ~accepted
@@ -37,21 +37,23 @@ class SpikingCore(Core):
     def elaborate(self, platform: object) -> Module:
         m, ensemble, members = Module(), self._ensemble, spiking_members(self._ensemble)
         shape = SpikingMember.of(ensemble.shape)
-        accepted, depth = self.rows.valid & self.rows.ready, Clocks.of(ensemble).depth
+        accepted, clocks = self.rows.valid & self.rows.ready, Clocks.of(ensemble)
         row = Signal(self.rows.payload.shape(), reset_less=True)
         with m.If(accepted):
             m.d.sync += row.eq(self.rows.payload)
         m.submodules.schedule = schedule = Schedule(shape)
-        m.d.comb += schedule.start.eq(accepted)
+        front_end, starting = self._add_front_end(m, row), Delayed(m, accepted, "starting")
+        m.d.comb += schedule.start.eq(starting[clocks.encoding])
         self._admit(m, accepted, schedule.step.last_write)
 
-        circuits, started = (
-            [SpikingMemberCircuit(member, ensemble.row_word) for member in members],
-            Delayed(m, accepted, "start")[1],
-        )
+        circuits = [SpikingMemberCircuit(member) for member in members]
         for index, circuit in enumerate(circuits):
             m.submodules[f"member{index}"] = circuit
-            m.d.comb += [circuit.row.eq(row), circuit.start.eq(started), circuit.step.eq(schedule.step)]
+            m.d.comb += [
+                circuit.codes.eq(front_end.codes),
+                circuit.row.eq(Cat(row[name] for name in ensemble.learning_fields)),
+            ]
+            m.d.comb += [circuit.start.eq(starting[clocks.encoding + 1]), circuit.step.eq(schedule.step)]
         scores = Signal(self.probe.payload.shape())
         for circuit, own in zip(circuits, scores, strict=True):
             m.d.comb += (
@@ -62,19 +64,20 @@ class SpikingCore(Core):
         is_wanted = Signal()
         m.d.sync += is_wanted.eq(is_wanted | accepted)
         ended = Delayed(m, schedule.matched, "matched")[shape.matching_clocks + 2] & is_wanted
-        m.submodules.answerer = answerer = Answerer(ensemble.voter, ensemble.scores, depth, stops_early=False)
+        m.submodules.answerer = answerer = Answerer(ensemble.voter, ensemble.scores, clocks.depth, stops_early=False)
         m.d.comb += [answerer.scores.eq(scores), answerer.ended.eq(ended), answerer.last.eq(ended)]
+        m.d.comb += answerer.out_of_range.eq(front_end.out_of_range)
         m.d.comb += [self.probe.payload.eq(scores), self.probe.valid.eq(ended)]
 
         parts = Cat(circuit.memory for circuit in circuits)
-        m.submodules.memory_queue = queue = Queue(len(parts), 1, depth)
+        m.submodules.memory_queue = queue = Queue(len(parts), 1, clocks.depth)
         m.d.comb += [queue.data.eq(parts), queue.load.eq(ended), queue.release.eq(ended)]
         m.d.comb += [
             queue.pop.eq(self.answers.valid & self.answers.ready),
             answerer.answers.ready.eq(self.answers.ready),
         ]
         m.d.comb += [
-            self.answers.payload.eq(Cat(answerer.answers.payload, queue.out)),
+            self.answers.payload.eq(Cat(answerer.answers.payload, queue.out, answerer.was_out_of_range)),
             self.answers.valid.eq(answerer.answers.valid),
         ]
         return m

@@ -32,16 +32,21 @@ class SpikingMemberCircuit(wiring.Component):
 
     Ports
     -----
-    row: The codes and the fields for learning. They stay the same until the last neuron has been written.
+    codes, row: The codes, and the fields for learning. They stay the same until the last neuron has been written.
     start: A pulse comes with a row's first step.
     step: What to start on in this clock.
     scores: Each output's best matches. They are final `matching_clocks + 2` clocks after the last tick.
     memory: By then this holds the part that the row asked to read, from before it was learned, or else 0.
     """
 
-    def __init__(self, member: SpikingMember, row: Word) -> None:
-        self._member = member
-        inputs = {"row": In(word_layout(row)), "start": In(1), "step": In(step_layout(member))}
+    def __init__(self, member: SpikingMember) -> None:
+        self._member, row = member, word_layout(Word.of(*member.learning_fields))
+        inputs = {
+            "codes": In(array(member.bits, member.inputs)),
+            "row": In(row),
+            "start": In(1),
+            "step": In(step_layout(member)),
+        }
         super().__init__(inputs | {"scores": Out(array(member.match_bits, member.outputs)), "memory": Out(MEMORY_BITS)})
 
     def _draws(self, m: Module, steps: Delayed, state: Value) -> list[Value]:
@@ -108,7 +113,7 @@ class SpikingMemberCircuit(wiring.Component):
         draws = self._draws(m, steps, state)
         input_spikes, weight_spikes = (
             register(m, Cat(exceeds(value, draws[k % len(draws)]) for k, value in enumerate(values)), name)
-            for name, values in (("input_spikes", self.row["code"]), ("weight_spikes", neuron.weights))
+            for name, values in (("input_spikes", self.codes), ("weight_spikes", neuron.weights))
         )
         matches = self._matches(m, steps, list(register(m, ~(input_spikes ^ weight_spikes), "agreeing")))
         matched = steps[member.matching_clocks]

@@ -1,13 +1,13 @@
 """A bank of comparators."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from amaranth import Cat, Module, Value
 
 from bitquorum.circuit.pace import FULL, Pace
-from bitquorum.circuit.stages.comparators import ComparatorBank
-from bitquorum.hdl.logic.pipeline import at_least, exceeds, register
+from bitquorum.circuit.stages.comparators import ComparatorBank, Shifted
+from bitquorum.hdl.logic.pipeline import exceeds, register
+from bitquorum.hdl.stages.thresholds import comparisons
 
 
 def comparator_bank(
@@ -15,22 +15,18 @@ def comparator_bank(
 ) -> list[Value]:
     """Return each comparator's stream, `bank.latency` steps after the codes. The inputs take the draws in turn."""
 
-    @cache
-    def beats_draw(number: int) -> Value:
-        return register(m, exceeds(codes[number][: bank.draw_bits], draws[number % len(draws)]), "beats", pace=pace)
+    def compared(code: Shifted) -> Value:
+        """Return the number that `ComparatorBank.bound` speaks of."""
+        bits = codes[code.input][: bank.widths[code.input]].shift_right(code.shift)
+        if not bank.draw_bits:
+            return bits
+        # A code is above its comparator's if its level is higher, or is the same and its low bits beat the draw.
+        beats = exceeds(bits[: bank.draw_bits], draws[code.input % len(draws)])
+        return register(m, Cat(beats, bits[bank.draw_bits :]), "drawn", pace=pace)
 
-    @cache
-    def level_of(number: int) -> Value:
-        return register(m, codes[number][bank.draw_bits :], "level", pace=pace)
-
-    if not bank.draw_bits:
-        return [
-            register(m, at_least(codes[number], level + 1), "above", pace=pace) for number, level in bank.comparators
-        ]
-    if not bank.level_bits:
-        return [beats_draw(number) for number, _ in bank.comparators]
-    # A code is above its comparator's if its level is higher, or is the same and its low bits beat the draw.
-    return [
-        register(m, at_least(Cat(beats_draw(number), level_of(number)), 2 * level + 1), "above", pace=pace.after(1))
-        for number, level in bank.comparators
-    ]
+    numbers = range(len(bank.comparators))
+    reaches = {code: comparisons(m, each, compared(code)) for code, each in bank.thresholds(numbers).items()}
+    streams = [reaches[bank.shifted(number)](bank.bound(number)) for number in numbers]
+    if bank.draw_bits and bank.latency == 1:
+        return streams
+    return [register(m, stream, "above", pace=pace.after(bank.latency - 1)) for stream in streams]

@@ -1,9 +1,10 @@
 """The ports that either voter has."""
 
-from amaranth import Value
-from amaranth.lib import wiring
+from amaranth import Cat, Value
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bitquorum.circuit.answers import FLAGS
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.voter import Voter
 from bitquorum.circuit.words import Word
@@ -39,3 +40,9 @@ class VoterCircuit(wiring.Component):
     def pass_results(self) -> dict[str, tuple[Value, int]]:
         """Name the fields of the answer that the voter gives for every pass, each with its latency from `start`."""
         return {}
+
+
+def flagged(verdict: data.View, out_of_range: Value) -> Value:
+    """Return a verdict in which `out_of_range` also sets any flags that it has."""
+    fields = (verdict[name] | out_of_range if name in FLAGS else verdict[name] for name, _ in verdict.shape())
+    return Cat(fields)

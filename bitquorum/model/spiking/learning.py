@@ -7,9 +7,10 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.spiking.member import THRESHOLD_FRACTION_BITS, SpikingMember
 from bitquorum.circuit.spiking.memory import spiking_members
-from bitquorum.circuit.words import Codes
+from bitquorum.circuit.words import Codes, Words
 from bitquorum.model import source
 from bitquorum.model.ensemble import Model
+from bitquorum.model.front_end import codes_of
 from bitquorum.model.spiking.member import best_by_name, matches, signs, spikes
 
 
@@ -41,9 +42,11 @@ def learn(member: SpikingMember, codes: Codes) -> tuple[NDArray[np.int32], Spiki
     return seen, member.having_learned(weights, thresholds, int(states[-1]))
 
 
-def answer_and_learn(ensemble: Ensemble, codes: Codes) -> tuple[Answers, Ensemble]:
+def answer_and_learn(ensemble: Ensemble, words: Words) -> tuple[Answers, Ensemble]:
     """Answer each row and then learn it. Return the answers, and the ensemble after the last row."""
+    model, codes = Model(ensemble), codes_of(ensemble.front_end, words)
     seen, members = zip(*(learn(member, codes) for member in spiking_members(ensemble)), strict=True)
     best = [best_by_name(member, own) for member, own in zip(members, seen, strict=True)]
     scores = np.array(best) + ensemble.scores.starts
-    return Model(ensemble).decide(scores.transpose(0, 2, 1)[None], ensemble.length), ensemble.replaced(members=members)
+    answers = model.decide(scores.transpose(0, 2, 1)[None], ensemble.length)
+    return model.flagged(answers, words), ensemble.replaced(members=members)

@@ -14,10 +14,14 @@ class Comparators:
         self._draws = 1 << bank.draw_bits
         self.inputs, levels = np.array(bank.comparators).T
         self._floors = (levels << bank.draw_bits)[:, None]
+        self._shifts = np.array(bank.shifts)[:, None]
 
     def above_levels(self, codes: Codes) -> NDArray[np.int16]:
-        """Say how far each comparator's code is above its level. Its stream is 1 while the draw is below that."""
-        return np.asarray(codes.T[self.inputs] - self._floors, np.int16)
+        """Say how far each comparator's code is along its ramp. Its stream is 1 while the draw is below that."""
+        read = codes.T[self.inputs]
+        if self._shifts.any():
+            read = read >> self._shifts.clip(0) << (-self._shifts).clip(0)
+        return np.asarray((read - self._floors).clip(0, self._draws), np.int16)
 
     def streams(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> NDArray[np.int8]:
         """Return one tick's bits, from `above_levels` and a draw of each source. The inputs take those in turn."""
@@ -26,4 +30,4 @@ class Comparators:
 
     def densities(self, codes: Codes) -> NDArray[np.float64]:
         """Return the share of ones in each stream, if it were endless."""
-        return np.asarray((self.above_levels(codes) / self._draws).clip(0, 1))
+        return np.asarray(self.above_levels(codes) / self._draws)

@@ -43,6 +43,7 @@ class VoteModel:
         if self.voter.review_lead is not None:
             review |= self.leads(scores, winners) < self.voter.review_lead
         fields = {"class_": winners, "votes": votes[rows, winners], "choice": scores.argmax(axis=3)}
+        fields["out_of_range"] = np.zeros(len(scores), np.int64)
         if self.voter.novel_below is None:
             return ClassAnswers(ticks=ticks, score=scores, review=review.astype(np.int64), **fields)
         novel = (totals[rows, winners] < self.voter.novel_below).astype(np.int64)

@@ -24,7 +24,7 @@ class QuantilesModel:
         scores = scores[..., 0] if scores.shape[3] == 1 else scores
         ordered = _sorted_votes(scores)
         quantiles = {name: ordered[:, rank] for name, rank in self.voter.ranks(ordered.shape[1]).items()}
-        return ValueAnswers(ticks=ticks, score=scores, **quantiles)
+        return ValueAnswers(ticks=ticks, out_of_range=np.zeros(len(scores), np.int64), score=scores, **quantiles)
 
     def ties(self, answers: Answers) -> list[NDArray[np.bool_]]:
         """Mark the rows on which two votes have the same score."""

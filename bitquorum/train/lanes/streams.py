@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.train.front_end import member_codes
 from bitquorum.train.kind import Changes, Learned, Lesson, Weights, still_open
 from bitquorum.train.lanes.weights import LaneWeights, without_dropout
 from bitquorum.train.objective import balance
@@ -85,7 +87,7 @@ class _ForClasses:
         """Return the share of the probes whose class differs."""
         return float(np.mean(ClassAnswers.of(real).class_ != ClassAnswers.of(exact).class_))
 
-    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, codes: Codes, targets: NDArray[Any]) -> float:
         """Let one class in a hundred change. Some of those changes are for the better."""
         return 0.01
 
@@ -103,13 +105,13 @@ class _ForValues:
         """Return the root mean square of the difference, in scores per tick."""
         return float(np.sqrt(np.mean(np.square(ValueAnswers.of(real).median - ValueAnswers.of(exact).median)))) / length
 
-    def allowed_gap(self, ensemble: Ensemble, learned: Learned, fitting: Rows) -> float:
+    def allowed_gap(self, ensemble: Ensemble, learned: Learned, codes: Codes, targets: NDArray[Any]) -> float:
         """Let the streams add a fifth of the regression's own error, which raises its RMSE by 2%."""
-        units, rows = learned.weights.units, fitting.take(believed_rows(fitting.targets)).take(slice(_ERROR_ROWS))
-        medians = ValueAnswers.of(Model(ensemble).answer_exactly(rows.words)).median / ensemble.length
-        errors = by_target(medians).T - scores_for(units, rows.targets)
+        units, rows = learned.weights.units, np.flatnonzero(believed_rows(targets))[:_ERROR_ROWS]
+        medians = ValueAnswers.of(Model(ensemble).answer_exactly(codes[rows])).median / ensemble.length
+        errors = by_target(medians).T - scores_for(units, targets[rows])
         on_seen = float(np.mean(np.square(errors) * balance(errors)))
-        on_unseen = learned.unseen_loss * float(np.mean(np.square(score_spreads(units, rows.targets))))
+        on_unseen = learned.unseen_loss * float(np.mean(np.square(score_spreads(units, targets[rows]))))
         return float(0.2 * np.sqrt(max(on_seen, on_unseen)))
 
 
@@ -125,7 +127,9 @@ def _finishing_lesson(design: ResolvedDesign, schema: Schema, learned: Learned, 
     weights = TASKS[schema.task].row_weights(design, schema, rows)
     picked = np.flatnonzero(weights)[:_FINISHING_ROWS]
     objective = replace(learned.objective, wanted=learned.objective.wanted[..., picked, :])
-    return Lesson(rows.words[picked], objective, draw_rows(design, weights[picked]))
+    return Lesson(
+        schema, member_codes(design, schema, rows.words[picked]), objective, draw_rows(design, weights[picked])
+    )
 
 
 def choose_streams(
@@ -136,7 +140,8 @@ def choose_streams(
     If none do, as when the design gives short streams or small states, the weights are trained on the real bits.
     """
     task = _ForClasses() if schema.labels else _ForValues()
-    probes = task.probes(resolve({}), rows.words)
+    codes = member_codes(design, schema, rows.words)
+    probes = task.probes(resolve({}), codes)
 
     def gap_between(real: Ensemble, ideal: Ensemble) -> float:
         # Dropout masks differ from their mean at any length, so they are left out.
@@ -149,7 +154,7 @@ def choose_streams(
         except InputError:  # Longer streams have wider scores, which can pass the limit on an answer. The first cannot.
             break
         ensemble = _seeded(resolved, learned.weights, probes)
-        gap, allowed = gap_between(ensemble, ensemble), task.allowed_gap(ensemble, learned, rows)
+        gap, allowed = gap_between(ensemble, ensemble), task.allowed_gap(ensemble, learned, codes, rows.targets)
         if gap <= allowed:
             break
     if gap > _WORTH_FINISHING * allowed:

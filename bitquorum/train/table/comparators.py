@@ -1,14 +1,16 @@
 """The comparators that a first layer may read, their sources, and the streams that they give in training."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
 from bitquorum.circuit.words import Codes
 from bitquorum.model import source
 from bitquorum.train.sources import Kind, even_sources
+from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.multilinear import Floats, Indices
 
 _MOST_CANDIDATES = 2048
@@ -18,58 +20,82 @@ _SOURCES = 4
 """The inputs take this many sources in turn. More cost LUTs, and gain nothing."""
 _FEWEST_STREAMS = 48
 """The graded inputs are split into at least this many streams in all, if their codes are wide enough."""
+_SHARED_BITS = 3
+"""Comparators are priced as sharing the upper bits of a word, if they agree in at least this many."""
 
 
-def graded_inputs(codes: Codes) -> int:
+def graded_inputs(codes: NDArray[Any]) -> int:
     """Count the inputs that take more than two codes. Any other, such as a category, needs one comparator at most."""
     return int(((codes > codes.min(axis=0)) & (codes < codes.max(axis=0))).any(axis=0).sum())
 
 
-def _levels(codes: Codes, draw_bits: int, most: int) -> list[int]:
-    """Return up to `most` levels whose streams tell some of one input's codes apart.
+def _gaps(positions: Floats, draw_bits: int, most: int) -> list[tuple[int, int]]:
+    """Return up to `most` pairs of neighbours among the whole positions that one input's rows have.
 
-    Each lies halfway from one code that occurs to the next. If it lay right beside one of them, the noise in training
-    would carry about half of that code's rows across it, and the tables would learn to ignore a reliable stream.
+    A comparator belongs halfway between them. If it lay right beside one of them, the noise in training would carry
+    about half of that one's rows across it, and the tables would learn to ignore a reliable stream.
     """
-    different, counts = np.unique(codes, return_counts=True)
-    levels = (different[:-1] + different[1:]) // 2 >> draw_bits
+    different, counts = np.unique(positions.round().astype(np.int64), return_counts=True)
+    gaps, levels = np.arange(len(different) - 1), (different[:-1] + different[1:]) // 2 >> draw_bits
     if len(np.unique(levels)) > most:
-        by_row = levels.repeat(counts[:-1])
-        levels = by_row[(2 * np.arange(most) + 1) * len(by_row) // (2 * most)]
-    return [int(level) for level in np.unique(levels)]
+        by_row = gaps.repeat(counts[:-1])
+        gaps = by_row[(2 * np.arange(most) + 1) * len(by_row) // (2 * most)]
+    firsts = gaps[np.unique(levels[gaps], return_index=True)[1]]
+    return list(zip(different[firsts].tolist(), different[firsts + 1].tolist(), strict=True))
 
 
-def useful_comparators(codes: Codes, sources: tuple[Source, ...]) -> list[Comparator]:
-    """Return the comparators that are worth offering for these rows."""
+def useful_comparators(axes: Axes, positions: Floats, sources: tuple[Source, ...]) -> ComparatorBank:
+    """Return the comparators that are worth offering for rows at these positions."""
     draw_bits = sources[0].bits if sources else 0
-    most = int(np.clip(_MOST_CANDIDATES // max(1, graded_inputs(codes)), _FEWEST_LEVELS, _MOST_LEVELS))
-    levels = (_levels(column, draw_bits, most) for column in codes.T)
-    return [Comparator(number, level) for number, own in enumerate(levels) for level in own] or [Comparator(0, 0)]
+    most = int(np.clip(_MOST_CANDIDATES // max(1, graded_inputs(positions)), _FEWEST_LEVELS, _MOST_LEVELS))
+    found = [
+        (Comparator(number, level), shift)
+        for number, column in enumerate(positions.T)
+        for level, shift in axes.levels(number, _gaps(column, draw_bits, most), draw_bits)[:most]
+    ]
+    comparators, shifts = zip(*found or [(Comparator(0, 0), min(0, axes.widths[0] - draw_bits))], strict=True)
+    return ComparatorBank(comparators, shifts, axes.widths, draw_bits, latency=1)
 
 
-def most_comparators(inputs: int, bits: int) -> int:
+def most_comparators(axes: Axes) -> int:
     """Return a bound on the number of `useful_comparators`, whatever the rows are."""
-    return min(inputs * min(_MOST_LEVELS, (1 << bits) - 1), max(_MOST_CANDIDATES + inputs, _FEWEST_LEVELS * inputs))
+    inputs = axes.inputs
+    return min(inputs * min(_MOST_LEVELS, axes.top), max(_MOST_CANDIDATES + inputs, _FEWEST_LEVELS * inputs))
+
+
+def _prices(bank: ComparatorBank) -> NDArray[np.float32]:
+    """Return the LUTs that each comparator would add to a member that has others of its input."""
+    numbers = range(len(bank.comparators))
+    thresholds, prices = bank.thresholds(numbers), []
+    for number in numbers:
+        own = thresholds[bank.shifted(number)]
+        differing = (max(own.bounds, default=0) - min(own.bounds, default=0)).bit_length()
+        is_shared = len(own.bounds) > 1 and own.bits - differing >= _SHARED_BITS and own.bits > 2 * _SHARED_BITS
+        luts = own.own_luts(bank.bound(number), differing if is_shared else own.bits)
+        prices.append(max(bool(bank.draw_bits), luts))
+    return np.array(prices, np.float32)
 
 
 class Candidates:
     """The comparators on offer. A member keeps those that some pin reads in the end."""
 
-    def __init__(self, comparators: Sequence[Comparator], bits: int, sources: tuple[Source, ...], length: int) -> None:
-        draw_bits, self.comparators = sources[0].bits if sources else 0, comparators
-        bank = ComparatorBank(tuple(comparators), bits, draw_bits)
-        self.luts = np.array([bank.own_luts(each) for each in comparators], np.float32)
+    def __init__(self, bank: ComparatorBank, axes: Axes, sources: tuple[Source, ...], length: int) -> None:
+        self.bank = bank
+        self.luts = _prices(bank)
         """What each comparator costs, if any pin reads it."""
 
-        self._inputs, levels = np.array(self.comparators).T
+        self._inputs, levels = np.array(bank.comparators).T
         draws = np.array([source.draws(each, 1, length)[0] for each in sources] or [[0] * length])
-        limits = (levels << draw_bits)[:, None] + draws[self._inputs % len(draws)]
-        # Noisy codes are not whole numbers. They count as the nearest code, and so never as more than the top one.
-        self._thresholds = np.where(limits < (1 << bits) - 1, limits + 0.5, np.inf).astype(np.float32)
+        limits = (levels << bank.draw_bits)[:, None] + draws[self._inputs % len(draws)]
+        # This is the least code that gives a 1, in each tick.
+        least = np.ceil((limits + 1) * 2.0 ** np.array(bank.shifts)[:, None])
+        self._thresholds = np.empty(least.shape, np.float32)
+        for number in np.unique(self._inputs):
+            self._thresholds[self._inputs == number] = axes.threshold(number, least[self._inputs == number])
 
-    def streams(self, codes: Floats, ticks: Indices) -> Floats:
-        """Return the bits for codes of shape (rows, inputs), with shape (comparators, ticks * rows)."""
-        above = codes.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
+    def streams(self, positions: Floats, ticks: Indices) -> Floats:
+        """Return the bits for positions of shape (rows, inputs), with shape (comparators, ticks * rows)."""
+        above = positions.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
         return np.ascontiguousarray(above.reshape(len(above), -1), np.float32)
 
 

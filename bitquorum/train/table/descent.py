@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
-from bitquorum.circuit.words import Codes
 from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
 from bitquorum.train.table.comparators import most_comparators
@@ -36,29 +37,31 @@ class Batches:
     stratum differs from their mean. That has the stratum's own covariance, so the moved rows look like real ones.
     """
 
-    def __init__(self, codes: Codes, strata: Indices, draws: Indices, noise: float, rng: np.random.Generator) -> None:
-        self._codes, self._strata, self._noise, self._rng = codes, strata, noise, rng
+    def __init__(
+        self, positions: NDArray[Any], strata: Indices, draws: Indices, noise: float, rng: np.random.Generator
+    ) -> None:
+        self._positions, self._strata, self._noise, self._rng = positions, strata, noise, rng
         self._draws = draws[np.argsort(strata[draws], kind="stable")]
         self._sizes = np.bincount(strata[draws])
         self._starts = self._sizes.cumsum() - self._sizes
         self._means = np.array(
-            [codes[rows].sum(axis=0) / max(1, len(rows)) for rows in np.split(self._draws, self._starts[1:])],
+            [positions[rows].sum(axis=0) / max(1, len(rows)) for rows in np.split(self._draws, self._starts[1:])],
             np.float32,
         )
-        self._spreads = codes[rng.permutation(draws)[:_SPREAD_ROWS]].std(axis=0).astype(np.float32)
+        self._spreads = positions[rng.permutation(draws)[:_SPREAD_ROWS]].std(axis=0).astype(np.float32)
 
     def sample(self, size: int) -> tuple[Floats, Indices]:
-        """Return noisy codes with shape (rows, inputs), and the numbers of their rows."""
+        """Return noisy positions with shape (rows, inputs), and the numbers of their rows."""
         rows = self._rng.choice(self._draws, size)
         strata = self._strata[rows]
         others = self._draws[self._starts[strata] + self._rng.integers(self._sizes[strata])]
-        together = (self._codes[others] - self._means[strata]) * self._rng.standard_normal((size, 1), np.float32)
+        together = (self._positions[others] - self._means[strata]) * self._rng.standard_normal((size, 1), np.float32)
         alone = self._spreads * self._rng.standard_normal(together.shape, np.float32)
-        return np.asarray(self._codes[rows] + self._noise * (alone + _STRATUM_NOISE * together), np.float32), rows
+        return np.asarray(self._positions[rows] + self._noise * (alone + _STRATUM_NOISE * together), np.float32), rows
 
 
 def train_member(
-    codes: Codes,
+    positions: NDArray[Any],
     objective: Objective,
     draws: Indices,
     recipe: Recipe,
@@ -71,17 +74,17 @@ def train_member(
 
     Parameters
     ----------
-    codes: The inputs, with shape (rows, inputs).
+    positions: Where the rows lie on the recipe's axes, with shape (rows, inputs).
     objective: What is wanted of this one member on each row, and the loss.
     draws: The numbers of the rows to sample batches from. A row may be named several times.
     sources: The member's sources. It is fitted to the draws of their first pass, so it should keep them.
     advance: This is called after each step.
     kept: A reloadable member of this recipe, whose wiring stays as it is.
     """
-    network = Network(codes[np.unique(draws)], objective.outputs, recipe, sources, rng, kept)
+    network = Network(positions[np.unique(draws)], objective.outputs, recipe, sources, rng, kept)
     loss = objective.loss.on_counts(recipe.tables_per_output(objective.outputs), recipe.length)
     objective = replace(objective, loss=loss)
-    batches = Batches(codes, loss.strata(objective.wanted), draws, recipe.input_noise, rng)
+    batches = Batches(positions, loss.strata(objective.wanted), draws, recipe.input_noise, rng)
     for step in range(recipe.steps):
         network.set_entries(step / recipe.steps)
         noisy, rows = batches.sample(_ROWS_SCORED)
@@ -94,9 +97,9 @@ def train_member(
     return network.member(), loss.units
 
 
-def member_bytes(recipe: Recipe, inputs: int) -> int:
+def member_bytes(recipe: Recipe) -> int:
     """Estimate the memory that `train_member` takes, all of which is in numbers of four bytes."""
-    streams = most_comparators(inputs, recipe.bits), *recipe.tables
+    streams = most_comparators(recipe.axes), *recipe.tables
     # Each pin has a score for every stream of the layer before, and one layer at a time needs that twice.
     scores = [tables * pins * read for tables, pins, read in zip(recipe.tables, recipe.pins, streams, strict=False)]
     samples = _ROWS_SCORED * min(recipe.length, _LONG_STRETCH)
@@ -118,12 +121,12 @@ def _hard_rows(errors: Floats, rng: np.random.Generator) -> tuple[Indices, Float
     return rows, (spacing / shares[rows]).astype(np.float32)
 
 
-def _learn(network: Network, codes: Floats, ticks: Indices, on_rates: Floats, weights: Floats, done: float) -> None:
+def _learn(network: Network, positions: Floats, ticks: Indices, on_rates: Floats, weights: Floats, done: float) -> None:
     """Update the entries and the wiring from one batch, when the share `done` of the steps is over.
 
     `on_rates` is the gradient on the outputs' mean counts. It already has the rows' `weights` in it.
     """
-    streams = network.streams(codes, ticks)
+    streams = network.streams(positions, ticks)
     # Gradients that are too small for a normal float would slow every loop down.
     on_counts = np.tile(np.where(np.abs(on_rates) < 1e-8, 0, on_rates / len(ticks)), len(ticks))
     gradients = network.gradients(streams, on_counts)

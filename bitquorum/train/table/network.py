@@ -8,8 +8,8 @@ import numpy as np
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.circuit.table.member import Addend, TableMember
-from bitquorum.circuit.words import Codes
 from bitquorum.train.table import multilinear
+from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.comparators import Candidates, useful_comparators
 from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts
 from bitquorum.train.table.multilinear import Floats, Indices
@@ -19,8 +19,7 @@ from bitquorum.train.table.multilinear import Floats, Indices
 class Recipe:
     """The size of a member, and how long and how roughly it is trained."""
 
-    bits: int
-    """The width of one input's code."""
+    axes: Axes
     tables: tuple[int, ...]
     """The trained tables of each layer. The last layer's are shared out equally among the outputs, with rounding."""
     pins: tuple[int, ...]
@@ -47,17 +46,17 @@ class Network:
 
     def __init__(
         self,
-        codes: Codes,
+        positions: Floats,
         outputs: int,
         recipe: Recipe,
         sources: tuple[Source, ...],
         rng: np.random.Generator,
         kept: TableMember | None = None,
     ) -> None:
-        self._inputs, self._outputs, self._bits, self._sources = codes.shape[1], outputs, recipe.bits, sources
+        self._axes, self._outputs, self._sources = recipe.axes, outputs, sources
         self._in_ram, self.learns_wiring = recipe.in_ram, kept is None
-        comparators = kept.comparators if kept else useful_comparators(codes, sources)
-        self._candidates = Candidates(comparators, recipe.bits, sources, recipe.length)
+        bank = kept.bank if kept else useful_comparators(recipe.axes, positions, sources)
+        self._candidates = Candidates(bank, recipe.axes, sources, recipe.length)
         per_output = recipe.tables_per_output(outputs)
         self.trained: list[TrainedLayer] = []
         luts = self._candidates.luts
@@ -78,16 +77,16 @@ class Network:
         for layer in self.trained:
             layer.set_entries(done)
 
-    def streams(self, codes: Floats, ticks: Indices) -> list[Floats]:
+    def streams(self, positions: Floats, ticks: Indices) -> list[Floats]:
         """Return the streams of the comparators, and then those of each layer."""
-        streams = [self._candidates.streams(codes, ticks)]
+        streams = [self._candidates.streams(positions, ticks)]
         for layer in self._layers:
             streams.append(layer.look_up(streams[-1]))
         return streams
 
-    def rates(self, codes: Floats, ticks: Indices) -> Floats:
+    def rates(self, positions: Floats, ticks: Indices) -> Floats:
         """Return each output's mean count over these ticks, with shape (outputs, rows)."""
-        counts = self._values @ self.streams(codes, ticks)[-1].reshape(self._outputs, len(self._values), -1)
+        counts = self._values @ self.streams(positions, ticks)[-1].reshape(self._outputs, len(self._values), -1)
         return np.asarray(counts.reshape(self._outputs, len(ticks), -1).mean(axis=1))
 
     def gradients(self, streams: list[Floats], on_counts: Floats) -> list[tuple[Floats, Floats]]:
@@ -115,11 +114,15 @@ class Network:
         read = sorted({pin for table in first for pin in table.pins})
         numbers = {candidate: number for number, candidate in enumerate(read)}
         first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
+        bank = self._candidates.bank
+        shifts = tuple(bank.shifts[candidate] for candidate in read)
         return TableMember(
-            inputs=self._inputs,
-            code_bits=self._bits,
+            inputs=self._axes.inputs,
+            code_bits=max(self._axes.widths),
+            word_bits=self._axes.word_bits,
             input_sources=self._sources,
-            comparators=tuple(self._candidates.comparators[candidate] for candidate in read),
+            comparators=tuple(bank.comparators[candidate] for candidate in read),
+            shifts=shifts if any(shifts) else (),
             layers=tuple(tuple(layer) for layer in (first, *later)),
             layers_in_ram=in_ram,
             addends=tuple(

@@ -18,6 +18,7 @@ from bitquorum.settings.design import Design
 from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
+from bitquorum.train.table.axes import axes_of
 from bitquorum.train.table.comparators import graded_inputs, member_sources
 from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.layers import GROUP
@@ -67,10 +68,10 @@ def ladder(rows: int, classes: int, length: int) -> list[int]:
     return sorted({classes * GROUP * max(1, round(most_groups / share)) for share in (1, 2, 4, 8)})
 
 
-def _recipe(design: ResolvedDesign) -> Recipe:
+def _recipe(design: ResolvedDesign, schema: Schema) -> Recipe:
     network, train = TableNetwork.of(design.network), design.train
     return Recipe(
-        design.data.bits,
+        axes_of(schema),
         network.hidden,
         network.fan_in,
         design.stream.length,
@@ -116,26 +117,29 @@ class TableTrainer(KindTrainer):
         rng, inputs = np.random.default_rng(0), len(schema.inputs)
         codes = rng.integers(1 << schema.bits, size=(64, inputs), dtype=np.uint16)
         codes[:, [each.category is not None for each in schema.inputs]] &= 1 << schema.bits - 1
-        return Network(codes, len(schema.labels), _recipe(design), _sources(design, codes, rng), rng).member()
+        return Network(
+            codes.astype(np.float32), len(schema.labels), _recipe(design, schema), _sources(design, codes, rng), rng
+        ).member()
 
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
-        return member_bytes(_recipe(design), len(schema.inputs))
+        return member_bytes(_recipe(design, schema))
 
     def learn(
         self, design: ResolvedDesign, lesson: Lesson, title: str, kept: Sequence[TableMember] = ()
     ) -> FinishedWeights:
         """Train all the members. If reloadable ones are `kept`, only their bits change."""
-        codes, recipe = lesson.codes, _recipe(design)
+        codes, recipe = lesson.codes, _recipe(design, lesson.schema)
+        positions = recipe.axes.positions(codes)
 
         def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, tuple[Units, ...]]:
             rng = np.random.default_rng([design.seed, 2, number])
             earlier, draws = kept[number] if kept else None, lesson.draws[number]
             sources = earlier.sources if earlier else _sources(design, codes, rng)
             return train_member(
-                codes, lesson.objective.of_member(number), draws, recipe, sources, rng, advance, earlier
+                positions, lesson.objective.of_member(number), draws, recipe, sources, rng, advance, earlier
             )
 
-        at_once = limits.TRAINING_BYTES // member_bytes(recipe, codes.shape[1])
+        at_once = limits.TRAINING_BYTES // member_bytes(recipe)
         members, units = zip(*side_by_side(train, len(lesson.draws), recipe.steps, title, at_once), strict=True)
         # Each member may have learned a scale of its own, but their scores are read together.
         shared = [

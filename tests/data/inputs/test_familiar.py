@@ -27,7 +27,7 @@ def test_about_one_ordinary_row_in_a_hundred_or_fewer_is_unfamiliar(kind):
 
 
 def test_a_far_row_is_unfamiliar_and_a_barely_clipped_one_is_not():
-    schema = made(np.random.default_rng(0).random((1000, 3))).schema
+    schema = made(np.random.default_rng(0).random((1000, 3)), encode="host").schema
     rows = encode([[1.03, 0.5, 0.5], [1.3, 0.5, 0.5], [1.06, -0.06, 1.06], [0.5, -np.inf, 0.5]], schema)
     assert rows.out_of_range.all()
     assert rows.unfamiliar.tolist() == [False, True, True, True]

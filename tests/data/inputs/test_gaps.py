@@ -49,8 +49,9 @@ def test_only_the_column_whose_gaps_move_the_target_gets_a_bit(column, task, fra
     assert marked(schema) == [column]
     assert "marked by an input" in dataset.reading.filled[column]
     bit = schema.fields.index(f"{column}_is_missing")
-    assert rows.words[:, bit].tolist() == (frame[column].isna() * (2**schema.bits - 1)).tolist()
-    assert rows.recoded(schema.with_bits(1)).words[:, bit].tolist() == frame[column].isna().tolist()
+    assert rows.words[:, bit].tolist() == frame[column].isna().tolist()
+    for_host = load(path, encode="host", bits=3).schema
+    assert rows.recoded(for_host).words[:, bit].tolist() == (7 * frame[column].isna()).tolist()
     assert np.array_equal(encode(decode(rows.words, schema), schema).words, rows.words)
 
 

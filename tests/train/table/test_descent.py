@@ -8,12 +8,13 @@ from bitquorum.circuit.task import Units
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
 from bitquorum.train.objective import Objective
+from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.comparators import member_sources
 from bitquorum.train.table.descent import train_member
 from bitquorum.train.table.network import Recipe
 from bitquorum.train.tasks.loss import CrossEntropy, Deviance
 
-RECIPE = Recipe(bits=3, tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)
+RECIPE = Recipe(Axes(3, 10), tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)
 CODES = np.random.default_rng(0).integers(8, size=(900, 10)).astype(np.uint16)
 # No sum of single inputs tells these classes apart, and seven of the inputs are noise.
 TARGETS = np.where(CODES[:, 7] > 5, 2, (CODES[:, 1] > 3) ^ (CODES[:, 4] > 3))
@@ -21,8 +22,8 @@ KNOWN = np.arange(600)
 
 
 def taught(recipe, wanted, loss, seed=0, codes=CODES, draws=KNOWN, advance=lambda: None):
-    rng = np.random.default_rng(seed)
-    sources = member_sources("lfsr", codes, recipe.bits, recipe.length, 1, rng)
+    rng, recipe = np.random.default_rng(seed), replace(recipe, axes=replace(recipe.axes, inputs=codes.shape[1]))
+    sources = member_sources("lfsr", codes, recipe.axes.bits, recipe.length, 1, rng)
     return train_member(codes, Objective(wanted.astype(np.float32), loss, 0), draws, recipe, sources, rng, advance)
 
 
@@ -100,7 +101,7 @@ def test_a_class_that_an_input_of_two_values_rules_out_is_never_answered(length)
     is_on = rng.random(600) < 0.55
     codes = np.stack([31 * is_on, rng.integers(32, size=600)], axis=1).astype(np.uint16)
     targets = np.where(is_on, 0, rng.integers(1, 3, size=600))
-    recipe = replace(RECIPE, bits=5, length=length, input_noise=0.15)
+    recipe = replace(RECIPE, axes=Axes(5, 10), length=length, input_noise=0.15)
     for seed in range(3):
         member = trained(recipe, seed, codes, targets)
         np.testing.assert_array_equal(answers(member, length, codes) == 0, is_on)
