@@ -17,7 +17,7 @@ from bitquorum.flow import places, predict
 from bitquorum.model.ensemble import Model
 from bitquorum.sim.virtual_board import virtual_port
 from tests.conftest import SMALL, trained_build
-from tests.designs import random_codes
+from tests.designs import random_words
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ class Faulty:
 def exchange(port, trained, rows):
     """Check that the board gives the model's answers, and return how many frames were sent again."""
     ensemble = trained.ensemble
-    codes, driver = random_codes(ensemble, rows), Driver(port, trained)
+    codes, driver = random_words(ensemble, rows), Driver(port, trained)
     assert driver.exchange(ensemble.pack_rows(codes)) == ensemble.pack_answers(Model(ensemble).answer(codes))
     return driver.resent
 
@@ -69,14 +69,14 @@ def exchange(port, trained, rows):
 def test_a_hundred_rows_equal_the_model_and_stream_at_the_line_rate(board, trained, ensemble):
     with virtual_port(board) as port:
         assert exchange(port, trained, 100) == 0
-        answer_seconds = len(Frame(Kind.ANSWER, 0, bytes(ensemble.answer_word.size)).encode()) * 10 / port.baud
-        assert port.now() < 1.2 * 100 * answer_seconds
+        longer = max(ensemble.row_word.size, ensemble.answer_word.size)
+        assert port.now() < 1.2 * 100 * len(Frame(Kind.ROW, 0, bytes(longer)).encode()) * 10 / port.baud
 
 
 @pytest.mark.parametrize("length", [2550, 4000, 8192], ids=["just faster", "just slower", "much slower"])
 def test_no_frame_is_sent_again_whether_the_core_is_faster_than_the_link_or_not(length, wine_csv, tmp_path):
     settings = {"stream.length": length, "stream.seeds": 1, "network.hidden": [2], "ensemble.members": 1}
-    build = trained_build(wine_csv, tmp_path, SMALL | settings | {"train.steps": 20})
+    build = trained_build(wine_csv, tmp_path, SMALL | settings | {"train.steps": 20, "data.encode": "host"})
     assert (window(build.trained.ensemble, 16) > 2) == (length == 2550)
     with places.virtual_board(build, "icarus") as simulation, virtual_port(simulation) as port:
         assert exchange(port, build.trained, 8) == 0
@@ -100,7 +100,7 @@ def test_the_link_recovers_from_a_damaged_byte(direction, damage, at, board, tra
 
 
 def test_the_link_recovers_from_noise_and_a_host_that_died_in_mid_frame(board, trained, ensemble):
-    rows = ensemble.pack_rows(random_codes(ensemble, 3 * window(ensemble, 16), seed=9))
+    rows = ensemble.pack_rows(random_words(ensemble, 3 * window(ensemble, 16), seed=9))
     with virtual_port(board) as port:
         port.write(np.random.default_rng(0).bytes(100))
         port.write(b"".join(Frame(Kind.ROW, tag, row).encode() for tag, row in enumerate(rows))[:-6] + b"\x7d")
@@ -110,7 +110,7 @@ def test_the_link_recovers_from_noise_and_a_host_that_died_in_mid_frame(board, t
 
 
 def test_the_board_answers_no_damaged_or_misshapen_frame(board, ensemble):
-    (row,) = ensemble.pack_rows(random_codes(ensemble, 1))
+    (row,) = ensemble.pack_rows(random_words(ensemble, 1))
     good = Frame(Kind.ROW, 1, row).encode()
     bad = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in range(1, len(good) - 1)]
     bad += [
@@ -119,7 +119,7 @@ def test_the_board_answers_no_damaged_or_misshapen_frame(board, ensemble):
     ]
     with virtual_port(board) as port:
         port.write(b"".join(bad) + Frame(Kind.ROW, 6, row).encode())
-        assert [frame.tag for frame in Decoder().feed(b"".join(port.read() for _ in range(70)))] == [6]
+        assert [frame.tag for frame in Decoder().feed(b"".join(port.read() for _ in range(300)))] == [6]
 
 
 def test_a_board_with_another_design_is_refused(board, trained):

@@ -18,7 +18,9 @@ SETTINGS = [
 
 
 def test_the_best_validated_design_within_the_budget_is_routed(cli, wine_csv):
-    status, out, _ = cli("run", wine_csv, *SETTINGS, "--max-luts", 750, "--max-clocks", 60, "--json")
+    status, out, _ = cli(
+        "run", wine_csv, *SETTINGS, "--set", "data.encode=host", "--max-luts", 750, "--max-clocks", 60, "--json"
+    )
     report = json.loads(out)
     assert status == 0
     assert report["resources"]["cells"] <= 750

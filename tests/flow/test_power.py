@@ -41,7 +41,7 @@ def test_toggles_reach_the_report_the_page_a_comparison_and_a_saif_file(cli, bui
     assert cli("power", build.path, "--toggle-pj", 1)[0] == 2
     energy = bitquorum.load(build.path).power(toggle_pj=2, edge_pj=3).energy
     picojoules = 2 * power["weighted_toggles_per_answer"] + 3 * power["clock_edges_per_answer"]
-    assert (energy.pj_per_answer, energy.watts) == pytest.approx((picojoules, picojoules * 1e-12 * 100e6 / 33))
+    assert (energy.pj_per_answer, energy.watts) == pytest.approx((picojoules, picojoules * 1e-12 * 100e6 / 36))
     assert "without glitches or static power" in cli("power", build.path)[1]
 
     cli("verilog", build.path, "--set", "fpga.top=other")

@@ -93,9 +93,8 @@ def test_with_no_labels_the_core_flags_what_it_has_not_seen(header, cli, tmp_pat
     pd.concat([rows[2000:], -rows[:100].abs() * [1, -1, 1, -1, 1, -1, 1, -1]]).to_csv(
         "new.csv", index=False, header=header
     )
-    status, out, _ = cli(
-        "train", "plain.csv", *ARGUMENTS, "--set", "stream.length=8", "--set", "data.target=false", "--out", "build"
-    )
+    settings = "--set", "stream.length=8", "--set", "data.target=false", "--set", "data.encode=host"
+    status, out, _ = cli("train", "plain.csv", *ARGUMENTS, *settings, "--out", "build")
     assert (status, "Accuracy" in out, "flagged as novel (set to 5%)" in out) == (0, False, True)
     shown = table(cli("predict", "build", "new.csv")[1])
     assert (shown.novel[:1000].mean() < 0.08, shown.novel[:1000].mean() > 0.02, shown.novel[1000:].mean() > 0.9) == (
@@ -163,7 +162,7 @@ def test_firmware_marks_a_row_for_learning_and_reads_the_flag(old, tmp_path):
     ensemble, firmware = old.trained.ensemble, Firmware(old.trained, tmp_path)
     values = np.concatenate([clusters(20).iloc[:, :8], np.zeros((1, 8))])
     assert firmware.encode(values) == firmware.host(values)
-    row, codes = np.zeros(2, "<u4"), np.zeros((1, 8), np.uint16)
+    row, codes = np.zeros(4, "<u4"), np.zeros((1, 8), np.uint16)
     firmware.call("learn", None, row)
     assert int.from_bytes(row, "little") == int.from_bytes(ensemble.pack_rows(codes, learn=1)[0], "little")
     answers = Model(ensemble).answer(np.concatenate([old.held_out.words[:20], codes]))
