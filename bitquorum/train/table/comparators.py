@@ -77,25 +77,32 @@ def _prices(bank: ComparatorBank) -> NDArray[np.float32]:
 
 
 class Candidates:
-    """The comparators on offer. A member keeps those that some pin reads in the end."""
+    """The comparators on offer, in order of input and level. A member keeps those that some pin reads in the end."""
 
     def __init__(self, bank: ComparatorBank, axes: Axes, sources: tuple[Source, ...], length: int) -> None:
         self.bank = bank
         self.luts = _prices(bank)
         """What each comparator costs, if any pin reads it."""
 
-        self._inputs, levels = np.array(bank.comparators).T
+        self.inputs, levels = np.array(bank.comparators).T
         draws = np.array([source.draws(each, 1, length)[0] for each in sources] or [[0] * length])
-        limits = (levels << bank.draw_bits)[:, None] + draws[self._inputs % len(draws)]
+        limits = (levels << bank.draw_bits)[:, None] + draws[self.inputs % len(draws)]
         # This is the least code that gives a 1, in each tick.
         least = np.ceil((limits + 1) * 2.0 ** np.array(bank.shifts)[:, None])
         self._thresholds = np.empty(least.shape, np.float32)
-        for number in np.unique(self._inputs):
-            self._thresholds[self._inputs == number] = axes.threshold(number, least[self._inputs == number])
+        for number in np.unique(self.inputs):
+            self._thresholds[self.inputs == number] = axes.threshold(number, least[self.inputs == number])
+
+    def ranks(self, positions: Floats) -> NDArray[np.uint8]:
+        """Count, for each of these positions, the comparators of its input that give 1 in the first tick."""
+        ranks = np.empty(positions.shape, np.uint8)
+        for number, column in enumerate(positions.T):
+            ranks[:, number] = np.searchsorted(self._thresholds[self.inputs == number, 0], column)
+        return ranks
 
     def streams(self, positions: Floats, ticks: Indices) -> Floats:
         """Return the bits for positions of shape (rows, inputs), with shape (comparators, ticks * rows)."""
-        above = positions.T[self._inputs][:, None, :] > self._thresholds[:, ticks, None]
+        above = positions.T[self.inputs][:, None, :] > self._thresholds[:, ticks, None]
         return np.ascontiguousarray(above.reshape(len(above), -1), np.float32)
 
 

@@ -1,4 +1,4 @@
-"""Training one member of table neurons by gradient descent, on the bits of its own streams."""
+"""Training one member of table neurons on the bits of its own streams: by gradient, and then table by table."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +12,9 @@ from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
 from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
+from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
+from bitquorum.train.table.coordinate import sweep
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.network import Network, Recipe
 
@@ -25,39 +27,9 @@ _WIRE_UNTIL = 0.75
 """Pins may move until this share of the steps is over."""
 _LAST_CURVATURE_WEIGHT = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins move freely at first and then settle."""
-_SPREAD_ROWS = 20_000
-_STRATUM_NOISE = 2.5
-"""How much stronger the noise along a stratum's own variation is than the noise on single inputs."""
-
-
-class Batches:
-    """Rows that are sampled from `draws`, with two kinds of noise. `strata` are as `Loss.strata` gives them.
-
-    One kind moves each input alone. The other moves a row by a random multiple of the way in which another row of its
-    stratum differs from their mean. That has the stratum's own covariance, so the moved rows look like real ones.
-    """
-
-    def __init__(
-        self, positions: NDArray[Any], strata: Indices, draws: Indices, noise: float, rng: np.random.Generator
-    ) -> None:
-        self._positions, self._strata, self._noise, self._rng = positions, strata, noise, rng
-        self._draws = draws[np.argsort(strata[draws], kind="stable")]
-        self._sizes = np.bincount(strata[draws])
-        self._starts = self._sizes.cumsum() - self._sizes
-        self._means = np.array(
-            [positions[rows].sum(axis=0) / max(1, len(rows)) for rows in np.split(self._draws, self._starts[1:])],
-            np.float32,
-        )
-        self._spreads = positions[rng.permutation(draws)[:_SPREAD_ROWS]].std(axis=0).astype(np.float32)
-
-    def sample(self, size: int) -> tuple[Floats, Indices]:
-        """Return noisy positions with shape (rows, inputs), and the numbers of their rows."""
-        rows = self._rng.choice(self._draws, size)
-        strata = self._strata[rows]
-        others = self._draws[self._starts[strata] + self._rng.integers(self._sizes[strata])]
-        together = (self._positions[others] - self._means[strata]) * self._rng.standard_normal((size, 1), np.float32)
-        alone = self._spreads * self._rng.standard_normal(together.shape, np.float32)
-        return np.asarray(self._positions[rows] + self._noise * (alone + _STRATUM_NOISE * together), np.float32), rows
+_SWEEPS = 10
+_SWEPT_ROWS_PER_STEP, _MOST_SWEPT_ROWS, _MOST_SWEPT_CELLS = 8, 100_000, 20_000_000
+"""Each sweep of coordinate descent draws new rows, and more than the one before. The last draws this many."""
 
 
 def train_member(
@@ -94,6 +66,11 @@ def train_member(
         hard, weights = _hard_rows(np.abs(on_rates).sum(axis=0), rng)
         _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step / recipe.steps)
         advance()
+    if recipe.length == 1 and len(recipe.tables) == 1:
+        most = min(_MOST_SWEPT_ROWS, _SWEPT_ROWS_PER_STEP * recipe.steps, _MOST_SWEPT_CELLS // positions.shape[1])
+        for size in np.geomspace(most / 4, most, _SWEEPS).astype(int):
+            noisy, rows, weights = batches.stratified(size)
+            sweep(network, noisy, objective.wanted[rows], weights, loss, rng)
     return network.member(), loss.units
 
 

@@ -25,6 +25,7 @@ _FREEZE_AFTER = 0.15
 """A rounded table learns for this share of the steps. Left to go on, its undecided bits would flip until the end."""
 GROUP = 4
 """The tables of an output are counted in groups of this many, which is the pins of one cell."""
+GROUP_TOP = 3
 
 
 def _addresses(pins: int) -> NDArray[np.intp]:
@@ -81,6 +82,10 @@ class TrainedLayer(Layer):
         soft = 0.5 + 0.5 * np.tanh(self._logits * (sharpness / 2))
         self.entries = np.where(self._hard_from < done, self._logits > 0, soft)
 
+    def set_bits(self, bits: NDArray[np.uint8]) -> None:
+        """Give the tables these entries for good."""
+        self._logits[:] = _LARGEST_LOGIT * (2.0 * bits - 1)
+
     def descend(self, on_entries: Floats, rate: float, done: float) -> None:
         """Take one step of Adam. The gradient passes straight through the sigmoid and the rounding."""
         gradient = on_entries @ _blur(self.pins.shape[1], _SMOOTHING)
@@ -100,6 +105,11 @@ class TrainedLayer(Layer):
             self._adam.mean[table] = self._adam.mean[table, mirrored]
 
 
+def groups_of(output: int, tables: int) -> list[Indices]:
+    """Return the groups in which one output's `tables` are counted."""
+    return np.array_split(np.arange(output * tables, (output + 1) * tables), ceil(tables / GROUP))
+
+
 def saturating_counts(outputs: int, tables: int) -> Layer:
     """Return a layer that counts each output's `tables` in groups, as a low and a high bit that stop at 3.
 
@@ -107,10 +117,10 @@ def saturating_counts(outputs: int, tables: int) -> Layer:
     is that a count of 4 reads as 3, which training allows for.
     """
     pins, entries = [], []
-    for first in range(0, outputs * tables, tables):
-        for group in np.array_split(np.arange(first, first + tables), ceil(tables / GROUP)):
+    for output in range(outputs):
+        for group in groups_of(output, tables):
             # A short group repeats a table on its spare pin, and ignores that pin.
-            counts = _addresses(GROUP)[:, : len(group)].sum(axis=1).clip(max=3)
+            counts = _addresses(GROUP)[:, : len(group)].sum(axis=1).clip(max=GROUP_TOP)
             pins += [np.resize(group, GROUP)] * 2
             entries += [counts & 1, counts >> 1]
     return Layer(np.array(pins), np.array(entries, np.float32))

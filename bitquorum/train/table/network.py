@@ -56,10 +56,10 @@ class Network:
         self._axes, self._outputs, self._sources = recipe.axes, outputs, sources
         self._in_ram, self.learns_wiring = recipe.in_ram, kept is None
         bank = kept.bank if kept else useful_comparators(recipe.axes, positions, sources)
-        self._candidates = Candidates(bank, recipe.axes, sources, recipe.length)
+        self.candidates = Candidates(bank, recipe.axes, sources, recipe.length)
         per_output = recipe.tables_per_output(outputs)
         self.trained: list[TrainedLayer] = []
-        luts = self._candidates.luts
+        luts = self.candidates.luts
         for tables, pins in zip((*recipe.tables[:-1], outputs * per_output), recipe.pins, strict=True):
             self.trained.append(TrainedLayer(tables, pins, luts, rng))
             luts = np.zeros(tables, np.float32)
@@ -79,7 +79,7 @@ class Network:
 
     def streams(self, positions: Floats, ticks: Indices) -> list[Floats]:
         """Return the streams of the comparators, and then those of each layer."""
-        streams = [self._candidates.streams(positions, ticks)]
+        streams = [self.candidates.streams(positions, ticks)]
         for layer in self._layers:
             streams.append(layer.look_up(streams[-1]))
         return streams
@@ -114,7 +114,7 @@ class Network:
         read = sorted({pin for table in first for pin in table.pins})
         numbers = {candidate: number for number, candidate in enumerate(read)}
         first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
-        bank = self._candidates.bank
+        bank = self.candidates.bank
         shifts = tuple(bank.shifts[candidate] for candidate in read)
         return TableMember(
             inputs=self._axes.inputs,

@@ -1,16 +1,16 @@
 """The losses of classification and of regression."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import exp, sqrt
+from math import exp, expm1, sqrt
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from bitquorum.circuit.task import Units
-from bitquorum.train.objective import Floats, Loss
+from bitquorum.train.objective import CountLoss, Floats, Loss
 
 _SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""
@@ -20,6 +20,8 @@ _COUNT_SCALE = 3.5
 """With one tick, a count is worth a logit of this over the square root of the bits that are counted."""
 _SCALE_GROWTH, _MOST_TICKS, _SCALE_RATE = 0.3, 16, 0.005
 """More ticks resolve smaller leads, so the scale may grow as this power of up to this many ticks, at this rate."""
+_SHARPENING = 1.3
+"""Tables that are bits throughout do best at this much more of a scale than soft ones."""
 _MOST_LOG_RATIO = 7
 """A target pulls no harder than one that is about a thousand times its prediction, so that no step overflows."""
 
@@ -42,7 +44,7 @@ class CrossEntropy(Loss):
         totals = odds @ np.ones((odds.shape[-1], 1), np.float32)
         return np.asarray(odds / totals + _ONE_AGAINST_REST * odds / (1 + odds) - (1 + _ONE_AGAINST_REST) * smoothed)
 
-    def on_counts(self, bits: int, length: int) -> Loss:
+    def on_counts(self, bits: int, length: int) -> CountLoss:
         return _CountCrossEntropy(bits, length)
 
     def strata(self, wanted: Floats) -> NDArray[np.intp]:
@@ -60,13 +62,22 @@ class _CountCrossEntropy(CrossEntropy):
             self.scale * min(length, _MOST_TICKS) ** _SCALE_GROWTH,
         )
 
-    def gradient(self, scores: Floats, wanted: Floats) -> Floats:
-        # The first class wins a tie. So a class is in effect half a count ahead of a wanted class that comes after it,
-        # and half a count behind one that comes before it.
+    def _ahead(self, wanted: Floats) -> Floats:
+        """The first class wins a tie, so each is in effect half a count ahead of a wanted class that comes after it."""
         classes = np.arange(wanted.shape[-1], dtype=np.float32)
-        ahead = wanted @ (np.sign(classes[:, None] - classes) / (2 * self._length))
+        return np.asarray(wanted @ (np.sign(classes[:, None] - classes) / (2 * self._length)))
+
+    def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
+        scale, ahead = _SHARPENING * self.scale, self._ahead(wanted)
+        odds = np.exp((scale * (scores + ahead - scores.max(axis=1, keepdims=True))).clip(-60))
+        odds[:, output] = 0
+        rivals = np.log(odds.sum(axis=1)) + scale * (scores.max(axis=1) - ahead[:, output])
+        gain = scale * wanted[:, output]
+        return lambda counts: np.log1p(expm1(scale) * expit(scale * counts - rivals)) - gain
+
+    def gradient(self, scores: Floats, wanted: Floats) -> Floats:
         # Sums over the classes are faster if each class's scores lie together in memory.
-        scores = np.add(scores, ahead, order="F")
+        scores = np.add(scores, self._ahead(wanted), order="F")
         gradient = self.scale * np.subtract(softmax(self.scale * scores, axis=-1), wanted, order="F")
         stepped = self.scale * exp(-_SCALE_RATE * np.sign((gradient * scores).sum()))
         self.scale = min(self._most, max(self._least, stepped))
@@ -95,6 +106,11 @@ class Deviance:
     def on_counts(self, bits: int, length: int) -> Self:
         """Return the same loss, since a count is a value like any other."""
         return self
+
+    def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
+        """Take the gradient halfway to the next count, which for squared error is the rise exactly."""
+        alone = Deviance(self.units[output : output + 1])
+        return lambda counts: alone.gradient(counts[:, None] + 0.5, wanted[:, output, None])[:, 0]
 
     def strata(self, wanted: Floats) -> NDArray[np.intp]:
         """Give each row a number of its own, since a target changes with every move of the inputs."""
