@@ -11,7 +11,7 @@ from bitquorum.circuit.schema import Input
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.table.member import TableMember
-from bitquorum.circuit.voter import ParallelVote, Quantiles, SerialVote
+from bitquorum.circuit.voter import ParallelQuantiles, ParallelVote, SerialQuantiles, SerialVote
 from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.toolchain import Toolchain
@@ -65,6 +65,11 @@ CASES = {
         pins=3, hidden=(9,), length=1, parallel=False, members=1, sends_scores=False
     ),
     "quantiles in one tick": dict(pins=4, hidden=(9,), lanes=7, length=1, classes=0, members=5, targets=2),
+    "sorted quantiles": dict(pins=4, lanes=7, length=1, classes=0, members=5, parallel=True, clock_mhz=100),
+    "sorted quantiles of words": dict(
+        pins=4, length=1, classes=0, members=2, targets=2, parallel=True, words=True, sends_scores=False
+    ),
+    "a lone member's quantiles": dict(pins=4, length=1, classes=0, members=1, parallel=True, sends_scores=False),
     "three members in one tick": dict(pins=6, hidden=(9,), length=1, classes=5, review_lead=2, review_range=300),
     "tables in two ticks": dict(pins=5, hidden=(9,), length=2, parallel=True, source="sobol", head_starts=(0, 2, 0)),
     "one tick in one clock": dict(pins=4, hidden=(9, 9), length=1, review_lead=2, review_range=300, clock_mhz=1),
@@ -193,7 +198,8 @@ def random_ensemble(
         review_lead=review_lead,
         top_weight=15 if in_ram and weights else None,
     )
-    voter = voter if classes else Quantiles()
+    if not classes:
+        voter = (ParallelQuantiles if parallel else SerialQuantiles)(sends_scores=sends_scores)
     ensemble = Ensemble(members=built, passes=passes, length=length, voter=voter, head_starts=head_starts)
     front_end = front_end_of(entries, None if pins else bits) if words else None
     ensemble = Ensemble(**dict(ensemble) | {"backpressure": backpressure, "front_end": front_end})

@@ -124,7 +124,7 @@ class ValueAnswers(Answers):
 
     def of_target(self, number: int) -> "ValueAnswers":
         """Return the answers for one of several targets."""
-        shared = "ticks", "out_of_range"
+        shared = ["ticks", "out_of_range", *([] if self.score.shape[-1] else ["score"])]
         return replace(self, **{name: each[..., number] for name, each in self.by_name().items() if name not in shared})
 
 

@@ -268,10 +268,8 @@ class ParallelVote(Vote):
         return self.pace.flip_flops(self.steps(scores))
 
 
-class Quantiles(_Voter):
+class Quantiles(_Voter, ABC):
     """A voter that picks the median of all the votes' scores, and four more of their quantiles, for each target."""
-
-    kind: Literal["quantiles"] = "quantiles"
 
     @property
     def answers(self) -> type[Answers]:
@@ -287,9 +285,6 @@ class Quantiles(_Voter):
     def _targets(scores: ScoreFormat) -> dict[str, int]:
         return {"target": scores.outputs} if scores.outputs > 1 else {}
 
-    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return self.sends_scores and not stops_early
-
     def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
         return [(name, scores.bits, self._targets(scores)) for name in self.ranks(scores.votes)]
 
@@ -298,6 +293,15 @@ class Quantiles(_Voter):
             ("ticks", scores.tick_bits, {"pass": scores.passes}),
             ("score", scores.bits, {"pass": scores.passes, "member": scores.members} | self._targets(scores)),
         ]
+
+
+class SerialQuantiles(Quantiles):
+    """Quantiles that look at one vote in each clock, so that the logic grows only with their number."""
+
+    kind: Literal["quantiles"] = "quantiles"
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return not stops_early
 
     def period(self, scores: ScoreFormat) -> int:
         return SCAN_CLOCKS + scores.votes + 2
@@ -317,4 +321,44 @@ class Quantiles(_Voter):
         return scores.votes + scores.outputs * ((scores.votes + 1 + ranking + 2 * ranks) * scores.bits + counting)
 
 
-Voter = Annotated[SerialVote | ParallelVote | Quantiles, Field(discriminator="kind")]
+class ParallelQuantiles(Quantiles):
+    """Quantiles that sort all the votes at once, and so keep up with a row in every clock. They take one pass."""
+
+    kind: Literal["parallel quantiles"] = "parallel quantiles"
+    pace: Pace = FULL
+
+    @staticmethod
+    def swaps(votes: int) -> list[range]:
+        """List, for each step of an odd-even sort, the first of each two neighbours that it puts in order."""
+        return [range(step % 2, votes - 1, 2) for step in range(votes - (votes == 2))]
+
+    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
+        return scores.passes == 1 and not stops_early
+
+    def period(self, scores: ScoreFormat) -> int:
+        return 1
+
+    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
+        first_with: dict[int, str] = {}
+        firsts = {name: first_with.setdefault(rank, name) for name, rank in self.ranks(scores.votes).items()}
+        return super().implied_fields(scores) | {name: first for name, first in firsts.items() if name != first}
+
+    def steps(self, scores: ScoreFormat) -> list[Step]:
+        bits = scores.outputs * scores.votes * scores.bits
+        return [Step(CHAIN_LEVELS + 1 if firsts else 0, bits) for firsts in self.swaps(scores.votes)]
+
+    def with_pace(self, pace: Pace) -> Self:
+        return self.replaced(pace=pace)
+
+    def latency(self, scores: ScoreFormat) -> int:
+        return self.pace.clocks(len(self.steps(scores)))
+
+    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
+        swaps = sum(map(len, self.swaps(scores.votes)))
+        return scores.outputs * swaps * (costs.adder(scores.bits + 1) + 2 * scores.bits)
+
+    def flip_flops(self, scores: ScoreFormat) -> int:
+        return self.pace.flip_flops(self.steps(scores))
+
+
+Voter = Annotated[SerialVote | ParallelVote | SerialQuantiles | ParallelQuantiles, Field(discriminator="kind")]

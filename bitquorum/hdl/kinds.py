@@ -13,6 +13,7 @@ from bitquorum.hdl.table.member import TableMemberCircuit
 from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
 from bitquorum.hdl.vote.quantiles import QuantilesCircuit
 from bitquorum.hdl.vote.serial import VoteCircuit
+from bitquorum.hdl.vote.sorter import SorterCircuit
 from bitquorum.hdl.vote.voter import VoterCircuit
 
 _CIRCUITS: dict[str, Callable[[Any, int, int], MemberCircuit]] = {
@@ -25,6 +26,7 @@ _VOTERS: dict[str, Callable[[Any, ScoreFormat, Loaded], VoterCircuit]] = {
     "vote": VoteCircuit,
     "parallel vote": ParallelVoteCircuit,
     "quantiles": lambda voter, sizes, _: QuantilesCircuit(voter, sizes),
+    "parallel quantiles": lambda voter, sizes, _: SorterCircuit(voter, sizes),
 }
 
 

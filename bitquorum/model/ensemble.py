@@ -35,6 +35,7 @@ _VOTERS: dict[str, Callable[[Any], VoterModel]] = {
     "vote": VoteModel,
     "parallel vote": VoteModel,
     "quantiles": QuantilesModel,
+    "parallel quantiles": QuantilesModel,
 }
 
 

@@ -5,7 +5,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.lanes.layer import Lane, Layer, Neuron, Tap
 from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.source import Lfsr, SobolSource
-from bitquorum.circuit.voter import Quantiles
+from bitquorum.circuit.voter import SerialQuantiles
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes.layer import fired
 from bitquorum.train.sources import directions
@@ -22,7 +22,7 @@ def test_a_lane_counts_its_weighted_sum_exactly_when_every_draw_meets_every_phas
     member = LaneMember(inputs=2, source=sobol(0), layers=[layer])
     codes = np.array([[0, 0], [15, 3], [6, 15]], np.uint16)
     by_hand = [5 * a + 7 * (16 - b) + 3 * 16 for a, b in codes.tolist()]
-    model = Model(Ensemble(members=[member], passes=1, length=256, voter=Quantiles()))
+    model = Model(Ensemble(members=[member], passes=1, length=256, voter=SerialQuantiles()))
     assert model.answer(codes).median.tolist() == model.answer_exactly(codes).median.tolist() == by_hand
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bitquorum.circuit.voter import Quantiles, SerialVote
+from bitquorum.circuit.voter import SerialQuantiles, SerialVote
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.quantiles import QuantilesModel
 
@@ -54,7 +54,7 @@ def test_the_spread_is_over_the_winning_classes_scores_per_tick():
 @pytest.mark.parametrize("members", [1, 2, 5, 10, 100])
 def test_order_statistics_are_numpys(members, top):
     scores = np.random.default_rng(0).integers(top, size=(50, 1, members))
-    answers = QuantilesModel(Quantiles()).decide(scores[..., None], np.ones((50, 1), int))
+    answers = QuantilesModel(SerialQuantiles()).decide(scores[..., None], np.ones((50, 1), int))
     for name, percent in {"min": 0, "p10": 10, "median": 50, "p90": 90, "max": 100}.items():
         assert np.array_equal(
             answers.by_name()[name], np.percentile(scores[:, 0], percent, axis=1, method="inverted_cdf")
@@ -64,4 +64,4 @@ def test_order_statistics_are_numpys(members, top):
 def test_ranks_are_numpys_for_every_count():
     for count in range(1, 1025):
         expected = np.percentile(np.arange(count), [50, 10, 90, 0, 100], method="inverted_cdf")
-        assert list(Quantiles.ranks(count).values()) == expected.tolist()
+        assert list(SerialQuantiles.ranks(count).values()) == expected.tolist()

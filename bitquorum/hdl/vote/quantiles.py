@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Value
 
 from bitquorum.circuit.pipeline import count_clocks
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import Quantiles
+from bitquorum.circuit.voter import SerialQuantiles
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.pipeline import Delayed, less, register
 from bitquorum.hdl.vote.scan import Scanner, best
@@ -18,7 +18,7 @@ class QuantilesCircuit(VoterCircuit):
     work, since it needs the scores of all the passes, and they must stay for one clock longer than for a vote.
     """
 
-    def __init__(self, voter: Quantiles, sizes: ScoreFormat) -> None:
+    def __init__(self, voter: SerialQuantiles, sizes: ScoreFormat) -> None:
         self._ranks, self._sizes = voter.ranks(sizes.votes), sizes
         super().__init__(voter, sizes)
 

@@ -14,7 +14,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
-from bitquorum.circuit.voter import Quantiles
+from bitquorum.circuit.voter import ParallelQuantiles, SerialQuantiles
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
@@ -37,6 +37,8 @@ from bitquorum.train.tasks.units import (
 )
 
 _FLOOR_ROWS = 256
+_MOST_SORTED = 9
+"""Sorting takes logic for every pair of votes, so more than this take turns even after one tick."""
 
 
 class RegressionTrainer(TaskTrainer):
@@ -72,8 +74,9 @@ class RegressionTrainer(TaskTrainer):
         errors = residuals(units, scores, scores_for(units, targets)[:, None]) / score_spreads(units, targets)
         return [errors * np.sqrt(balance(errors) / len(units))]
 
-    def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> Quantiles:
-        return Quantiles()
+    def voter(self, design: ResolvedDesign, scores: ScoreFormat) -> SerialQuantiles | ParallelQuantiles:
+        is_parallel = scores.length == 1 and scores.votes <= _MOST_SORTED
+        return (ParallelQuantiles if is_parallel else SerialQuantiles)(sends_scores=design.sends_scores)
 
     def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
         ensemble, units = fitted.ensemble, fitted.units
