@@ -85,10 +85,14 @@ class Input(Record):
             return np.asarray((self.value_at(shares) * word.scale - word.least).clip(-(2.0**54), 2.0**54))
 
     def shares_at(self, words: NDArray[Any]) -> NDArray[np.float64]:
-        """Return the shares of the greatest code for words that are given less the least word."""
+        """Return `shares_of` for words that are given less the least word."""
         word = Port.of(self.port).format
+        return self.shares_of((words.astype(np.float64) + word.least) / word.scale)
+
+    def shares_of(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """Return the codes of some values, unrounded, as shares of the greatest code."""
         knot_values, knot_shares = np.transpose([(self.low, 0), *self.knots, (self.high, 1)])
-        return np.asarray(np.interp((words.astype(np.float64) + word.least) / word.scale, knot_values, knot_shares))
+        return np.asarray(np.interp(values, knot_values, knot_shares))
 
     def value_at(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the values whose codes are these shares of the greatest code."""

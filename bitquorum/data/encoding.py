@@ -42,6 +42,8 @@ class Rows:
     groups: NDArray[np.int64]
     """Rows with equal numbers stay on one side of every split."""
     weights: NDArray[np.float32]
+    is_made: NDArray[np.bool_]
+    """The row was made up, and a teacher gave its target."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -59,7 +61,7 @@ class Rows:
     def recoded(self, schema: Schema) -> "Rows":
         """Encode the rows again under a schema with the same columns and fills, such as `schema.with_bits(4)`."""
         rows = _encode_filled(self.values, self.missing, schema)
-        return replace(rows, targets=self.targets, groups=self.groups, weights=self.weights)
+        return replace(rows, targets=self.targets, groups=self.groups, weights=self.weights, is_made=self.is_made)
 
 
 def encode(values: ArrayLike, schema: Schema) -> Rows:
@@ -162,6 +164,7 @@ def _encode_filled(values: NDArray[Any], missing: NDArray[np.uint16], schema: Sc
         far=far,
         groups=np.arange(count, dtype=np.int64),
         weights=np.ones(count, dtype=np.float32),
+        is_made=np.zeros(count, dtype=bool),
     )
 
 

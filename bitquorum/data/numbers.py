@@ -136,3 +136,13 @@ class Numbers:
             if rows.any():
                 raise self.table.cell_error(int(rows.argmax()), self.column, problem)
         return self.values
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Tell whether a column in the user's own dtype holds numbers or truth values."""
+    return pd.api.types.is_numeric_dtype(column.infer_objects())
+
+
+def as_floats(columns: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
+    """Return numbers of any dtype as floats, with NaN for each missing cell."""
+    return np.asarray(columns.astype(np.float64), np.float64)

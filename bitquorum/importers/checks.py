@@ -13,8 +13,9 @@ from scipy.optimize import linear_sum_assignment
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.evidence import clearly_beats
+from bitquorum.data.numbers import as_floats
 from bitquorum.errors import InputError
-from bitquorum.importers.preprocessing import Factor, Preprocessor, affine, as_floats
+from bitquorum.importers.preprocessing import Factor, Preprocessor, affine
 from bitquorum.importers.teacher import ClassTeacher, Floats, ValueTeacher, label_indices
 from bitquorum.settings.data import DataSettings
 from bitquorum.train.kind import Changes

@@ -10,13 +10,14 @@ from bitquorum.data.encoding import encode_table
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
 from bitquorum.importers.matching import MatchedModels
-from bitquorum.importers.near_rows import near_rows
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.train import plan
 from bitquorum.train.fit import from_rows
 from bitquorum.train.kind import Learned
 from bitquorum.train.split import Split
+from bitquorum.train.teaching.lessons import with_made_rows
+from bitquorum.train.teaching.near_rows import near_rows
 
 _LEAST_ROWS = 2000
 """Training takes at least the steps that this many rows would get, since the made rows add to the user's few."""
@@ -34,11 +35,9 @@ def imitate(matched: MatchedModels, design: Design, schema: Schema, rows: Split)
         given, made_up = matched.answers(frame), matched.answers(near)
     each, together = np.concatenate([given.each, made_up.each], 1), np.concatenate([given.together, made_up.together])
     is_answered = np.concatenate([given.is_answered, made_up.is_answered])
-    # A row and those made from it are one group, so that no trial is judged on a near copy of what it learned.
-    weights = rows.fitting.weights[parents] * min(1, _MOST_MADE_WEIGHT / len(parents))
-    encoded = encode_table(table_from_arrays(near.rename(columns=matched.teachers.names)), schema)
-    made = replace(encoded, groups=rows.fitting.groups[parents], weights=weights)
-    taught = replace(rows.fitting.followed_by(made), targets=together).take(is_answered)
+    made = encode_table(table_from_arrays(near.rename(columns=matched.teachers.names)), schema)
+    joined = with_made_rows(rows.fitting, made, parents, min(1, _MOST_MADE_WEIGHT / len(parents)))
+    taught = replace(joined, targets=together).take(is_answered)
     steps = {"train.steps": plan.resolve(design, schema, max(_LEAST_ROWS, len(rows))).train.steps}
     member_targets = each[:, is_answered] if len(each) > 1 else None
     learned = from_rows(design_file.changed(design, steps), schema, taught, len(taught), member_targets, _GAIN_FACTOR)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.columns.roles import find_targets
-from bitquorum.data.numbers import Numbers
+from bitquorum.data.numbers import Numbers, as_floats, holds_numbers
 from bitquorum.data.table import Marks, Table, name_key
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import InputError
@@ -103,16 +103,6 @@ def own_rows(table: Table, columns: dict[str, int], marks: Marks) -> pd.DataFram
         return Numbers(table, index, marks).checked("Correct it, or add it to data.missing.")
 
     return pd.DataFrame({name: own(index) for name, index in columns.items()}, table.cells[0].index, copy=False)
-
-
-def holds_numbers(column: pd.Series) -> bool:
-    """Tell whether a column in the user's own dtype holds numbers or truth values."""
-    return pd.api.types.is_numeric_dtype(column.infer_objects())
-
-
-def as_floats(columns: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
-    """Return numbers of any dtype as floats, with NaN for each missing cell."""
-    return np.asarray(columns.astype(np.float64), np.float64)
 
 
 def affine(scale: Factor, offset: Factor, values: NDArray[Any], setting: str) -> tuple[NDArray[Any], NDArray[Any]]:

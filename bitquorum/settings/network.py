@@ -31,8 +31,8 @@ class NetworkSettings(Record):
 
     neuron: Literal["lanes", "table", "spiking"] = Field(
         "lanes",
-        description='"lanes" that add up weighted streams. For classes, also a trained lookup "table", '
-        'or "spiking" neurons that learn without labels.',
+        description='"lanes" that add up weighted streams, a trained lookup "table" or, for classes, '
+        '"spiking" neurons that learn without labels.',
     )
     hidden: Widths | None = Field(None, description="Neurons in each hidden layer, or tables in each layer.")
     wiring: Literal["layers", "random"] = Field(

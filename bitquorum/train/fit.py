@@ -24,6 +24,10 @@ from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
 from bitquorum.train.tasks.task import Uncalibrated
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
+from bitquorum.train.teaching.lessons import taught_rows
+
+_SHARE_OF_TEACHERS_ERROR = 0.03
+"""Trials show how close a network comes to its teacher. A larger one must gain this share of the teacher's error."""
 
 Learner = Callable[[Design, Schema, Split], Learned]
 """A way to find the weights. It may use the split's fitting rows only."""
@@ -51,7 +55,8 @@ def lesson_from(
         by_teacher = objective.wanted.reshape(len(member_targets), len(rows), -1)
         objective = replace(objective, wanted=by_teacher[np.arange(design.ensemble.members) % len(member_targets)])
     codes = member_codes(design, schema, rows.words)
-    objective = replace(objective, strays=task.strays(design, codes))
+    real = KINDS[design.network.neuron].positions(schema, codes[~rows.is_made])
+    objective = replace(objective, strays=task.strays(design, real))
     return Lesson(schema, codes, objective, draw_rows(design, task.row_weights(design, schema, rows)))
 
 
@@ -76,7 +81,11 @@ def from_rows(
 
 
 def from_targets(design: Design, schema: Schema, rows: Split) -> Learned:
-    """Learn the fitting rows' own targets."""
+    """Learn the fitting rows' own targets, and those that a teacher gives to rows near them if the kind needs one."""
+    if KINDS[design.network.neuron].is_taught(schema):
+        taught, error = taught_rows(schema, rows.fitting, design.seed)
+        gain_factor = _SHARE_OF_TEACHERS_ERROR * error / TASKS[schema.task].worthwhile[1]
+        return from_rows(design, schema, taught, len(rows), gain_factor=gain_factor)
     return from_rows(design, schema, rows.fitting, len(rows))
 
 

@@ -12,7 +12,6 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.task import Units
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
-from bitquorum.errors import InputError
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
@@ -66,15 +65,6 @@ class FinishedWeights:
         return self.trained
 
 
-def refuse_regression(design: Design, schema: Schema) -> None:
-    """Refuse a regression, for a kind of neuron that gives only classes."""
-    if schema.task == "regress":
-        raise InputError(
-            f'network.neuron = "{design.network.neuron}" is for classes, and this is a regression. '
-            'Set network.neuron = "lanes", or data.task = "classify"'
-        )
-
-
 @dataclass(frozen=True)
 class Learned:
     """The members' weights, with what they were trained for."""
@@ -103,6 +93,14 @@ class KindTrainer(Protocol):
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:
         """Return an untrained member that is about as large as a trained one, for the LUT estimate."""
+
+    def is_taught(self, schema: Schema) -> bool:
+        """Say whether the members learn from a teacher as well as from the rows."""
+        return False
+
+    def positions(self, schema: Schema, codes: Codes) -> NDArray[Any]:
+        """Return what the members read, on the scale of the schema's codes."""
+        return codes
 
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
         """Estimate, without building anything, the least memory in which `learn` can work."""

@@ -1,6 +1,5 @@
 """What training minimises, as a gradient on the scores per tick."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
@@ -31,22 +30,6 @@ class Loss(Protocol):
 
     def gradient(self, scores: Floats, wanted: Floats) -> Floats:
         """Return the gradient of the loss on the scores."""
-
-    def on_counts(self, bits: int, length: int) -> "CountLoss":
-        """Return the loss for one member whose scores are whole counts, of this many `bits` in each of `length` ticks.
-
-        Its units may change as the member learns, so no other member may use it.
-        """
-
-    def strata(self, wanted: Floats) -> NDArray[np.intp]:
-        """Number the rows, so that those whose inputs may be mixed without changing what is wanted share a number."""
-
-
-class CountLoss(Loss, Protocol):
-    """A loss for scores that are whole counts."""
-
-    def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
-        """Return how much each row's loss rises if one output counts one more, as a function of that output's count."""
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 import bitquorum
 from bitquorum import EnsembleClassifier
 from bitquorum.estimators import base
-from bitquorum.importers import near_rows
 from bitquorum.report import summary
+from bitquorum.train.teaching import near_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::bitquorum.errors.NoBetterThanConstantWarning")
 SETTINGS = {"train.steps": 60, "train.input_noise": 0.05, "stream.seeds": 1}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bitquorum.circuit.task import Units
-from bitquorum.train.tasks.loss import CrossEntropy
+from bitquorum.train.tasks.loss import CountCrossEntropy
 from bitquorum.train.tasks.regression import RegressionTrainer
 
 TARGETS = np.random.default_rng(0).normal(size=(50, 2))
@@ -16,7 +16,7 @@ def trial_loss(first_error, second_error):
 
 @pytest.mark.parametrize("length", [1, 4])
 def test_two_classes_that_are_equally_likely_want_counts_halfway_between_a_tie_and_a_win_for_the_second(length):
-    loss, even = CrossEntropy(1, 0).on_counts(16, length), np.float32([[0.5, 0.5]])
+    loss, even = CountCrossEntropy(16, length), np.float32([[0.5, 0.5]])
     tie, halfway, win = (loss.gradient(np.float32([[3, 3 + lead / length]]), even)[0, 1] for lead in (0, 0.5, 1))
     assert tie < 0 < win
     assert halfway == pytest.approx(0, abs=1e-6)

@@ -17,6 +17,7 @@ from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
 from bitquorum.settings.words import MOST_BITS
 
+MOST_COUNT = (1 << 15) - 1
 _SMALL_LAYER, _LEVELS_PER_DOUBLING = 64, 0.4
 
 
@@ -28,7 +29,7 @@ class Addend(NamedTuple):
 
 
 class TableMember(Member):
-    """Comparators, then layers of lookup tables, then a count of the last layer's tables for each class."""
+    """Comparators, then layers of lookup tables, then a count of the last layer's tables for each output."""
 
     kind: Literal["table"] = "table"
     code_bits: int = Field(ge=1, le=MOST_BITS)
@@ -145,6 +146,11 @@ class TableMember(Member):
     def with_pace(self, pace: Pace) -> Self:
         return self.replaced(pace=pace)
 
+    def _varying_places(self) -> list[list[int]]:
+        """List the places of each output, without those of tables in logic that always give 0."""
+        last, is_logic = self.layers[-1], self.layers_in_ram < len(self.layers)
+        return [[place for table, place in own if last[table].bits or not is_logic] for own in self.addends]
+
     def luts(self, costs: Costs, passes: int) -> Counter[str]:
         comparators, *tables = self.live()
         sources = round(sum(source_luts(source, passes) for source in self.sources))
@@ -155,7 +161,7 @@ class TableMember(Member):
         return Counter(
             encoders=sources + self.bank.luts(comparators),
             tables=cells,
-            counts=self.outputs * adder_tree(self.places).luts,
+            counts=sum(adder_tree(places).luts for places in self._varying_places() if places),
         )
 
     def flip_flops(self, passes: int) -> int:
@@ -178,6 +184,6 @@ class TableMember(Member):
         for addends in self.addends:
             if [each.place for each in addends] != self.places or any(each.table not in streams for each in addends):
                 raise ValueError("the outputs do not count alike")
-        if not 0 <= min(self.places) <= max(self.places) <= 4 or self.top_count >= 1 << 15:
+        if min(self.places) < 0 or self.top_count > MOST_COUNT:
             raise ValueError("a count is out of range")
         return self

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bitquorum.data.categories import distinct_texts
-from bitquorum.importers.preprocessing import as_floats
+from bitquorum.data.numbers import as_floats
 
 OPEN = -1
 """A size that the model leaves open."""

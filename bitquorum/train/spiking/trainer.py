@@ -19,7 +19,7 @@ from bitquorum.model.spiking.learning import learn, neuron_matches
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
+from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson
 from bitquorum.train.sources import even_sources
 
 _USUAL_BITS, _USUAL_NEURONS, _NEURONS_PER_CLASS, _ROWS_PER_NEURON = 4, 96, 6, 8
@@ -77,7 +77,11 @@ class SpikingTrainer(KindTrainer):
     most_shrinkage = 1.25
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
-        refuse_regression(design, schema)
+        if schema.task == "regress":
+            raise InputError(
+                'network.neuron = "spiking" is for classes, and this is a regression. '
+                'Set network.neuron = "lanes", or data.task = "classify"'
+            )
         inputs, classes = len(schema.inputs), len(schema.labels)
         if design.network.fan_in not in (None, "all", inputs):
             raise InputError("a spiking neuron reads every input. Remove network.fan_in, or set data.features")

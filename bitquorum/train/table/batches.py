@@ -14,7 +14,7 @@ _STRATUM_NOISE = 2.5
 
 
 class Batches:
-    """Rows that are sampled from `draws`, with two kinds of noise. `strata` are as `Loss.strata` gives them.
+    """Rows that are sampled from `draws`, with two kinds of noise. Each row's class is its stratum.
 
     One kind moves each input alone. The other moves a row by a random multiple of the way in which another row of its
     stratum differs from their mean. That has the stratum's own covariance, so the moved rows look like real ones.

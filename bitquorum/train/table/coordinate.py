@@ -10,18 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.jit import njit
-from bitquorum.train.objective import CountLoss
 from bitquorum.train.table.comparators import Candidates
 from bitquorum.train.table.layers import GROUP_TOP, groups_of
 from bitquorum.train.table.multilinear import Floats, Indices
-from bitquorum.train.table.network import Network
+from bitquorum.train.table.network import Network, Recipe
+from bitquorum.train.tasks.loss import CountCrossEntropy
 
 Bits = NDArray[np.uint8]
 
 _PRICE = 0.025
 """A LUT is worth this share of what one table does for the loss. The pins that read a comparator share its price."""
-_MOVES = 2
+MOVES = 2
 """A sweep moves up to this many of a table's pins."""
+_SWEEPS = 10
+_SWEPT_ROWS_PER_STEP, _MOST_SWEPT_ROWS, _MOST_SWEPT_CELLS = 8, 100_000, 20_000_000
+"""Each sweep of coordinate descent draws new rows, and more than the one before. The last draws this many."""
 _SEARCHED_SHARE = 0.25
 """The search for pins samples at most this share of the rows, in proportion to their rises."""
 
@@ -99,6 +102,12 @@ class Sample:
         return True
 
 
+def sweep_sizes(recipe: Recipe) -> list[int]:
+    """Return the number of rows for each sweep."""
+    most = min(_MOST_SWEPT_ROWS, _SWEPT_ROWS_PER_STEP * recipe.steps, _MOST_SWEPT_CELLS // recipe.axes.inputs)
+    return [int(size) for size in np.geomspace(most / 4, most, _SWEEPS)]
+
+
 def best_entries(entries: Bits, addresses: Bits, rises: Floats) -> Bits:
     """Return the entries with the least loss. One that no row reads stays as it is."""
     totals = np.bincount(addresses, rises, len(entries))
@@ -106,7 +115,12 @@ def best_entries(entries: Bits, addresses: Bits, rises: Floats) -> Bits:
 
 
 def sweep(
-    network: Network, positions: Floats, wanted: Floats, weights: Floats, loss: CountLoss, rng: np.random.Generator
+    network: Network,
+    positions: Floats,
+    wanted: Floats,
+    weights: Floats,
+    loss: CountCrossEntropy,
+    rng: np.random.Generator,
 ) -> None:
     """Give each table in turn the pins and the entries that suit these rows best, with the others as they are."""
     (layer,), sample, outputs = network.trained, Sample(network.candidates, positions, rng), wanted.shape[1]
@@ -132,7 +146,7 @@ def sweep(
                 bits[place][:] = 0
                 others = count_of(bits)
                 rises = weights * rises_from(counts + others) * (others < GROUP_TOP)
-                for _ in range(_MOVES if network.learns_wiring else 0):
+                for _ in range(MOVES if network.learns_wiring else 0):
                     if not sample.rewire(layer.pins, table, rises):
                         break
                 addresses = sample.addresses(layer.pins[table])

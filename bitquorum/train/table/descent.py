@@ -14,9 +14,10 @@ from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
-from bitquorum.train.table.coordinate import sweep
+from bitquorum.train.table.coordinate import sweep, sweep_sizes
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.network import Network, Recipe
+from bitquorum.train.tasks.loss import CountCrossEntropy
 
 _ROWS_SCORED, _ROWS_LEARNED = 256, 64
 """A step scores many rows, and takes gradients for a few of them, chiefly those that it gets wrong."""
@@ -27,9 +28,6 @@ _WIRE_UNTIL = 0.75
 """Pins may move until this share of the steps is over."""
 _LAST_CURVATURE_WEIGHT = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins move freely at first and then settle."""
-_SWEEPS = 10
-_SWEPT_ROWS_PER_STEP, _MOST_SWEPT_ROWS, _MOST_SWEPT_CELLS = 8, 100_000, 20_000_000
-"""Each sweep of coordinate descent draws new rows, and more than the one before. The last draws this many."""
 
 
 def train_member(
@@ -47,16 +45,16 @@ def train_member(
     Parameters
     ----------
     positions: Where the rows lie on the recipe's axes, with shape (rows, inputs).
-    objective: What is wanted of this one member on each row, and the loss.
+    objective: What is wanted of this one member on each row: the probabilities of the classes.
     draws: The numbers of the rows to sample batches from. A row may be named several times.
     sources: The member's sources. It is fitted to the draws of their first pass, so it should keep them.
     advance: This is called after each step.
     kept: A reloadable member of this recipe, whose wiring stays as it is.
     """
     network = Network(positions[np.unique(draws)], objective.outputs, recipe, sources, rng, kept)
-    loss = objective.loss.on_counts(recipe.tables_per_output(objective.outputs), recipe.length)
+    loss = CountCrossEntropy(recipe.tables_per_output(objective.outputs), recipe.length)
     objective = replace(objective, loss=loss)
-    batches = Batches(positions, loss.strata(objective.wanted), draws, recipe.input_noise, rng)
+    batches = Batches(positions, objective.wanted.argmax(axis=-1), draws, recipe.input_noise, rng)
     for step in range(recipe.steps):
         network.set_entries(step / recipe.steps)
         noisy, rows = batches.sample(_ROWS_SCORED)
@@ -67,8 +65,7 @@ def train_member(
         _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step / recipe.steps)
         advance()
     if recipe.length == 1 and len(recipe.tables) == 1:
-        most = min(_MOST_SWEPT_ROWS, _SWEPT_ROWS_PER_STEP * recipe.steps, _MOST_SWEPT_CELLS // positions.shape[1])
-        for size in np.geomspace(most / 4, most, _SWEEPS).astype(int):
+        for size in sweep_sizes(recipe):
             noisy, rows, weights = batches.stratified(size)
             sweep(network, noisy, objective.wanted[rows], weights, loss, rng)
     return network.member(), loss.units

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
+from bitquorum.circuit.stages.comparators import ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.circuit.table.member import Addend, TableMember
 from bitquorum.train.table import multilinear
@@ -104,35 +107,48 @@ class Network:
         """Describe the circuit, without the pins that tables in logic ignore or the comparators that no pin reads."""
         self.set_entries(1)
         in_ram = len(self.trained) if self._in_ram else 0
-        first, *later = (
+        layers = [
             [
-                (_whole_table if depth < in_ram else _table)(*table)
+                (_whole_table if depth < in_ram else lookup_table)(*table)
                 for table in zip(layer.pins.tolist(), layer.entries, strict=True)
             ]
             for depth, layer in enumerate(self._layers)
+        ]
+        addends = tuple(
+            tuple(Addend(table, place) for table, place in enumerate(self._places, output * len(self._places)))
+            for output in range(self._outputs)
         )
-        read = sorted({pin for table in first for pin in table.pins})
-        numbers = {candidate: number for number, candidate in enumerate(read)}
-        first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
-        bank = self.candidates.bank
-        shifts = tuple(bank.shifts[candidate] for candidate in read)
-        return TableMember(
-            inputs=self._axes.inputs,
-            code_bits=max(self._axes.widths),
-            word_bits=self._axes.word_bits,
-            input_sources=self._sources,
-            comparators=tuple(bank.comparators[candidate] for candidate in read),
-            shifts=shifts if any(shifts) else (),
-            layers=tuple(tuple(layer) for layer in (first, *later)),
-            layers_in_ram=in_ram,
-            addends=tuple(
-                tuple(Addend(table, place) for table, place in enumerate(self._places, output * len(self._places)))
-                for output in range(self._outputs)
-            ),
+        return member_of(self._axes, self.candidates.bank, self._sources, layers, addends).replaced(
+            layers_in_ram=in_ram
         )
 
 
-def _table(pins: list[int], entries: Floats) -> LookupTable:
+def member_of(
+    axes: Axes,
+    bank: ComparatorBank,
+    sources: tuple[Source, ...],
+    layers: list[list[LookupTable]],
+    addends: tuple[tuple[Addend, ...], ...],
+) -> TableMember:
+    """Describe a member whose first layer reads some of the comparators on offer. It keeps only those."""
+    first, *later = layers
+    read = sorted({pin for table in first for pin in table.pins})
+    numbers = {candidate: number for number, candidate in enumerate(read)}
+    first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
+    shifts = tuple(bank.shifts[candidate] for candidate in read)
+    return TableMember(
+        inputs=axes.inputs,
+        code_bits=max(axes.widths),
+        word_bits=axes.word_bits,
+        input_sources=sources,
+        comparators=tuple(bank.comparators[candidate] for candidate in read),
+        shifts=shifts if any(shifts) else (),
+        layers=tuple(tuple(layer) for layer in (first, *later)),
+        addends=addends,
+    )
+
+
+def lookup_table(pins: list[int], entries: NDArray[Any]) -> LookupTable:
     """Describe one table by the pins that matter to it. A constant table keeps one."""
     for pin in reversed(range(len(pins))):
         low, high = entries.reshape(-1, 2, 1 << pin).swapaxes(0, 1)
@@ -141,5 +157,5 @@ def _table(pins: list[int], entries: Floats) -> LookupTable:
     return _whole_table(pins, entries)
 
 
-def _whole_table(pins: list[int], entries: Floats) -> LookupTable:
+def _whole_table(pins: list[int], entries: NDArray[Any]) -> LookupTable:
     return LookupTable(tuple(pins), sum(1 << entry for entry in np.flatnonzero(entries).tolist()))

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import log2, sqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
@@ -13,16 +15,19 @@ from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.task import Units
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
+from bitquorum.errors import InputError
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson, refuse_regression
+from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson
 from bitquorum.train.table.axes import axes_of
 from bitquorum.train.table.comparators import graded_inputs, member_sources
+from bitquorum.train.table.coordinate import sweep_sizes
 from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.layers import GROUP
 from bitquorum.train.table.network import Network, Recipe
+from bitquorum.train.table.values import Sum, count_units, members_of, train_sum
 from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
@@ -35,6 +40,8 @@ _THRESHOLDS = 360
 _PINS = 4
 """Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
 _MOST_GROUPS, _MOST_TABLES = 32, 2000
+_TABLES_PER_TARGET = 32, 64, 128, 256, 512
+_FOR_VALUES = {"stream.length": 1, "train.steps": 4000, "train.input_noise": 0}
 
 
 def default_steps(rows: int, classes: int) -> int:
@@ -68,6 +75,38 @@ def ladder(rows: int, classes: int, length: int) -> list[int]:
     return sorted({classes * GROUP * max(1, round(most_groups / share)) for share in (1, 2, 4, 8)})
 
 
+def _sizes_to_try(design: Design, schema: Schema, rows: int) -> list[int]:
+    if schema.task == "regress":
+        return [schema.outputs * tables for tables in _TABLES_PER_TARGET]
+    return ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)
+
+
+def _refuse_for_values(design: Design) -> None:
+    """Refuse what a regression's tables cannot have."""
+    lacking = {
+        "stream.length = 1": design.stream.length not in (None, 1),
+        "ensemble.passes = 1": design.ensemble.passes > 1,
+        "one layer in network.hidden": len(design.network.hidden or ()) > 1,
+        "network.reloadable = false": design.network.reloadable,
+    }
+    for needed in (needed for needed, is_lacking in lacking.items() if is_lacking):
+        raise InputError(f'table neurons need {needed} for a regression. Change that, or set network.neuron = "lanes"')
+
+
+def _for_values(design: ResolvedDesign, lesson: Lesson, positions: NDArray[Any], title: str) -> FinishedWeights:
+    """Train the members of a regression. They lean from one side to the other on stray rows."""
+    recipe, objective, members = _recipe(design, lesson.schema), lesson.objective, len(lesson.draws)
+    counts, leans = count_units(objective), np.linspace(-1, 1, members)
+
+    def train(number: int, advance: Callable[[], None]) -> Sum:
+        own = replace(objective.of_member(number), strays=objective.strays)
+        rng = np.random.default_rng([design.seed, 2, number])
+        return train_sum(positions, own, lesson.draws[number], recipe, leans[number], counts, rng, advance)
+
+    sums = side_by_side(train, members, len(sweep_sizes(recipe)), title)
+    return FinishedWeights(*members_of(sums, recipe, objective.loss.units, counts))
+
+
 def _recipe(design: ResolvedDesign, schema: Schema) -> Recipe:
     network, train = TableNetwork.of(design.network), design.train
     return Recipe(
@@ -93,8 +132,7 @@ class TableTrainer(KindTrainer):
     most_shrinkage = 1.5  # Training drops comparators and pins, but few tables.
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:
-        refuse_regression(design, schema)
-        for tables in reversed(ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)):
+        for tables in reversed(_sizes_to_try(design, schema, rows)):
             hidden, pins = design.network.hidden or (tables,), design.network.fan_in or _PINS
             usual = {
                 "stream.length": _USUAL_LENGTH,
@@ -102,12 +140,17 @@ class TableTrainer(KindTrainer):
                 "train.steps": default_steps(rows, len(schema.labels)),
                 "train.input_noise": default_input_noise(rows, len(schema.inputs)),
             }
+            if schema.task == "regress":
+                _refuse_for_values(design)
+                usual |= _FOR_VALUES
             by_layer = np.broadcast_to(pins, len(hidden)).tolist()
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
         bits = default_bits(graded_inputs(rows.words))
-        sizes = ladder(len(rows), len(schema.labels), design.stream.length or _USUAL_LENGTH)
+        sizes = _sizes_to_try(design, schema, len(rows))
+        if schema.task == "regress":
+            return Candidates(noises=[{}], shapes=[{"network.hidden": (tables,)} for tables in sizes])
         shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in sizes]
         # The usual noise suits smooth borders, and blurs sharp ones.
         less = {"train.input_noise": round(default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
@@ -118,8 +161,14 @@ class TableTrainer(KindTrainer):
         codes = rng.integers(1 << schema.bits, size=(64, inputs), dtype=np.uint16)
         codes[:, [each.category is not None for each in schema.inputs]] &= 1 << schema.bits - 1
         return Network(
-            codes.astype(np.float32), len(schema.labels), _recipe(design, schema), _sources(design, codes, rng), rng
+            codes.astype(np.float32), schema.outputs, _recipe(design, schema), _sources(design, codes, rng), rng
         ).member()
+
+    def is_taught(self, schema: Schema) -> bool:
+        return schema.task == "regress"
+
+    def positions(self, schema: Schema, codes: Codes) -> NDArray[Any]:
+        return axes_of(schema).positions(codes)
 
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
         return member_bytes(_recipe(design, schema))
@@ -130,6 +179,8 @@ class TableTrainer(KindTrainer):
         """Train all the members. If reloadable ones are `kept`, only their bits change."""
         codes, recipe = lesson.codes, _recipe(design, lesson.schema)
         positions = recipe.axes.positions(codes)
+        if lesson.schema.task == "regress":
+            return _for_values(design, lesson, positions, title)
 
         def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, tuple[Units, ...]]:
             rng = np.random.default_rng([design.seed, 2, number])

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import exp, expm1, sqrt
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from bitquorum.circuit.task import Units
-from bitquorum.train.objective import CountLoss, Floats, Loss
+from bitquorum.train.objective import Floats, Loss
 
 _SMOOTHING = 0.02
 """Label smoothing stops the easy rows from using up the range of the scores."""
@@ -44,15 +44,12 @@ class CrossEntropy(Loss):
         totals = odds @ np.ones((odds.shape[-1], 1), np.float32)
         return np.asarray(odds / totals + _ONE_AGAINST_REST * odds / (1 + odds) - (1 + _ONE_AGAINST_REST) * smoothed)
 
-    def on_counts(self, bits: int, length: int) -> CountLoss:
-        return _CountCrossEntropy(bits, length)
 
-    def strata(self, wanted: Floats) -> NDArray[np.intp]:
-        return np.asarray(wanted.argmax(axis=-1))
+class CountCrossEntropy(CrossEntropy):
+    """The loss for whole counts, which can tie. A score counts this many `bits` in each of `length` ticks.
 
-
-class _CountCrossEntropy(CrossEntropy):
-    """The loss for whole counts, which can tie. Each gradient also moves its scale one step towards a lower loss."""
+    Each gradient also moves its scale one step towards a lower loss, so every member needs one of its own.
+    """
 
     def __init__(self, bits: int, length: int) -> None:
         super().__init__(_COUNT_SCALE / sqrt(bits), middle=0)
@@ -68,6 +65,7 @@ class _CountCrossEntropy(CrossEntropy):
         return np.asarray(wanted @ (np.sign(classes[:, None] - classes) / (2 * self._length)))
 
     def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
+        """Return how much each row's loss rises if one class counts one more, as a function of that class's count."""
         scale, ahead = _SHARPENING * self.scale, self._ahead(wanted)
         odds = np.exp((scale * (scores + ahead - scores.max(axis=1, keepdims=True))).clip(-60))
         odds[:, output] = 0
@@ -102,19 +100,6 @@ class Deviance:
             if own.shift:
                 errors[..., k] = -np.expm1(_log_ratios(own, errors[..., k])) / own.scale
         return errors
-
-    def on_counts(self, bits: int, length: int) -> Self:
-        """Return the same loss, since a count is a value like any other."""
-        return self
-
-    def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
-        """Take the gradient halfway to the next count, which for squared error is the rise exactly."""
-        alone = Deviance(self.units[output : output + 1])
-        return lambda counts: alone.gradient(counts[:, None] + 0.5, wanted[:, output, None])[:, 0]
-
-    def strata(self, wanted: Floats) -> NDArray[np.intp]:
-        """Give each row a number of its own, since a target changes with every move of the inputs."""
-        return np.arange(len(wanted))
 
 
 def residuals(units: Sequence[Units], scores: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.float64]:

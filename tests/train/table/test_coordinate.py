@@ -2,21 +2,20 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from bitquorum.circuit.task import Units
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
 from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.coordinate import best_entries, sweep
 from bitquorum.train.table.network import Network, Recipe
-from bitquorum.train.tasks.loss import CrossEntropy, Deviance
+from bitquorum.train.tasks.loss import CountCrossEntropy
 
 CODES = np.random.default_rng(0).integers(8, size=(2000, 10)).astype(np.float32)
 CLASSES = np.where(CODES[:, 7] > 5, 2, (CODES[:, 1] > 3) & (CODES[:, 4] > 1))
 
 
 def swept(tables, pins, kept=None):
-    rng, loss = np.random.default_rng(0), CrossEntropy(1, 0).on_counts(tables // 3, 1)
+    rng, loss = np.random.default_rng(0), CountCrossEntropy(tables // 3, 1)
     network = Network(CODES, 3, Recipe(Axes(3, 10), (tables,), (pins,), 1, 0, 0, in_ram=True), (), rng, kept)
     for _ in range(4):
         sweep(network, CODES, np.eye(3, dtype=np.float32)[CLASSES], np.ones(len(CODES), np.float32), loss, rng)
@@ -45,11 +44,7 @@ def test_an_entry_that_no_row_reads_stays():
 def test_a_rise_is_the_difference_that_one_more_count_makes_to_the_loss():
     rng = np.random.default_rng(0)
     scores, more = rng.integers(6, size=(50, 2)).astype(np.float32), np.array([0, 1])
-    wanted = rng.random((50, 2), np.float32)
-    rises = Deviance((Units(0, 1),) * 2).rises(scores, wanted, 1)(scores[:, 1])
-    assert rises == pytest.approx(((scores + more - wanted) ** 2 - (scores - wanted) ** 2).sum(axis=1) / 2, abs=1e-4)
-
-    loss, first = CrossEntropy(1, 0).on_counts(9, 1), np.tile(np.float32([1, 0]), (50, 1))
+    loss, first = CountCrossEntropy(9, 1), np.tile(np.float32([1, 0]), (50, 1))
     # The second class must be ahead to win, so it is half a count behind.
     before, after = (
         -log_softmax(1.3 * loss.scale * (each - more / 2), axis=1)[:, 0] for each in (scores, scores + more)

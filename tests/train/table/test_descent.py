@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from bitquorum.circuit.task import Units
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
 from bitquorum.train.objective import Objective
@@ -12,7 +11,7 @@ from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.comparators import member_sources
 from bitquorum.train.table.descent import train_member
 from bitquorum.train.table.network import Recipe
-from bitquorum.train.tasks.loss import CrossEntropy, Deviance
+from bitquorum.train.tasks.loss import CrossEntropy
 
 RECIPE = Recipe(Axes(3, 10), tables=(24,), pins=(4,), length=1, steps=300, input_noise=0.05)
 CODES = np.random.default_rng(0).integers(8, size=(900, 10)).astype(np.uint16)
@@ -60,16 +59,6 @@ def test_a_member_approaches_a_teachers_probabilities_which_its_labels_alone_do_
     # One count is worth 0.6 of a logit here, so a probability moves in steps of up to 0.15.
     assert distance(teacher) < 0.1
     assert distance(np.eye(3)[teacher.argmax(axis=1)]) > 0.2
-
-
-@pytest.mark.parametrize("targets", [1, 2])
-def test_a_member_descends_a_squared_error(targets):
-    wanted = np.stack([5 + CODES[:, 0] + 4.0 * (CODES[:, 2] > 3), 16.0 - CODES[:, 5]], axis=1)[:, :targets]
-    loss = Deviance((Units(3, 2),) * targets)
-    member, units = taught(replace(RECIPE, tables=(32 * targets,)), wanted, loss)
-    errors = rates(member, 1, CODES[600:]) - wanted[600:]
-    assert (np.square(errors).mean(axis=0) < 0.2 * wanted.var(axis=0)).all()
-    assert units == loss.units
 
 
 def test_the_seed_decides_the_member():

@@ -150,11 +150,6 @@ def test_settings_that_do_not_suit_tables_are_refused(changes, message):
         design_file.from_values(TABLES | changes)
 
 
-def test_a_regression_is_refused_by_name(curve_csv, tmp_path):
-    with pytest.raises(InputError, match="is for classes, and this is a regression"):
-        trained_build(curve_csv, tmp_path, TABLES)
-
-
 @pytest.mark.parametrize("length", [1, 16])
 @pytest.mark.parametrize("classes", [7, 2, 10])
 def test_a_ladder_rises_and_keeps_to_what_the_rows_can_settle(classes, length):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bitquorum.importers.preprocessing import as_floats, holds_numbers
+from bitquorum.data.numbers import as_floats, holds_numbers
 
 _PER_ROW, _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 30, 20_000, 120_000, 50_000_000
 _NEIGHBOURS, _MOST_CANDIDATES = 12, 20_000
