@@ -23,6 +23,8 @@ _FINEST_BITS = 22
 """However its values crowd together, the words are at most this many bits finer than an input's usual range."""
 _MOST_WIDTHS = 2**20
 """A format need not hold a value that is this many usual ranges from the median. Such a marker is clipped."""
+_MARKER_BITS = 32
+"""Among whole numbers, a marker of up to this many bits is held all the same."""
 _MOST_ROOM = 16
 """Nor need it hold a limit that is this many times as far out as the range of the codes is wide."""
 _LEAST_MARGIN = 0.25
@@ -65,7 +67,9 @@ def _needed_format(entry: Input, values: NDArray[np.float64], room: float) -> Wo
     low, high = (
         end if abs(end - entry.fill) <= _MOST_WIDTHS * width else entry.fill for end in (entry.low, entry.high)
     )
-    if np.all((values == values.round()) | (values == entry.fill)) and np.any(values == values.round()):
+    if np.all(values == values.round()) and max(-least, greatest) < 2 ** (MOST_BITS - 2):
+        if np.abs(values).max() < 2**_MARKER_BITS:
+            least, greatest = float(values.min()), float(values.max())
         top = max(greatest, floor(high)) if np.ptp(values) else greatest + 1
         return _holding(min(least, low) if least < 0 else 0, top, 0)
     room = min(room, _MOST_ROOM * (high - low))
@@ -133,7 +137,9 @@ def with_words(schema: Schema, rows: Rows, settings: DataSettings, notes: list[s
         if not entry.is_number:
             inputs.append(entry.replaced(port=_BIT))
             continue
-        values = column.astype(np.float64)
+        # A missing cell has been given the median, which need not be whole where all the values are.
+        is_given = (column != entry.fill) | (rows.missing == 0)
+        values = column[is_given if len(np.unique(column[is_given])) > 1 else slice(None)].astype(np.float64)
         word = needed = _needed_format(entry, values, 2.5 * margin * extent.unit)
         if entry.column in given:
             word = given[entry.column]

@@ -36,8 +36,17 @@ def test_whole_numbers_pass_unchanged_in_the_narrowest_word_and_a_category_is_a_
     assert np.array_equal(dataset.train.words[:, 3], TABLE.kind == "a")
 
 
-def test_a_median_of_a_half_leaves_a_column_with_gaps_whole():
-    assert formats(read(pd.DataFrame({"x": [1, 2, np.nan, 5] * 50 + [1, 1, 4, 4] * 50}).replace(2, 1)))[0] == "u3"
+def test_a_median_of_a_half_leaves_a_column_with_gaps_whole_but_a_real_half_does_not():
+    frame = pd.DataFrame({"gaps": [1, 1, 4, 4, np.nan] * 80, "halves": [0.5, 0.5, 0.5, 1, 2] * 80})
+    gaps, halves = (entry.port.format for entry in read(frame).schema.inputs)
+    assert (str(gaps), halves.fraction_bits > 0) == ("u3", True)
+
+
+def test_whole_numbers_keep_a_marker_of_32_bits_and_are_scaled_only_if_no_word_holds_them():
+    frame = pd.DataFrame({"marked": [*range(9), 999_999_999] * 40, "huge": RNG.normal(0, 1e30, 400)})
+    dataset = read(frame)
+    assert np.array_equal(dataset.train.words[:, 0], frame.marked)
+    assert dataset.schema.inputs[1].port.format.bits <= 16
 
 
 @pytest.mark.parametrize(
