@@ -25,7 +25,7 @@ def _block(module: str) -> str:
         return "voter"
     if "queue" in module or "answerer" in path:
         return "queues"
-    return outer or _REST
+    return outer.replace("_", " ") or _REST
 
 
 def blocks_of_nets(simulator: Simulator, verilog: str) -> list[str]:
