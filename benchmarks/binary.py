@@ -37,9 +37,13 @@ class Routed:
     rates: Sequence[float]
 
     @property
+    def cells(self) -> int:
+        return max(self.luts, self.ffs)
+
+    @property
     def cost(self) -> float:
-        """LUTs x microseconds for each answer."""
-        return self.luts / median(self.rates)
+        """Cells x microseconds for each answer."""
+        return self.cells / median(self.rates)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from benchmarks import binary, peer
 from benchmarks.common import Row, built, over_seeds
+from benchmarks.contest import contest
 from bitquorum.flow.power import power
 from bitquorum.fpga.results import Power
 
@@ -27,12 +28,13 @@ def _row(what: str, figures: Power, accuracy: float, most: float | None = None) 
 def measure() -> Iterator[Row]:
     instants = over_seeds("instant", "instant")
     accuracy = sum(build.report.accuracy.test for build in instants) / len(instants)
-    equal = peer.equal_of(peer.networks("digits", instants), accuracy)
-    theirs = binary.activity(equal.logic, peer.held_out_inputs("digits", instants[0]))
+    digits = contest("digits")
+    *_, entry = peer.entries(digits)
+    theirs = binary.activity(entry.circuits[0], digits.test.words / 2**digits.bits)
     yield Row(
         "HGQ2 with alkaid",
         f"{theirs.toggles:,.0f}",
-        beside=_beside(theirs.weighted, theirs.flip_flops, "", equal.accuracy),
+        beside=_beside(theirs.weighted, theirs.flip_flops, "", entry.test),
     )
     yield _row("`instant`", power(instants[0]), accuracy, most=theirs.toggles / 2)
     designs = {f"`{name}`": built(f"{name}-0", name) for name in ("tiny", "quorum", "fast", "reference", "stdp")}

@@ -22,7 +22,15 @@ DESIGNS = {
     "`quorum`, three members, four ticks": ("quorum", {"seed": 7, "ensemble.members": 3, "stream.length": 4}),
     "`instant`, three members, 300 MHz": ("instant", {"seed": 7, "ensemble.members": 3, "fpga.clock_mhz": 300}),
     "`instant`, no backpressure": ("instant", {"seed": 7, "fpga.backpressure": False}),
-    "`stdp`, two members of 32": ("stdp", {"seed": 7, "ensemble.members": 2, "network.hidden": [32]}),
+    "`digits`, from words": ("digits", {"seed": 7, "data.encode": "core"}),
+    "`tiny`, from 12-bit words": ("tiny", {"seed": 7, "data.encode": "core", "data.words": "s12"}),
+    "`stdp`, two members of 32, from words": (
+        "stdp", {"seed": 7, "data.encode": "core", "ensemble.members": 2, "network.hidden": [32]},
+    ),
+    "The parabola's rows, three members of tables": (
+        "instant",
+        {"data.builtin": "parabola", "data.words": None, "data.bits": 8, "network.hidden": [64], "ensemble.members": 3},
+    ),
 }  # fmt: skip
 
 

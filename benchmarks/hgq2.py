@@ -4,9 +4,13 @@ The penalty on their size rises through a run, and the network is kept at the en
 a series from large and accurate to small, and no row chooses among them.
 """
 
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import mean
 
 os.environ["KERAS_BACKEND"] = "jax"
 
@@ -23,7 +27,13 @@ from hgq.utils.sugar import BetaScheduler
 from numpy.typing import NDArray
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks import binary
+from benchmarks.common import BUILDS, PLACER_SEEDS
+from benchmarks.contest import Contest, Part
+from bitquorum.record import digest
+
 _BATCH = 128
+_KEPT = BUILDS / "peer"
 
 
 @dataclass(frozen=True)
@@ -31,9 +41,10 @@ class Recipe:
     """How the peer is trained on one data set."""
 
     hidden: tuple[int, ...]
-    input_bits: int
+    first_bits: int
+    """Training starts from this many of each word's upper bits."""
     noise: float
-    """Each input gets Gaussian noise of this share of its range."""
+    """Each input gets Gaussian noise of this share of the greatest word that occurs."""
     betas: tuple[float, ...]
     """The penalty on HGQ2's estimate of the size, in each cycle."""
     steps: int
@@ -43,10 +54,19 @@ class Recipe:
     rate: float = 0.02
 
 
-def _network(recipe: Recipe, inputs: int, classes: int) -> keras.Model:
-    bits = recipe.input_bits
+RECIPES = {
+    "digits": Recipe((20,), 5, 0.12, (1e-5, 2e-5, 4e-5, 6e-5, 9e-5, 1.3e-4, 2e-4, 3e-4, 4e-4), 6000, rate=0.01),
+    "pendigits": Recipe((12,), 5, 0.06, (1e-5, 2e-5, 3e-5, 4.5e-5, 6e-5, 9e-5, 1.3e-4, 2e-4), 3000, tables=True),
+    "Landsat": Recipe((8,), 6, 0.014, (1e-6, 3e-6, 6e-6, 1e-5, 2e-5, 4e-5, 7e-5), 3000, tables=True),
+    "MNIST 14 x 14": Recipe((64,), 3, 0.08, (1e-6, 3e-6, 6e-6, 1e-5, 1.5e-5, 2e-5, 3e-5, 4e-5, 5e-5), 6000),
+}
+
+
+def _network(recipe: Recipe, inputs: int, bits: int, classes: int) -> keras.Model:
     # An input's upper bits are all kept, and training finds how many of the lower ones to drop.
-    first = QuantizerConfig("kif", "datalane", k0=False, i0=0, f0=bits, fc=MinMax(-2, bits), round_mode="TRN")
+    first = QuantizerConfig(
+        "kif", "datalane", k0=False, i0=0, f0=recipe.first_bits, fc=MinMax(-2, bits), round_mode="TRN"
+    )
     with (
         QuantizerConfigScope(place="weight", b0=4, i0=0, overflow_mode="SAT_SYM"),
         QuantizerConfigScope(place="bias", b0=6),
@@ -69,20 +89,21 @@ def _noisy(
     values: NDArray, labels: NDArray, count: int, noise: float, random: np.random.Generator
 ) -> tuple[NDArray, NDArray]:
     rows = random.integers(len(values), size=count)
-    drawn = values[rows] + noise * random.standard_normal((count, values.shape[1]), np.float32)
+    drawn = values[rows] + noise * values.max() * random.standard_normal((count, values.shape[1]), np.float32)
     return drawn.clip(0, values.max()), labels[rows]
 
 
-def series(recipe: Recipe, values: NDArray, labels: NDArray, seed: int) -> Iterator[CombLogic]:
-    """Train on `values` from 0 to 1, and yield the circuit after each cycle."""
+def _circuits(recipe: Recipe, fitting: Part, bits: int, seed: int) -> Iterator[CombLogic]:
+    """Train on words of this many bits, and yield the circuit after each cycle. It reads them as fractions."""
     keras.utils.set_random_seed(seed)
-    random, classes, values = np.random.default_rng(seed), int(labels.max()) + 1, values.astype(np.float32)
+    values, labels = (fitting.words / 2**bits).astype(np.float32), fitting.classes
+    random, classes = np.random.default_rng(seed), int(labels.max()) + 1
     teacher = MLPClassifier((256,), batch_size=_BATCH, learning_rate_init=0.003, random_state=seed)
     for _ in range(4):
         rows, truth = _noisy(values, labels, recipe.steps * _BATCH // 2, recipe.noise, random)
         teacher.partial_fit(rows, truth, classes=np.arange(classes))
 
-    network = _network(recipe, values.shape[1], classes)
+    network = _network(recipe, values.shape[1], bits, classes)
     rate = keras.optimizers.schedules.CosineDecayRestarts(recipe.rate, recipe.steps, t_mul=1, alpha=1e-3)
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
     network.compile(keras.optimizers.Adam(rate), loss, steps_per_execution=50)
@@ -93,3 +114,57 @@ def series(recipe: Recipe, values: NDArray, labels: NDArray, seed: int) -> Itera
         network.fit(rows, targets, batch_size=_BATCH, shuffle=False, callbacks=[penalty], verbose=0)
         trace_minmax(network, np.concatenate([values, rows[:10_000]]), batch_size=4096)
         yield trace(*trace_model(network, HWConfig(1, -1, -1)), keep_dead_inputs=True)
+
+
+def _kept_circuits(contest: Contest, number: int) -> list[Path]:
+    """Return the files of the circuits of one fold, which are trained unless they are there."""
+    recipe, fitting = RECIPES[contest.name], contest.folds[number].fitting
+    name = digest(asdict(recipe), fitting.words.tobytes(), number)[:16]
+    paths = [_KEPT / f"{name}-{cycle}.json" for cycle in range(len(recipe.betas))]
+    if not paths[-1].exists():
+        _KEPT.mkdir(parents=True, exist_ok=True)
+        for path, logic in zip(paths, _circuits(recipe, fitting, contest.bits, number), strict=True):
+            logic.save(path)
+    return paths
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """The peer after one cycle of its training, with a circuit for each fold."""
+
+    contest: Contest
+    paths: tuple[Path, ...]
+
+    @cached_property
+    def circuits(self) -> list[CombLogic]:
+        return [CombLogic.load(path) for path in self.paths]
+
+    def _accuracy(self, parts: list[Part]) -> float:
+        pairs = zip(self.circuits, parts, strict=True)
+        right = (logic.predict(words / 2**self.contest.bits).argmax(axis=1) == truth for logic, (words, truth) in pairs)
+        return mean(float(each.mean()) for each in right)
+
+    @cached_property
+    def validation(self) -> float:
+        return self._accuracy([fold.validation for fold in self.contest.folds])
+
+    @property
+    def test(self) -> float:
+        return self._accuracy([self.contest.test] * len(self.paths))
+
+    @property
+    def estimate(self) -> float:
+        return mean(each.cost for each in self.circuits)
+
+    def routed(self, seeds: Sequence[int] = PLACER_SEEDS) -> binary.Routed:
+        """Route the first fold's circuit, unless that has been done."""
+        kept = self.paths[0].with_suffix(f".routed-{len(seeds)}")
+        if not kept.exists():
+            kept.write_text(json.dumps(asdict(binary.route(self.circuits[0], seeds))))
+        return binary.Routed(**json.loads(kept.read_text()))
+
+
+def series(contest: Contest) -> list[Cycle]:
+    """Return the peer's series, from the largest network to the smallest."""
+    by_fold = [_kept_circuits(contest, number) for number in range(len(contest.folds))]
+    return [Cycle(contest, paths) for paths in zip(*by_fold, strict=True)]

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import BUILDS, Row, built, routed
+from benchmarks.contest import pooled_mnist
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 
 SETTINGS = {
+    "data.encode": "host",
     "data.bits": 4,
     "network.hidden": [96],
     "network.fan_in": [20, 40],
@@ -24,9 +26,8 @@ SETTINGS = {
 def pooled_build(data: Path, name: str = "mnist", settings: Mapping[str, Any] = SETTINGS) -> Build:
     BUILDS.mkdir(parents=True, exist_ok=True)
     for part in ("train", "test"):
-        with np.load(data / "mnist" / f"{part}.npz") as rows:
-            pixels = rows["x"].reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).round().astype(np.uint8)
-            np.savez(BUILDS / f"pooled-{part}.npz", x=pixels.reshape(-1, 196), y=rows["y"])
+        pixels, digits = pooled_mnist(data, part)
+        np.savez(BUILDS / f"pooled-{part}.npz", x=pixels, y=digits)
     return built(name, BUILDS / "pooled-train.npz", {**settings, "data.test": str(BUILDS / "pooled-test.npz")})
 
 

@@ -18,26 +18,24 @@ from benchmarks.common import (
     spread,
 )
 from benchmarks.mnist import pooled_build
-from benchmarks.tables import default_build
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.store.build import Build
 from bitquorum.fpga.results import Resources
 from bitquorum.settings.design import FpgaSettings
 
-ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
-ALONE |= {"fpga.clock_mhz": 225}
-PENDIGITS = ALONE | {"data.bits": 3, "network.hidden": [200], "train.steps": 8000}
-LANDSAT = ALONE | {"data.bits": 4, "network.hidden": [384], "train.input_noise": 0.11}
-MNIST = ALONE | {"data.bits": 2, "network.hidden": [560], "train.steps": 40_000, "train.input_noise": 0.06}
-MNIST_IN_FOUR = MNIST | {
+MNIST_IN_FOUR = {
+    "data.encode": "host",
+    "data.bits": 2,
+    "network.neuron": "table",
     "network.hidden": [1200],
+    "ensemble.members": 1,
+    "ensemble.review_share": 0,
+    "ensemble.scores": False,
     "stream.length": 4,
     "train.steps": 28_000,
     "train.input_noise": 0.08,
-    "ensemble.scores": False,
+    "fpga.clock_mhz": 225,
 }
-TARGETS = {"digits": (0.973, 3.2), "pendigits": (0.967, 4), "Landsat": (0.893, 5), "MNIST 14 x 14": (0.968, 17)}
-"""The least accuracy, and the most cells x microseconds for each answer."""
 _MOST_ASKED_MHZ, _LARGE = 300, 2000
 
 
@@ -62,14 +60,6 @@ def point(builds: list[Build], placer_seeds: Sequence[int] = PLACER_SEEDS) -> Po
     resources, rates = placed[0].resources, [each.timing.fmax_mhz for each in placed]
     cost = resources.cells * report.latency.mean_interval_clocks / median(rates)
     return Point(mean(each.report.accuracy.test for each in builds), resources.cells, cost, rates, resources)
-
-
-def of_one_tick(data: Path) -> Iterator[tuple[str, list[Build]]]:
-    """Yield each data set's name, with its builds that answer in every clock."""
-    yield "digits", over_seeds("instant", "instant")
-    yield "pendigits", [default_build(data, "pendigits", "-table", PENDIGITS)]
-    yield "Landsat", [default_build(data, "Landsat", "-table", LANDSAT)]
-    yield "MNIST 14 x 14", [pooled_build(data, "mnist-table", MNIST)]
 
 
 def _row(what: str, builds: list[Build], least_accuracy: float, *, most_cost: float = 0, most_luts: int = 0) -> Row:
@@ -99,9 +89,7 @@ def _training(what: str, most_seconds: int, *arguments: object) -> Row:
 
 
 def measure(data: Path) -> Iterator[Row]:
-    for name, builds in of_one_tick(data):
-        least_accuracy, most_cost = TARGETS[name]
-        yield _row("`instant`" if name == "digits" else name, builds, least_accuracy, most_cost=most_cost)
+    yield _row("`instant`", over_seeds("instant", "instant"), 0.973, most_cost=3.2)
     yield _row("`tiny`", over_seeds("tiny", "tiny"), 0.97, most_luts=700)
     yield _row("MNIST 14 x 14, four ticks", [pooled_build(data, "mnist-four", MNIST_IN_FOUR)], 0.974, most_luts=4000)
     quorum = over_seeds("quorum", "quorum")
