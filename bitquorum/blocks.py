@@ -17,7 +17,7 @@ from bitquorum.circuit import source
 from bitquorum.circuit.lanes.layer import Layer, Neuron, Tap
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.stages.tables import LookupTable
-from bitquorum.circuit.voter import ParallelVote
+from bitquorum.circuit.vote.classes import ParallelVote
 from bitquorum.errors import InputError
 from bitquorum.hdl.lanes.encoder import Encoders
 from bitquorum.hdl.lanes.layer import LayerCircuit

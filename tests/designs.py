@@ -11,7 +11,8 @@ from bitquorum.circuit.schema import Input
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import SpikingMember
 from bitquorum.circuit.table.member import TableMember
-from bitquorum.circuit.voter import ParallelQuantiles, ParallelVote, SerialQuantiles, SerialVote
+from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
+from bitquorum.circuit.vote.quantiles import ParallelQuantiles, SerialQuantiles
 from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.toolchain import Toolchain

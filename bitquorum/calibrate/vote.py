@@ -15,7 +15,7 @@ from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
+from bitquorum.circuit.vote.classes import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
 from bitquorum.circuit.words import Words
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError

@@ -16,7 +16,7 @@ from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.member import MEMORY_BITS, MemberShape
 from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.circuit.words import Field as WordField
 from bitquorum.circuit.words import FieldSize, Word, Words
 from bitquorum.record import Record

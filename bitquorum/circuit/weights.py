@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
-from bitquorum.circuit.voter import Vote
+from bitquorum.circuit.vote.classes import Vote
 from bitquorum.circuit.words import FieldSize, Word
 
 CHECK_BYTES = 4

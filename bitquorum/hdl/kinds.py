@@ -5,7 +5,7 @@ from typing import Any
 
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.hdl.lanes.member import LaneMemberCircuit
 from bitquorum.hdl.logic.layouts import Loaded
 from bitquorum.hdl.member import MemberCircuit

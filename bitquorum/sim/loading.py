@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES, Ensemble
-from bitquorum.circuit.voter import Vote
+from bitquorum.circuit.vote.classes import Vote
 from bitquorum.circuit.weights import weights_file
 from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model

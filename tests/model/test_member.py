@@ -5,7 +5,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.lanes.layer import Lane, Layer, Neuron, Tap
 from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.source import Lfsr, SobolSource
-from bitquorum.circuit.voter import SerialQuantiles
+from bitquorum.circuit.vote.quantiles import SerialQuantiles
 from bitquorum.model.ensemble import Model
 from bitquorum.model.lanes.layer import fired
 from bitquorum.train.sources import directions

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from bitquorum.circuit.voter import SerialQuantiles, SerialVote
+from bitquorum.circuit.vote.classes import SerialVote
+from bitquorum.circuit.vote.quantiles import SerialQuantiles
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.quantiles import QuantilesModel
 

@@ -10,7 +10,7 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.table.member import TableMember
-from bitquorum.circuit.voter import ParallelVote, SerialVote
+from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
 from bitquorum.hdl.cores.ensemble import core_of
 from bitquorum.hdl.cores.sequencer import Sequencer
 from bitquorum.hdl.cores.streaming import StreamingCore

@@ -5,7 +5,7 @@ from amaranth import Array, Cat, Const
 
 from bitquorum.blocks import MajorityVoter
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import SerialVote
+from bitquorum.circuit.vote.classes import SerialVote
 from bitquorum.hdl.logic.pipeline import Delayed
 from bitquorum.hdl.vote.parallel import ParallelVoteCircuit
 from bitquorum.hdl.vote.serial import VoteCircuit

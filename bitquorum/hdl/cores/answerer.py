@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.hdl.kinds import voter_circuit_of
 from bitquorum.hdl.logic.buffer import Queue
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import Out
 from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.pipeline import compare_clocks, count_clocks, tournament_clocks
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import RANGE_FRACTION_BITS, ParallelVote
+from bitquorum.circuit.vote.classes import RANGE_FRACTION_BITS, ParallelVote
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array
 from bitquorum.hdl.logic.pipeline import Delayed, Number, at_least, compare, register

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Value
 
 from bitquorum.circuit.pipeline import count_clocks
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import SerialQuantiles
+from bitquorum.circuit.vote.quantiles import SerialQuantiles
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.pipeline import Delayed, less, register
 from bitquorum.hdl.vote.scan import Scanner, best

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import Out
 
 from bitquorum.circuit.pipeline import SCAN_CLOCKS
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import RANGE_FRACTION_BITS, SerialVote
+from bitquorum.circuit.vote.classes import RANGE_FRACTION_BITS, SerialVote
 from bitquorum.hdl.logic import pipeline
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array
 from bitquorum.hdl.logic.pipeline import Delayed, register

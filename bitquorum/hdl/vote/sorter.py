@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Value
 
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import ParallelQuantiles
+from bitquorum.circuit.vote.quantiles import ParallelQuantiles
 from bitquorum.hdl.logic.pipeline import less, register, wire
 from bitquorum.hdl.vote.voter import VoterCircuit
 

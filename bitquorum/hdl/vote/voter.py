@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.answers import FLAGS
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.circuit.words import Word
 from bitquorum.hdl.logic.layouts import array, word_layout
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers, ClassAnswers, Integers, NoveltyAnswers
-from bitquorum.circuit.voter import RANGE_FRACTION_BITS, Vote
+from bitquorum.circuit.vote.classes import RANGE_FRACTION_BITS, Vote
 
 
 @dataclass(frozen=True)

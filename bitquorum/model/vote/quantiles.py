@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers, Integers, ValueAnswers
-from bitquorum.circuit.voter import Quantiles
+from bitquorum.circuit.vote.quantiles import Quantiles
 
 
 def _sorted_votes(scores: Integers) -> Integers:

@@ -12,7 +12,7 @@ from bitquorum.circuit.clocks import least_lag
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.member import Member
 from bitquorum.circuit.schema import Schema
-from bitquorum.circuit.voter import Vote
+from bitquorum.circuit.vote.classes import Vote
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError

@@ -15,7 +15,7 @@ from bitquorum.circuit.answers import Answers, ClassAnswers
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Classification, Units
-from bitquorum.circuit.voter import ParallelVote, SerialVote
+from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError

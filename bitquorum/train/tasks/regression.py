@@ -14,7 +14,7 @@ from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
-from bitquorum.circuit.voter import ParallelQuantiles, SerialQuantiles
+from bitquorum.circuit.vote.quantiles import ParallelQuantiles, SerialQuantiles
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model

@@ -12,7 +12,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Units
-from bitquorum.circuit.voter import Voter
+from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.settings.design import Design

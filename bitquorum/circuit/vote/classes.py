@@ -1,12 +1,11 @@
-"""The voters, which pick a class or quantiles. Each knows its verdict, latency and cost."""
+"""The voters that pick a class."""
 
-from abc import ABC, abstractmethod
-from math import ceil
+from abc import ABC
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers, ValueAnswers
+from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers
 from bitquorum.circuit.pace import CHAIN_LEVELS, FULL, Pace, Step, side_by_side
 from bitquorum.circuit.pipeline import (
     SCAN_CLOCKS,
@@ -22,68 +21,13 @@ from bitquorum.circuit.pipeline import (
     tree_clocks,
 )
 from bitquorum.circuit.scores import ScoreFormat
-from bitquorum.circuit.words import FieldSize, Word
-from bitquorum.record import Record
+from bitquorum.circuit.vote.voter import BaseVoter
+from bitquorum.circuit.words import FieldSize
 
 RANGE_FRACTION_BITS = 8
 
 
-class _Voter(Record, ABC):
-    sends_scores: bool = True
-    """Whether an answer holds every vote's scores. Without them it is much narrower."""
-
-    @property
-    @abstractmethod
-    def answers(self) -> type[Answers]:
-        """The record that holds this voter's answers."""
-
-    @abstractmethod
-    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        """Say whether the voter can read such scores."""
-
-    @abstractmethod
-    def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
-        """List the fields of an answer that sum up all of the row's votes."""
-
-    @abstractmethod
-    def pass_fields(self, scores: ScoreFormat) -> list[FieldSize]:
-        """List the fields that an answer holds for each pass."""
-
-    @abstractmethod
-    def period(self, scores: ScoreFormat) -> int:
-        """Count the fewest clocks between two sets of scores that the voter can follow."""
-
-    @abstractmethod
-    def latency(self, scores: ScoreFormat) -> int:
-        """Count the clocks from the last pass's scores being held to the verdict."""
-
-    @abstractmethod
-    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
-        """Estimate the LUTs of the voter's circuit."""
-
-    @abstractmethod
-    def flip_flops(self, scores: ScoreFormat) -> int:
-        """Estimate the flip-flops of the voter's circuit."""
-
-    def steps(self, scores: ScoreFormat) -> list[Step]:
-        """List the steps from the scores to the verdict, if the registers between them are a matter of choice."""
-        return []
-
-    def with_pace(self, pace: Pace) -> Self:
-        """Return the same voter with these registers between its `steps`."""
-        return self
-
-    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
-        """Give the fields that need not be stored after one tick, each with its value or the field that it copies."""
-        return {"ticks": 1}
-
-    def answer_word(self, scores: ScoreFormat) -> Word:
-        """Lay out an answer. The verdict is lowest, so a user who wants no more can leave the rest unconnected."""
-        sent = [field for field in self.pass_fields(scores) if self.sends_scores or field[0] != "score"]
-        return Word.of(*self.verdict_fields(scores), *sent)
-
-
-class Vote(_Voter, ABC):
+class Vote(BaseVoter, ABC):
     """A voter that picks a class. Each pass of each member casts one vote, for its highest score."""
 
     majority: bool
@@ -266,99 +210,3 @@ class ParallelVote(Vote):
 
     def flip_flops(self, scores: ScoreFormat) -> int:
         return self.pace.flip_flops(self.steps(scores))
-
-
-class Quantiles(_Voter, ABC):
-    """A voter that picks the median of all the votes' scores, and four more of their quantiles, for each target."""
-
-    @property
-    def answers(self) -> type[Answers]:
-        return ValueAnswers
-
-    @staticmethod
-    def ranks(votes: int) -> dict[str, int]:
-        """Say where each quantile stands among the sorted scores: it is the first whose share reaches its own."""
-        percentages = {"median": 50, "p10": 10, "p90": 90, "min": 0, "max": 100}
-        return {name: max(0, ceil(votes * percent / 100) - 1) for name, percent in percentages.items()}
-
-    @staticmethod
-    def _targets(scores: ScoreFormat) -> dict[str, int]:
-        return {"target": scores.outputs} if scores.outputs > 1 else {}
-
-    def verdict_fields(self, scores: ScoreFormat) -> list[FieldSize]:
-        return [(name, scores.bits, self._targets(scores)) for name in self.ranks(scores.votes)]
-
-    def pass_fields(self, scores: ScoreFormat) -> list[FieldSize]:
-        return [
-            ("ticks", scores.tick_bits, {"pass": scores.passes}),
-            ("score", scores.bits, {"pass": scores.passes, "member": scores.members} | self._targets(scores)),
-        ]
-
-
-class SerialQuantiles(Quantiles):
-    """Quantiles that look at one vote in each clock, so that the logic grows only with their number."""
-
-    kind: Literal["quantiles"] = "quantiles"
-
-    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return not stops_early
-
-    def period(self, scores: ScoreFormat) -> int:
-        return SCAN_CLOCKS + scores.votes + 2
-
-    def latency(self, scores: ScoreFormat) -> int:
-        ranking = 2 + count_clocks(scores.votes)
-        return SCAN_CLOCKS + ranking + 1 + scores.votes
-
-    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
-        comparing = costs.adder(scores.bits + 1)
-        ranking = scan_luts(scores.votes, scores.bits) + scores.votes * (comparing + 1) + costs.count(scores.votes)
-        return scores.outputs * (ranking + len(set(self.ranks(scores.votes).values())) * (comparing + 4))
-
-    def flip_flops(self, scores: ScoreFormat) -> int:
-        ranking, ranks = 2 + count_clocks(scores.votes), len(set(self.ranks(scores.votes).values()))
-        counting = scores.votes + sum(step.bits for step in count_steps(scores.votes))
-        return scores.votes + scores.outputs * ((scores.votes + 1 + ranking + 2 * ranks) * scores.bits + counting)
-
-
-class ParallelQuantiles(Quantiles):
-    """Quantiles that sort all the votes at once, and so keep up with a row in every clock. They take one pass."""
-
-    kind: Literal["parallel quantiles"] = "parallel quantiles"
-    pace: Pace = FULL
-
-    @staticmethod
-    def swaps(votes: int) -> list[range]:
-        """List, for each step of an odd-even sort, the first of each two neighbours that it puts in order."""
-        return [range(step % 2, votes - 1, 2) for step in range(votes - (votes == 2))]
-
-    def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return scores.passes == 1 and not stops_early
-
-    def period(self, scores: ScoreFormat) -> int:
-        return 1
-
-    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
-        first_with: dict[int, str] = {}
-        firsts = {name: first_with.setdefault(rank, name) for name, rank in self.ranks(scores.votes).items()}
-        return super().implied_fields(scores) | {name: first for name, first in firsts.items() if name != first}
-
-    def steps(self, scores: ScoreFormat) -> list[Step]:
-        bits = scores.outputs * scores.votes * scores.bits
-        return [Step(CHAIN_LEVELS + 1 if firsts else 0, bits) for firsts in self.swaps(scores.votes)]
-
-    def with_pace(self, pace: Pace) -> Self:
-        return self.replaced(pace=pace)
-
-    def latency(self, scores: ScoreFormat) -> int:
-        return self.pace.clocks(len(self.steps(scores)))
-
-    def luts(self, costs: Costs, scores: ScoreFormat) -> int:
-        swaps = sum(map(len, self.swaps(scores.votes)))
-        return scores.outputs * swaps * (costs.adder(scores.bits + 1) + 2 * scores.bits)
-
-    def flip_flops(self, scores: ScoreFormat) -> int:
-        return self.pace.flip_flops(self.steps(scores))
-
-
-Voter = Annotated[SerialVote | ParallelVote | SerialQuantiles | ParallelQuantiles, Field(discriminator="kind")]
