@@ -10,8 +10,8 @@ from functools import cached_property
 from math import ceil
 from typing import Self
 
-_DEEPEST_CHAIN, _LONG_CHAIN = 2, 4
-"""Synthesis turns a chain of LUTs into a tree of two levels, or of three if the chain is long."""
+_SHORT_LEVELS, _LONG_CHAIN = 2, 4
+"""Synthesis turns a short chain of LUTs into a tree of two levels. A long one can stay as deep as this."""
 
 
 def trailing_zeros(number: int) -> int:
@@ -77,7 +77,7 @@ class Thresholds:
     def levels(self) -> int:
         """The most LUTs that a signal passes."""
         chain = max((_chain_luts(_pins(bound, self.bits)) for bound in self.bounds), default=0)
-        return min(chain, _DEEPEST_CHAIN) + (chain >= _LONG_CHAIN)
+        return _LONG_CHAIN if chain >= _LONG_CHAIN else min(chain, _SHORT_LEVELS)
 
     @property
     def bits_read(self) -> int:

@@ -95,7 +95,8 @@ class ParallelQuantiles(Quantiles):
 
     def steps(self, scores: ScoreFormat) -> list[Step]:
         bits = scores.outputs * scores.votes * scores.bits
-        return [Step(CHAIN_LEVELS + 1 if firsts else 0, bits) for firsts in self.swaps(scores.votes)]
+        # A swap is a carry chain as long as a score, whose result then has to reach every bit of two scores.
+        return [Step(CHAIN_LEVELS + 2 if firsts else 0, bits) for firsts in self.swaps(scores.votes)]
 
     def with_pace(self, pace: Pace) -> Self:
         return self.replaced(pace=pace)
