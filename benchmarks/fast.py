@@ -104,5 +104,6 @@ def measure() -> Iterator[Row]:
     yield Row("alkaid: accuracy", f"{accuracy:.2%} with {hidden_bits}-bit hidden values")
     yield Row("alkaid: LUTs and flip-flops", f"{circuit.luts:,} and {circuit.ffs:,}")
     yield Row("alkaid: Fmax, MHz", spread(circuit.rates, ".1f"))
-    yield Row("alkaid: LUTs x µs per answer", f"{circuit.cost:.1f}")
-    yield Row("The cost of lanes over alkaid's", spread([cost / circuit.cost for cost in costs], ".2f"))
+    their_cost = circuit.luts / circuit.rates[0]
+    yield Row("alkaid: LUTs x µs per answer", f"{their_cost:.1f}")
+    yield Row("The cost of lanes over alkaid's", spread([cost / their_cost for cost in costs], ".2f"))
