@@ -10,12 +10,14 @@ from bitquorum.circuit.lanes.member import LaneMember
 from bitquorum.circuit.schema import Input
 from bitquorum.circuit.source import Lfsr
 from bitquorum.circuit.spiking.member import SpikingMember
+from bitquorum.circuit.stages.slants import SlantBank, Term
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
 from bitquorum.circuit.vote.quantiles import ParallelQuantiles, SerialQuantiles
 from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.toolchain import Toolchain
+from bitquorum.model.stages.slants import with_slants
 from bitquorum.settings.design import FpgaSettings
 from bitquorum.settings.words import WordFormat
 from bitquorum.train.encoders import encoder_for
@@ -86,6 +88,8 @@ CASES = {
     "words for a regression": dict(words=True, seed=3, classes=0, targets=2, bits=8),
     "words for tables": dict(words=True, pins=4, hidden=(24,), lanes=11, inputs=8, draw_bits=3),
     "words in one tick": dict(words=True, pins=4, hidden=(24,), lanes=11, length=1, members=1, review_votes=0),
+    "slants": dict(words=True, pins=4, hidden=(24,), lanes=11, length=1, slants=4, sends_scores=False),
+    "paced slants of codes": dict(pins=4, hidden=(24,), lanes=11, length=1, slants=3, members=1, clock_mhz=120),
     "words in one tick and one clock": dict(words=True, pins=4, inputs=30, length=1, clock_mhz=1, backpressure=False),
     "regression with one member": dict(classes=0, members=1),
     "regression with passes": dict(classes=0, members=2, passes=3, state_bits=5),
@@ -140,13 +144,30 @@ def _on_words(rng, entries, draw_bits):
     return comparators, shifts
 
 
-def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counted, in_ram, entries):
+def _slants(rng, count, widths, entries):
+    """Slants of up to five terms, and comparators among their values."""
+    slants = []
+    for number in range(count):
+        inputs = rng.integers(len(widths), size=5 - number % 4).tolist()
+        shifts = [int(rng.integers(max(-2, widths[each] - 12), widths[each])) for each in inputs]
+        slants.append(tuple(map(Term, inputs, shifts, [False, *(rng.random(4) < number / 4).tolist()])))
+    shares = rng.random((3, len(widths)))
+    codes = [entry.words_at(own) for entry, own in zip(entries, shares.T, strict=False)] or shares.T * 2 ** widths[0]
+    codes = np.transpose(codes).clip(0, 2.0 ** np.array(widths) - 1).astype(np.int64)
+    values = with_slants(SlantBank(tuple(slants), tuple(widths)), codes)
+    return slants, [(k, int(value)) for k in range(len(widths), len(widths) + count) for value in values[:, k]]
+
+
+def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counted, in_ram, entries, slants):
     draw_bits, shifts, word_bits = sources[0].bits if sources else 0, (), [each.port.format.bits for each in entries]
     if entries:
         comparators, shifts = _on_words(rng, entries, draw_bits)
     else:
         levels = 1 << bits - draw_bits
         comparators = [(int(rng.integers(inputs)), int(rng.integers(levels))) for _ in range(3 * inputs)]
+    if slants:
+        slants, more = _slants(rng, slants, word_bits or [bits] * inputs, entries)
+        comparators, shifts = comparators + more, ()
     layers, streams = [], len(comparators)
     for width in widths:
         sizes = np.maximum(1, most_pins - (rng.random(width) < 0.2)).tolist()
@@ -160,6 +181,7 @@ def _table_member(rng, inputs, bits, sources, widths, most_pins, classes, counte
         word_bits=word_bits,
         shifts=shifts,
         input_sources=sources,
+        slants=slants or (),
         comparators=comparators,
         layers=layers,
         addends=addends,
@@ -171,7 +193,7 @@ def random_ensemble(
     seed=0, inputs=5, bits=4, hidden=(4,), classes=3, members=3, passes=1, length=16, lanes=3, phases=8, state_bits=3,
     source="lfsr", majority=True, weights=None, skips=False, lead=None, extra_lag=0, dropout=0, review_votes=None,
     review_range=None, review_lead=None, head_starts=(), pins=None, draw_bits=2, parallel=None, sends_scores=True,
-    targets=1, in_ram=0, clock_mhz=None, backpressure=True, words=False,
+    targets=1, in_ram=0, clock_mhz=None, backpressure=True, words=False, slants=0,
 ):  # fmt: skip
     """With `classes=0`, a regression. With `pins`, the neurons are tables, which `clock_mhz` then paces."""
     rng, built = np.random.default_rng(seed), []
@@ -180,7 +202,7 @@ def random_ensemble(
         if pins:
             sources = draw_sources(source, [draw_bits] * 2, length, passes, rng) if length > 1 else ()
             sizes = hidden, pins, classes or targets, lanes, in_ram
-            built.append(_table_member(rng, inputs, bits, sources, *sizes, entries))
+            built.append(_table_member(rng, inputs, bits, sources, *sizes, entries, slants))
             continue
         sources = draw_sources(source, [bits] + [phases.bit_length() - 1] * (len(hidden) + 1), length, passes, rng)
         layers, streams = [], range(inputs)

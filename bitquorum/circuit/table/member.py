@@ -1,7 +1,7 @@
 """A member made of table neurons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import log2
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from bitquorum.circuit.pace import FULL, Pace, Step
 from bitquorum.circuit.pipeline import Costs, source_flip_flops, source_luts
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.stages.comparators import Comparator, ComparatorBank
+from bitquorum.circuit.stages.slants import Slant, SlantBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.settings import limits
 from bitquorum.settings.words import MOST_BITS
@@ -29,7 +30,7 @@ class Addend(NamedTuple):
 
 
 class TableMember(Member):
-    """Comparators, then layers of lookup tables, then a count of the last layer's tables for each output."""
+    """Any slants, comparators, layers of lookup tables, and a count of the last layer's tables for each output."""
 
     kind: Literal["table"] = "table"
     code_bits: int = Field(ge=1, le=MOST_BITS)
@@ -37,7 +38,11 @@ class TableMember(Member):
     """If the member reads whole words, these are their widths. Otherwise all codes have `code_bits`."""
     input_sources: tuple[Source, ...]
     """The inputs take these sources in turn. A member that runs for a single tick needs none."""
+    slants: tuple[Slant, ...] = ()
+    """The comparators number these after the inputs."""
     comparators: tuple[Comparator, ...] = Field(min_length=1)
+    shared_by: PositiveInt = 1
+    """So many members have these very slants and comparators. Synthesis builds them once, so each counts a share."""
     shifts: tuple[int, ...] = ()
     """If there are any, each comparator shifts its code by one of these, as `ComparatorBank` says."""
     layers: tuple[Annotated[tuple[LookupTable, ...], Field(min_length=1)], ...] = Field(min_length=1)
@@ -76,7 +81,7 @@ class TableMember(Member):
     @property
     def sizes(self) -> tuple[object, ...]:
         sizes = self.widths, self.draw_bits, len(self.input_sources), len(self.layers), self.outputs
-        return *sizes, self.layers_in_ram, self.pace, *self.places
+        return *sizes, self.layers_in_ram, self.slant_bank.latency, self.pace, *self.places
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -86,16 +91,22 @@ class TableMember(Member):
         return self.replaced(input_sources=sources)
 
     @property
+    def slant_bank(self) -> SlantBank:
+        """The slants, with the widths that they add up."""
+        return SlantBank(self.slants, self.widths)
+
+    @property
     def bank(self) -> ComparatorBank:
         """The comparators, with the widths that they compare."""
         # Members choose their own ramps on words, and must keep in step whether or not those leave a level.
         has_levels = self.code_bits > self.draw_bits or self.word_bits
         shifts, latency = self.shifts or (0,) * len(self.comparators), 2 if self.draw_bits and has_levels else 1
-        return ComparatorBank(self.comparators, shifts, self.widths, self.draw_bits, latency)
+        return ComparatorBank(self.comparators, shifts, self.slant_bank.all_widths, self.draw_bits, latency)
 
     @property
     def latency(self) -> int:
-        return self.pace.clocks(self.bank.latency + len(self.layers) + adder_tree(self.places).latency)
+        comparing = self.slant_bank.latency + self.bank.latency
+        return self.pace.clocks(comparing + len(self.layers) + adder_tree(self.places).latency)
 
     @property
     def most_pins(self) -> int:
@@ -125,18 +136,31 @@ class TableMember(Member):
 
     @property
     def inputs_read(self) -> set[int]:
-        return {self.comparators[number].input for number in self.live()[0]}
+        return set(self.edges())
 
     def edges(self) -> dict[int, set[int]]:
         bank, edges = self.bank, defaultdict[int, set[int]](set)
         for number in self.live()[0]:
             edges[self.comparators[number].input].update(bank.edges(number))
-        return dict(edges)
+        for slant in self.slant_bank.terms_of(edges):
+            for term in slant:
+                edges[term.input].add(1 << max(0, term.shift))
+        return {number: own for number, own in edges.items() if number < self.inputs}
+
+    def _built(self) -> tuple[Collection[int], set[int]]:
+        """Return the comparators that take logic, and the inputs and slants that those read."""
+        comparators = range(len(self.comparators)) if self.shared_by > 1 else self.live()[0]
+        return comparators, {self.comparators[number].input for number in comparators}
+
+    def _comparing_steps(self) -> list[Step]:
+        (comparators, read), bank = self._built(), self.bank
+        waiting = sum(own.bits_read for code, own in bank.thresholds(comparators).items() if code.input < self.inputs)
+        steps = [*self.slant_bank.steps(read, waiting), *bank.steps(comparators)]
+        return [Step(levels, round(bits / self.shared_by)) for levels, bits in steps]
 
     def steps(self) -> list[Step]:
-        comparators, *tables = self.live()
-        steps = self.bank.steps(comparators)
-        for depth, numbers in enumerate(tables):
+        steps = self._comparing_steps()
+        for depth, numbers in enumerate(self.live()[1:]):
             # A table's pins come from all over the layer before, so a larger layer has longer wires.
             wires = _LEVELS_PER_DOUBLING * max(0, log2(len(numbers) / _SMALL_LAYER))
             is_slow = depth < self.layers_in_ram or self.most_pins > 4
@@ -152,14 +176,15 @@ class TableMember(Member):
         return [[place for table, place in own if last[table].bits or not is_logic] for own in self.addends]
 
     def luts(self, costs: Costs, passes: int) -> Counter[str]:
-        comparators, *tables = self.live()
+        (comparators, read), tables = self._built(), self.live()[1:]
+        comparing = self.slant_bank.luts(costs, read) + self.bank.luts(comparators)
         sources = round(sum(source_luts(source, passes) for source in self.sources))
         cells = 0
         for depth, numbers in enumerate(tables):
             for pins in (len(self.layers[depth][number].pins) for number in numbers):
                 cells += costs.small_ram << max(0, pins - 4) if depth < self.layers_in_ram else costs.table(pins)
         return Counter(
-            encoders=sources + self.bank.luts(comparators),
+            encoders=sources + round(comparing / self.shared_by),
             tables=cells,
             counts=sum(adder_tree(places).luts for places in self._varying_places() if places),
         )
@@ -171,6 +196,8 @@ class TableMember(Member):
     def _is_wired(self) -> Self:
         if len(self.widths) != self.inputs or max(self.widths) != self.code_bits:
             raise ValueError("the widths do not match the inputs")
+        if not self.slant_bank.fits() or (self.slants and self.sources):
+            raise ValueError("the slants do not suit the codes")
         if len({source.bits for source in self.sources}) > 1 or not self.bank.fits():
             raise ValueError("the sources or the comparators do not suit the codes")
         streams = range(len(self.comparators))

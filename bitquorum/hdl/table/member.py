@@ -7,11 +7,12 @@ from bitquorum.hdl.logic.pipeline import add_bits
 from bitquorum.hdl.member import MemberCircuit
 from bitquorum.hdl.source import Draws
 from bitquorum.hdl.stages.comparators import comparator_bank
+from bitquorum.hdl.stages.slants import with_slants
 from bitquorum.hdl.stages.tables import RamWrite, table_layer
 
 
 class TableMemberCircuit(MemberCircuit):
-    """Every step is one table deep, and keeps nothing. It reads `codes` only in a tick."""
+    """No step keeps anything. It reads `codes` only in a tick."""
 
     def __init__(self, member: TableMember, passes: int, tick_bits: int) -> None:
         self._member = member
@@ -23,8 +24,10 @@ class TableMemberCircuit(MemberCircuit):
             m.submodules[f"source{index}"] = drawn = Draws(source, self.passes, self.tick_bits)
             m.d.comb += drawn.control.eq(self.control)
             draws.append(drawn.draw)
-        streams, first_ram = comparator_bank(m, member.bank, self.codes, draws, member.pace), 0
-        pace = member.pace.after(member.bank.latency)
+        codes = with_slants(m, member.slant_bank, self.codes, member.pace)
+        pace = member.pace.after(member.slant_bank.latency)
+        streams, first_ram = comparator_bank(m, member.bank, codes, draws, pace), 0
+        pace = pace.after(member.bank.latency)
         for depth, layer in enumerate(member.layers):
             write = None
             if depth < member.layers_in_ram:

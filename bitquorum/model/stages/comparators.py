@@ -1,5 +1,7 @@
 """A bank of comparators."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,17 +18,20 @@ class Comparators:
         self._floors = (levels << bank.draw_bits)[:, None]
         self._shifts = np.array(bank.shifts)[:, None]
 
-    def above_levels(self, codes: Codes) -> NDArray[np.int16]:
+    def above_levels(self, codes: Codes) -> NDArray[Any]:
         """Say how far each comparator's code is along its ramp. Its stream is 1 while the draw is below that."""
-        read = codes.T[self.inputs]
+        read = np.ascontiguousarray(codes.T)[self.inputs]
         if self._shifts.any():
             read = read >> self._shifts.clip(0) << (-self._shifts).clip(0)
+        if self._draws == 1:
+            return np.asarray(read > self._floors.astype(read.dtype))
         return np.asarray((read - self._floors).clip(0, self._draws), np.int16)
 
-    def streams(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> NDArray[np.int8]:
+    def streams(self, above: NDArray[Any], draws: NDArray[np.int64]) -> NDArray[np.int8]:
         """Return one tick's bits, from `above_levels` and a draw of each source. The inputs take those in turn."""
-        drawn = draws[self.inputs % len(draws), None].astype(np.int16) if len(draws) else 0
-        return (above > drawn).view(np.int8)
+        if not len(draws):
+            return above.view(np.int8)
+        return (above > draws[self.inputs % len(draws), None].astype(np.int16)).view(np.int8)
 
     def densities(self, codes: Codes) -> NDArray[np.float64]:
         """Return the share of ones in each stream, if it were endless."""

@@ -20,6 +20,7 @@ class TableLayer:
             [[table.bits >> (entry % (1 << len(table.pins))) & 1 for entry in range(1 << most)] for table in tables],
             np.int8,
         )
+        self._words = np.packbits(self.entries, axis=1, bitorder="little").view(f"<u{max(1, 2**most // 8)}")
 
     def addresses(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
         """Return the entry that each table reads, from the bits of the layer before."""
@@ -31,7 +32,7 @@ class TableLayer:
 
     def read(self, addresses: NDArray[np.int8]) -> NDArray[np.int8]:
         """Return each table's bit at these addresses."""
-        return np.take_along_axis(self.entries, addresses, axis=1)
+        return np.asarray((self._words >> addresses.view(np.uint8)).astype(np.int8) & 1)
 
     def look_up(self, streams: NDArray[np.int8]) -> NDArray[np.int8]:
         """Return each table's bit, from the bits of the layer before."""

@@ -10,9 +10,10 @@ from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.words import Codes
 from bitquorum.model.member import Disturbance, Members, Runs
 from bitquorum.model.stages.comparators import Comparators
+from bitquorum.model.stages.slants import with_slants
 from bitquorum.model.stages.tables import TableLayer
 
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 22
 _EXACT_ROWS, _COVERING_TICKS = 256, 16
 
 
@@ -20,16 +21,20 @@ class _Network:
     """One member as arrays."""
 
     def __init__(self, member: TableMember) -> None:
-        self.comparators = Comparators(member.bank)
+        self.slants, self.comparators = member.slant_bank, Comparators(member.bank)
         self.layers = [TableLayer(tables) for tables in member.layers]
         self.counted = np.array([[addend.table for addend in addends] for addends in member.addends])
         self.values = 1 << np.array(member.places, np.int16)
+
+    def above_levels(self, codes: Codes) -> NDArray[Any]:
+        """Say how far each comparator is along its ramp, for the codes of the inputs."""
+        return self.comparators.above_levels(with_slants(self.slants, codes))
 
     def count(self, streams: NDArray[Any]) -> NDArray[Any]:
         """Return each output's count, from the streams of the last layer."""
         return np.asarray(np.einsum("otr,t->or", streams[self.counted], self.values))
 
-    def shown_entries(self, above: NDArray[np.int16], draws: NDArray[np.int64]) -> Iterator[NDArray[np.intp]]:
+    def shown_entries(self, above: NDArray[Any], draws: NDArray[np.int64]) -> Iterator[NDArray[np.intp]]:
         """Yield, from the last layer back, the entries that reach a count in one tick, as (table, entry, row)."""
         streams, addresses = [self.comparators.streams(above, draws)], []
         for layer in self.layers:
@@ -47,9 +52,7 @@ class _Network:
                 before[pin[tables], rows] = True
             shows = before
 
-    def tick(
-        self, above: NDArray[np.int16], draws: NDArray[np.int64], disturb: Disturbance | None
-    ) -> NDArray[np.int16]:
+    def tick(self, above: NDArray[Any], draws: NDArray[np.int64], disturb: Disturbance | None) -> NDArray[np.int16]:
         """Return the counts for one draw from each source."""
         streams = self.comparators.streams(above, draws)
         for layer in self.layers:
@@ -58,7 +61,7 @@ class _Network:
 
     def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
         """Return the counts per tick that endless, independent streams would give."""
-        streams = self.comparators.densities(codes)
+        streams = self.comparators.densities(with_slants(self.slants, codes))
         for layer in self.layers:
             streams = layer.densities(streams)
         return self.count(streams)
@@ -78,7 +81,7 @@ class TableMembers(Members):
     def running_scores(
         self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
-        above = [network.comparators.above_levels(codes) for network in self._networks]
+        above = [network.above_levels(codes) for network in self._networks]
         scores = np.zeros((len(runs.members), self._shape.outputs, len(codes)), np.int32)
         for start, stop in zip([0, *ticks], ticks, strict=False):
             for own, member, draws in zip(scores, runs.members, runs.draws, strict=True):
@@ -87,6 +90,8 @@ class TableMembers(Members):
             yield scores
 
     def exact_rates(self, codes: Codes) -> NDArray[np.float64]:
+        if not self._shape.sources:  # Without draws, the bits are exact.
+            return self.scores(codes, Runs.of(self._members, 1, 1)).astype(np.float64)
         batches = np.array_split(codes, len(codes) // _EXACT_ROWS + 1)
         rates = [np.hstack([network.exact_rates(batch) for batch in batches]) for network in self._networks]
         return np.stack(rates).transpose(2, 0, 1)
@@ -95,7 +100,7 @@ class TableMembers(Members):
         """Return, for each entry of each table, the first row whose counts depend on it."""
         picked = []
         for number, network in enumerate(self._networks):
-            above = network.comparators.above_levels(codes)
+            above = network.above_levels(codes)
             firsts = [np.full(layer.entries.shape, len(codes)) for layer in reversed(network.layers)]
             for draws in runs.draws[number].T[:_COVERING_TICKS]:
                 for first, (tables, entries, rows) in zip(firsts, network.shown_entries(above, draws), strict=True):
@@ -104,11 +109,11 @@ class TableMembers(Members):
         return np.unique(np.concatenate(picked))
 
     def connections(self, member: int) -> list[NDArray[np.float64]]:
-        network, layers = self._networks[member], []
-        streams, start = network.comparators.inputs, self._members[member].inputs
+        network, start, layers = self._networks[member], self._members[member].inputs, []
+        # A table that reads a slant reads all the inputs in it.
+        sums = [np.isin(range(start), [term.input for term in slant]) for slant in network.slants.slants]
+        streams = np.vstack([np.eye(start), *sums])[network.comparators.inputs]
         for layer in network.layers:
-            reads = np.zeros((len(layer.pins), start))
-            np.put_along_axis(reads, streams[layer.pins], 1, axis=1)
-            layers.append(reads)
-            streams, start = np.arange(start, start + len(reads)), start + len(reads)
+            layers.append(streams[layer.pins].max(axis=1))
+            streams, start = np.eye(len(layer.pins), start + len(layer.pins), start), start + len(layer.pins)
         return layers
