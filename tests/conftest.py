@@ -14,6 +14,7 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.settings import design_file
+from bitquorum.train.teaching import blend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -87,6 +88,19 @@ def few_trials(monkeypatch):
     """Short studies, for tests that do not judge their figures."""
     monkeypatch.setattr("bitquorum.studies.noise._RUNS", 40)
     monkeypatch.setattr("bitquorum.studies.confidence._RETRAINING_STEPS", 100)
+
+
+@pytest.fixture
+def quick_teacher(monkeypatch):
+    """A few extra trees and a linear model, which answer fewer rows."""
+    models = blend._models
+
+    def quick(*sizes):
+        _, trees, linear, *_ = models(*sizes)
+        return [blend._Model(trees.estimator.set_params(n_estimators=12), False), linear]
+
+    monkeypatch.setattr(blend, "_models", quick)
+    monkeypatch.setattr("bitquorum.train.teaching.teacher._MADE_ROWS", 3000)
 
 
 @pytest.fixture

@@ -33,6 +33,11 @@ class Units:
             values = np.log((values + self.shift).clip(1e-300))
         return (values - self.offset) / self.scale
 
+    def values(self, scores: NDArray[Any]) -> NDArray[np.float64]:
+        """Return the values that these scores stand for."""
+        values = self.offset + self.scale * scores
+        return np.asarray(np.maximum(np.exp(values) - self.shift, 0) if self.log else values)
+
 
 Floats = NDArray[np.float64]
 Marks = NDArray[np.bool_] | bool
@@ -207,10 +212,10 @@ class Regression(_SquaredError):
 
     def value(self, scores: NDArray[Any]) -> Floats:
         """Return what scores stand for, in the user's units."""
-        return self._in_users_units(self.offset + self.scale * scores)
+        return Units(self.offset, self.scale, self.log, self.shift).values(scores)
 
     def _in_users_units(self, values: NDArray[Any]) -> Floats:
-        return np.asarray(np.maximum(np.exp(values) - self.shift, 0) if self.log else values)
+        return Units(0, 1, self.log, self.shift).values(values)
 
     def columns(self, answers: Answers, unfamiliar: Marks = False) -> dict[str, NDArray[Any]]:
         answers = ValueAnswers.of(answers)

@@ -95,7 +95,7 @@ class _Search:
             return {}
         # About a third of a member does not shrink with its width.
         factor = min(2, max(0.25, 1 + 1.4 * (_AIM * self.cells / guess - 1)))
-        most = _MOST_WIDTH[build.design.network.neuron]
+        most = _MOST_WIDTH[build.design.neuron]
         return {"network.hidden": [min(most, max(_LEAST_WIDTH, round(width * factor))) for width in hidden]}
 
     def _shortened(self, build: Build) -> dict[str, Any]:
@@ -169,7 +169,7 @@ def _explore(design: Design, search: _Search, selection: Selection, train: _Trai
     """Train the fewest members of each kind, and then, round after round, what those results suggest."""
     fewest, *more = _member_counts(design, search.fixed)
     first = [{"ensemble.members": fewest}]
-    if design.network.neuron == "table":
+    if design.neuron == "table":
         first = _at_each_length(first, search)
     points = train(first)
     best = max(points, key=lambda point: selection.score(point.build.trained).score if point.build else -inf)
@@ -191,7 +191,7 @@ def within_budget(
     """Vary the kind of neuron, members, width and length, but not the `fixed` settings. Candidates stay in `out`."""
     if design.is_unsupervised:
         raise InputError(
-            f"{design.network.neuron} neurons take turns on one circuit, so a search has no size to vary. "
+            f"{design.neuron} neurons take turns on one circuit, so a search has no size to vary. "
             "Their cells follow ensemble.members, data.features and data.bits, "
             "and their clocks network.hidden and stream.length"
         )

@@ -20,7 +20,7 @@ from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
 from bitquorum.importers.calibration import Calibration
-from bitquorum.importers.imitation import imitate
+from bitquorum.importers.imitation import Imitation
 from bitquorum.importers.matching import MatchedModels, match_models
 from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
@@ -28,7 +28,7 @@ from bitquorum.importers.teacher import Teachers
 from bitquorum.model.ensemble import Model
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
-from bitquorum.train.fit import fit
+from bitquorum.train.fit import fit, learn_from
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import split
@@ -43,7 +43,7 @@ def _with_sources(design: Design, sources: Sequence[Source]) -> Design:
     if given.get("ensemble.members", len(sources)) < len(sources):
         raise InputError(f"{len(sources)} models need ensemble.members of {len(sources)} or more")
     decided: dict[str, Any] = {"ensemble.members": len(sources)} if len(sources) > 1 else {}
-    if network.neuron == "lanes":
+    if design.neuron == "lanes":
         if dropout := given.get("network.dropout", max(source.dropout for source in sources)):
             decided |= {"network.dropout": dropout, "ensemble.passes": _DROPOUT_PASSES}
         # A list of fan-ins or of lanes has an entry for each layer, and so says how many there are.
@@ -102,7 +102,7 @@ def _on_training_rows(trained: Trained, matched: MatchedModels) -> Conversion:
 def distil(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
     """Train an ensemble that imitates the teachers, and score it."""
     matched, dataset = calibration.matched, calibration.matched.dataset
-    fitted = fit(design, dataset.schema, dataset.train, partial(imitate, matched), calibration.rows)
+    fitted = fit(design, dataset.schema, dataset.train, partial(learn_from, Imitation(matched)), calibration.rows)
     trained = calibration.finished(fitted.trained)
     notes = [*matched.teachers.notes(), *calibration.notes(trained)]
     if trained.design.network.dropout and any(each.source.dropout for each in matched.teachers.each):

@@ -38,7 +38,7 @@ def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
     settings = {key: value for key, value in design_file.given(design).items() if not key.startswith(unread)}
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
-    clock = float(design.fpga.clock_mhz) if NETWORKS[design.network.neuron].is_paced else None
+    clock = float(design.fpga.clock_mhz) if NETWORKS[design.neuron].is_paced else None
     return digest(settings, design.fpga.part, design.fpga.backpressure, clock, rows, code_digest(), *more)
 
 

@@ -15,11 +15,11 @@ from bitquorum.circuit.task import Classification, Regression, SeveralRegression
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.data.splits.splitting import set_aside
-from bitquorum.importers.imitation import imitate
+from bitquorum.importers.imitation import Imitation
 from bitquorum.importers.matching import MatchedModels
 from bitquorum.importers.teacher import ValueTeacher
 from bitquorum.settings.design import Design
-from bitquorum.train.fit import fit
+from bitquorum.train.fit import fit, learn_from
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split, split
@@ -59,7 +59,7 @@ def _retrained(matched: MatchedModels, trained: Trained) -> Trained | None:
         return None
     copy = replace(matched, teachers=replace(matched.teachers, each=[replace(teacher, source=source)]))
     schema = trained.encoding
-    return fit(trained.design, schema, dataset.train.recoded(schema), partial(imitate, copy)).trained
+    return fit(trained.design, schema, dataset.train.recoded(schema), partial(learn_from, Imitation(copy))).trained
 
 
 def _with_bands_of(task: Regression | SeveralRegressions, twin: Trained) -> Regression | SeveralRegressions:

@@ -48,18 +48,22 @@ class EstimatorSource(Source):
         # An estimator that counted its columns and kept no names was fitted on an array.
         return frame.to_numpy() if self.width and frame.columns.inferred_type == "string" else frame
 
-    def run(self, rows: pd.DataFrame) -> Outputs:
+    def _asked(self, method: str, rows: pd.DataFrame) -> NDArray[Any]:
         try:
-            answers = np.asarray(self._estimator.predict(self._as_fitted(rows)))
+            return np.asarray(getattr(self._estimator, method)(self._as_fitted(rows)))
         except Exception as error:  # A pipeline may hold any library's code, or the user's own.
             raise InputError(f"{self.name} cannot take these rows: {error}") from error
+
+    def run(self, rows: pd.DataFrame) -> Outputs:
+        answers = self._asked("predict", rows)
         # A clusterer or an outlier detector lists no classes, but its answers are labels all the same.
         is_one_label = answers.dtype.kind != "f" and answers.size == len(rows)
         if not self.labels and not is_one_label:
             return Outputs((answers.astype(np.float64).reshape(len(rows), -1),))
         if answers.size != len(rows):
             raise several_labels(self.name)
-        return Outputs((), answers.ravel())
+        has_chances = self.labels and hasattr(self._estimator, "predict_proba")
+        return Outputs((self._asked("predict_proba", rows).astype(np.float64),) if has_chances else (), answers.ravel())
 
     def refitted(self, rows: pd.DataFrame, targets: NDArray[Any]) -> "EstimatorSource | None":
         steps = self._estimator.get_params().values()

@@ -115,6 +115,14 @@ def picked_values(source: Source, outputs: Outputs, output: int | None) -> Float
     return values if output is None else values[:, [output]]
 
 
+def _backing(heads: tuple[Floats, ...], is_picked: NDArray[np.bool_]) -> Floats:
+    """Return the probabilities behind a model's picks. A pick that they do not bear out counts as certain."""
+    for head in heads:
+        if head.shape == is_picked.shape and head.min() >= 0 and are_probabilities(head):
+            return np.where((head.argmax(axis=1) == is_picked.argmax(axis=1))[:, None], head, is_picked)
+    return is_picked.astype(np.float64)
+
+
 @dataclass(frozen=True, eq=False)
 class _Teacher(ABC):
     source: Source
@@ -149,7 +157,7 @@ class ClassTeacher(_Teacher):
             return class_scores(self.source, outputs, len(self.names))
         is_picked = np.asarray(outputs.picked).astype(str)[:, None] == np.array(self.picks)
         # A label that it gave none of the user's rows is no class of the core, so it counts as no answer.
-        return np.where(is_picked.any(axis=1, keepdims=True), is_picked, np.nan)
+        return np.where(is_picked.any(axis=1, keepdims=True), _backing(outputs.heads, is_picked), np.nan)
 
     def scores(self, raw: Floats) -> Floats:
         """Return a score for each of `names`. A lone output scores the second, and the threshold the first."""
@@ -197,6 +205,8 @@ class Answers(NamedTuple):
     each: NDArray[Any]
     together: NDArray[Any]
     is_answered: NDArray[np.bool_]
+    soft: Floats
+    """This is `each` with the probability of every class, or with a last axis for the targets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,13 +234,13 @@ class Teachers:
 
     def answers(self, rows: pd.DataFrame, schema: Schema) -> Answers:
         """Ask every teacher about the rows. Together they answer with the mean of their probabilities or values."""
-        each = np.array([teacher.soft_targets(rows, schema.labels) for teacher in self.each])
+        each = soft = np.array([teacher.soft_targets(rows, schema.labels) for teacher in self.each])
         is_answered, together = np.isfinite(each).all(axis=(0, 2)), each.mean(axis=0)
         if schema.labels:
             each, together = each.argmax(axis=2), np.where(is_answered, together.argmax(axis=1), UNSEEN)
         elif schema.outputs == 1:
             each, together = each[..., 0], together[:, 0]
-        return Answers(each, together, is_answered)
+        return Answers(each, together, is_answered, soft)
 
     def example_label(self) -> NDArray[Any] | None:
         """Return one of the first model's labels in its own dtype, if the classes have that model's own names."""

@@ -20,12 +20,22 @@ class Condition:
     """Whether a design meets it, or still may. If a design cannot show that, the caller says when it is unmet."""
 
 
-LANES = Condition(
-    "is for lane neurons", 'set network.neuron = "lanes"', lambda design: design.network.neuron == "lanes"
-)
+LANES = Condition("is for lane neurons", 'set network.neuron = "lanes"', lambda design: design.neuron == "lanes")
 TABLES = Condition(
     "is for table neurons", 'set network.neuron = "table"', lambda design: design.network.neuron == "table"
 )
+ONE_TICK = Condition(
+    "is for one layer of table neurons that run for one tick, and are not reloadable",
+    'set network.neuron = "table" and stream.length = 1',
+    lambda design: (
+        (design.neuron == "table" or design.is_kind_open)
+        and design.stream.length in (None, 1)
+        and len(design.network.hidden or ()) <= 1
+        and not (design.network.reloadable or design.stream.early_stop or design.stream.source == "sobol")
+        and design.ensemble.passes == 1
+    ),
+)
+TEACHER = Condition("needs a teacher", "remove train.teacher", lambda design: design.train.teacher is not False)
 SUPERVISED = Condition(
     "does not work with neurons that learn without labels",
     "change network.neuron",
@@ -82,6 +92,7 @@ NEEDS: dict[str, tuple[Condition, ...]] = {
     "network.state_bits": (LANES,),
     "network.dropout": (LANES,),
     "network.reloadable": (TABLES,),
+    "network.slants": (TABLES, ONE_TICK, TEACHER),
     "ensemble.passes": (SUPERVISED, TICKS),
     "ensemble.combine": (CLASSES,),
     "ensemble.replace": (BOOTSTRAP,),
@@ -97,18 +108,27 @@ NEEDS: dict[str, tuple[Condition, ...]] = {
     "train.input_noise": (SUPERVISED,),
     "train.margin": (CLASSES, LANES),
     "train.class_weights": (CLASSES, SUPERVISED),
+    "train.teacher": (ONE_TICK,),
 }
 """What each setting needs. One that is not listed has an effect on every design."""
 
 NEUTRAL: dict[str, Any] = {
     "data.skip": 0,
+    "network.slants": 0,
     "ensemble.review_share": 0,
     "ensemble.scores": True,
     "stream.source": "lfsr",
     "train.input_noise": 0,
     "train.margin": 1,
+    "train.teacher": False,
 }
 """The values that these settings, which are open by default, have anyway where they have no effect."""
+
+
+def is_taught(design: Design, task: str) -> bool:
+    """Say whether a design of a known kind gets a teacher. Tables for classes must ask for it, or for one tick."""
+    has_one_tick = design.stream.length == 1 or task == "regress" or design.train.teacher or design.network.slants
+    return design.neuron == "table" and ONE_TICK.holds(design) and TEACHER.holds(design) and bool(has_one_tick)
 
 
 def unmet_by_rows(design: Design) -> list[Condition]:

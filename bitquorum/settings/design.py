@@ -64,7 +64,7 @@ class StreamSettings(Record):
 
 
 class TrainSettings(Record):
-    """Gradient descent."""
+    """How the members learn."""
 
     steps: int | None = Field(
         None,
@@ -87,6 +87,11 @@ class TrainSettings(Record):
     )
     validation: float | None = Field(
         None, gt=0, le=0.5, description="Share of the training rows set aside for calibration."
+    )
+    teacher: bool | None = Field(
+        None,
+        description="For one layer of tables and one tick: whether they also learn a teacher's answers to made-up "
+        "rows. Default: yes.",
     )
 
 
@@ -125,13 +130,24 @@ class Design(Record):
     fpga: FpgaSettings = FpgaSettings()
 
     @property
+    def neuron(self) -> str:
+        """The kind of neuron. One that is open counts as lanes, until a search finds a better one."""
+        return self.network.neuron or "lanes"
+
+    @property
+    def is_kind_open(self) -> bool:
+        """Whether nothing ties the design to a kind of neuron."""
+        given = (section.model_dump(exclude_unset=True, exclude_none=True) for section in (self.network, self.stream))
+        return not any(given) and "passes" not in self.ensemble.model_fields_set
+
+    @property
     def is_unsupervised(self) -> bool:
         """Whether the members learn from the inputs alone, so that a row needs no label."""
-        return NETWORKS[self.network.neuron].is_unsupervised
+        return NETWORKS[self.neuron].is_unsupervised
 
     @model_validator(mode="after")
     def _suits_the_kind(self) -> Self:
-        name, steps, length = self.network.neuron, self.train.steps, self.stream.length
+        name, steps, length = self.neuron, self.train.steps, self.stream.length
         NETWORKS[name].check(self.network)
         if not self.is_unsupervised and steps is not None and steps < limits.LEAST_STEPS:
             raise ValueError(f"train.steps cannot be {steps}: it should be {limits.LEAST_STEPS} or more")

@@ -63,8 +63,13 @@ def given(design: Design) -> dict[str, Any]:
 
 
 def parse_value(key: str, text: str) -> Any:
-    """Read a value as typed after `KEY=`. It is TOML where it can be, and otherwise plain text."""
+    """Read a value as typed after `KEY=`. It is TOML where it can be, and otherwise plain text.
+
+    No value at all is None, which leaves the setting open.
+    """
     text = text.strip()
+    if not text:
+        return None
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
@@ -112,6 +117,8 @@ def _validated(flat: Mapping[str, Any]) -> Design:
     tables: dict[str, Any] = {}
     flat = _with_tables(flat)
     for key, value in flat.items():
+        if value is None and setting(key):
+            continue
         if "bool" not in str(setting(key).annotation) and isinstance(value, bool):
             raise InputError(f"{key} cannot be {str(value).lower()}. {setting(key).description}")
         table, _, name = key.rpartition(".")

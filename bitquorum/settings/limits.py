@@ -13,6 +13,7 @@ LAYERS = 8
 NEURONS = 512  # in one layer
 TABLES = 8192  # in one layer of table neurons
 PINS = range(2, 7)  # of one lookup table
+SLANTS = 32  # that all the members share
 LEAST_STEPS = 20  # of gradient descent
 LANES = 64  # of one neuron
 LENGTH = 16_384

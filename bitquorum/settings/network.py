@@ -29,10 +29,11 @@ def per_layer(value: int | str | tuple[int | str, ...], available: Sequence[int]
 class NetworkSettings(Record):
     """One member's network."""
 
-    neuron: Literal["lanes", "table", "spiking"] = Field(
-        "lanes",
+    neuron: Literal["lanes", "table", "spiking"] | None = Field(
+        None,
         description='"lanes" that add up weighted streams, a trained lookup "table" or, for classes, '
-        '"spiking" neurons that learn without labels.',
+        '"spiking" neurons that learn without labels. Default: chosen by trial, or lanes beside any other setting '
+        "of the network or the stream.",
     )
     hidden: Widths | None = Field(None, description="Neurons in each hidden layer, or tables in each layer.")
     wiring: Literal["layers", "random"] = Field(
@@ -54,6 +55,9 @@ class NetworkSettings(Record):
         0.0, ge=0, le=0.95, description="Share of hidden neurons dropped on each pass, in sixteenths. 0 is off."
     )
     reloadable: bool = Field(False, description="For tables: keep their bits in RAM, so that `load` can replace them.")
+    slants: int | None = Field(
+        None, ge=0, le=limits.SLANTS, description="For taught tables: the most sums of inputs that they may compare."
+    )
 
     least_length: ClassVar[int] = 1
     """The fewest ticks with which this kind of neuron works."""
@@ -122,6 +126,7 @@ class TableNetwork(NetworkSettings):
     """The trained tables of each layer. The classes share the last layer's out among them."""
     fan_in: tuple[int, ...]
     """The pins of each layer's tables."""
+    slants: int = 0
 
     @property
     def top_count(self) -> int:

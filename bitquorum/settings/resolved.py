@@ -31,6 +31,7 @@ class ResolvedTraining(TrainSettings):
     input_noise: float
     margin: float
     validation: float
+    teacher: bool = False
 
 
 class ResolvedDesign(Design):

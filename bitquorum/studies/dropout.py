@@ -19,7 +19,7 @@ from bitquorum.model.source import masks
 from bitquorum.record import Record
 from bitquorum.settings import limits
 from bitquorum.studies.hoeffding import epsilon_after, samples
-from bitquorum.studies.study import Study, affordable_rows
+from bitquorum.studies.study import Study, affordable_rows, needs_streams
 from bitquorum.train.sources import draw_dropout, drawable_rate
 
 _LAGS = 8
@@ -103,6 +103,8 @@ class DropoutStudy(Study):
 
 def _network(trained: Trained, words: Words, targets: NDArray[Any]) -> tuple[Passes, ...]:
     """Run more passes than the build has. The first ones are the build's own."""
+    if not trained.ensemble.is_random:
+        raise needs_streams("passes that differ")
     most, length = max(8, limits.PASSES // len(trained.ensemble.members)), trained.ensemble.length
     model = Model(trained.ensemble.replaced(passes=most, early_stop=None))
     rows = affordable_rows(trained, len(words), ceil(most / trained.ensemble.passes))

@@ -15,7 +15,7 @@ from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
-from bitquorum.studies.study import Study
+from bitquorum.studies.study import Study, needs_streams
 from bitquorum.train import plan
 from bitquorum.train.fit import SharedWeights, fit
 
@@ -71,6 +71,8 @@ def length(design: Design, dataset: Dataset) -> Length:
     """The budget is the design's `stream.length`. Members run side by side, so they trade area for latency."""
     base = plan.resolve(design_file.changed(design, {"stream.early_stop": 0}), dataset.schema, len(dataset.train))
     ticks, targets = base.stream.length, dataset.test.targets
+    if ticks == 1:
+        raise needs_streams("ticks to spend")
     ways: list[tuple[Way, int, int]] = [("one run", 1, 1)]
     for parts in (n for n in (2, 4, 8, 16) if ticks // n >= 4):
         ways += [("members", parts, 1), ("passes", 1, parts)]

@@ -11,12 +11,11 @@ from bitquorum.circuit.member import Member
 from bitquorum.circuit.source import Source
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.words import Codes, Words
-from bitquorum.errors import InputError
 from bitquorum.model.front_end import codes_of
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Runs
 from bitquorum.record import Record
-from bitquorum.studies.study import Study, affordable_rows
+from bitquorum.studies.study import Study, affordable_rows, needs_streams
 from bitquorum.train.sources import reseeded
 
 Kind = Literal["ideal", "lfsr", "sobol"]
@@ -133,7 +132,7 @@ def noise(trained: Trained, words: Words) -> Noise:
     """Run the members on a few rows with many fresh seeds, for each kind of source."""
     members, length = trained.ensemble.members, trained.ensemble.length
     if not trained.ensemble.is_random:
-        raise InputError("with stream.length = 1 there are no sources, and so no noise to study")
+        raise needs_streams("noise")
     count = int(np.clip(_RUNS * 256 // (len(members) * max(256, length)), 8, 200))
     codes = codes_of(trained.ensemble.front_end, words[: min(_ROWS, affordable_rows(trained, len(words)))])
     trials, built = _Trials(members, codes, count), _sharing(members)

@@ -33,3 +33,11 @@ def affordable_rows(trained: Trained, available: int, runs: int = 1) -> int:
     if not available:
         raise InputError("this build keeps no held-out rows, and the study needs them")
     return min(available, max(32, _MEMBER_TICKS // (runs * trained.ensemble.votes * trained.ensemble.length)))
+
+
+def needs_streams(subject: str) -> InputError:
+    """Return the error for a study of something that a core of one tick does not have."""
+    return InputError(
+        f"this design runs for one tick, so it has no streams, and no {subject}. "
+        "Train one with --set network.neuron=lanes or, for classes, --set network.neuron=table --set stream.length=16"
+    )

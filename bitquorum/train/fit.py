@@ -9,25 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum import progress
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.fpga.pacing import paced
 from bitquorum.record import digest
 from bitquorum.settings import design_file
+from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-from bitquorum.train import folds, plan, search
+from bitquorum.train import folds, plan, shapes
 from bitquorum.train.front_end import front_end_for, member_codes
 from bitquorum.train.kind import Changes, Learned, Lesson
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split, draw_rows, split
 from bitquorum.train.tasks.task import Uncalibrated
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
-from bitquorum.train.teaching.lessons import taught_rows
-
-_SHARE_OF_TEACHERS_ERROR = 0.03
-"""Trials show how close a network comes to its teacher. A larger one must gain this share of the teacher's error."""
+from bitquorum.train.teaching.lessons import Course
+from bitquorum.train.teaching.teacher import OwnTargets
 
 Learner = Callable[[Design, Schema, Split], Learned]
 """A way to find the weights. It may use the split's fitting rows only."""
@@ -55,38 +55,28 @@ def lesson_from(
         by_teacher = objective.wanted.reshape(len(member_targets), len(rows), -1)
         objective = replace(objective, wanted=by_teacher[np.arange(design.ensemble.members) % len(member_targets)])
     codes = member_codes(design, schema, rows.words)
-    real = KINDS[design.network.neuron].positions(schema, codes[~rows.is_made])
-    objective = replace(objective, strays=task.strays(design, real))
-    return Lesson(schema, codes, objective, draw_rows(design, task.row_weights(design, schema, rows)))
+    if KINDS[design.neuron].learns_from_strays:
+        objective = replace(objective, strays=task.strays(design, codes[~rows.is_made]))
+    return Lesson(schema, codes, objective, draw_rows(design, task.row_weights(design, schema, rows)), rows.is_made)
 
 
-def from_rows(
-    design: Design,
-    schema: Schema,
-    rows: Rows,
-    count: int,
-    member_targets: NDArray[Any] | None = None,
-    gain_factor: float = 1,
-) -> Learned:
-    """Choose the network, and learn the rows' targets from random weights.
-
-    Open settings suit a table of `count` rows. `member_targets` is for `lesson_from`, and `gain_factor` for
-    `search.choose_network`.
-    """
-    chosen, loss = search.choose_network(design, schema, rows, gain_factor)
-    schema = search.with_bits_of(chosen, schema)
-    resolved, rows = plan.resolve(design_file.changed(design, chosen), schema, count), rows.recoded(schema)
-    lesson = lesson_from(resolved, schema, rows, member_targets)
-    return Learned(KINDS[resolved.network.neuron].learn(resolved, lesson, "Training"), lesson.objective, chosen, loss)
+def learn_from(course: Course, design: Design, schema: Schema, rows: Split, fold: int | None = None) -> Learned:
+    """Choose what is open of the network, and learn the course's material from random weights."""
+    material = course.material(design, schema, rows, fold)
+    design = design_file.changed(design, material.settings)
+    chosen, loss = shapes.choose_network(design, schema, material.rows, material.gain_factor)
+    coded = shapes.with_bits_of(chosen, schema)
+    resolved = plan.resolve(design_file.changed(design, chosen), coded, material.count)
+    taught = material.rows if schema.takes_words else material.rows.recoded(coded)
+    lesson = lesson_from(resolved, coded, taught, material.member_targets)
+    settled = {"network.hidden": resolved.network.hidden, "train.input_noise": resolved.train.input_noise}
+    weights = KINDS[resolved.neuron].learn(resolved, lesson, "Training")
+    return Learned(weights, lesson.objective, chosen | material.settings | settled, loss)
 
 
 def from_targets(design: Design, schema: Schema, rows: Split) -> Learned:
     """Learn the fitting rows' own targets, and those that a teacher gives to rows near them if the kind needs one."""
-    if KINDS[design.network.neuron].is_taught(schema):
-        taught, error = taught_rows(schema, rows.fitting, design.seed)
-        gain_factor = _SHARE_OF_TEACHERS_ERROR * error / TASKS[schema.task].worthwhile[1]
-        return from_rows(design, schema, taught, len(rows), gain_factor=gain_factor)
-    return from_rows(design, schema, rows.fitting, len(rows))
+    return learn_from(OwnTargets(), design, schema, rows)
 
 
 def learning_key(design: Design, schema: Schema, rows: int) -> str:
@@ -101,8 +91,10 @@ def learning_key(design: Design, schema: Schema, rows: int) -> str:
         "ensemble.replace",
         "fpga.part",
     )
-    if KINDS[design.network.neuron].learns_its_streams:
+    if KINDS[design.neuron].learns_its_streams:
         used += ("stream.length", "stream.source", "ensemble.passes")
+    if is_taught(design, schema.task):
+        used += ("ensemble.combine",)
     usual, given = design_file.values(plan.resolve(design, schema, rows)), design_file.given(design)
     return digest({key: (value, key in given) for key, value in usual.items() if key.startswith(used)})
 
@@ -113,10 +105,10 @@ class SharedWeights:
 
     known: dict[str, Learned] = field(default_factory=dict)
 
-    def __call__(self, design: Design, schema: Schema, rows: Split) -> Learned:
+    def __call__(self, design: Design, schema: Schema, rows: Split, learn: Learner = from_targets) -> Learned:
         key = learning_key(design, schema, len(rows))
         if key not in self.known:
-            self.known[key] = from_targets(design, schema, rows)
+            self.known[key] = learn(design, schema, rows)
         return self.known[key]
 
 
@@ -125,11 +117,28 @@ def _notes(asked: Design, resolved: ResolvedDesign, chosen: Changes) -> list[str
     if "ensemble.members" in chosen:
         notes.append(
             f"There are {resolved.ensemble.members} members, since {asked.ensemble.members} of this network would "
-            f"pass {search.most_luts(asked):,} LUTs (ensemble.members)"
+            f"pass {shapes.most_luts(asked):,} LUTs (ensemble.members)"
         )
     if asked.stream.source is None and resolved.stream.source == "sobol":
         notes.append("The sources are Sobol, since LFSRs were too noisy for this network (stream.source)")
     return notes
+
+
+def assembled(
+    design: Design, schema: Schema, learned: Learned, rows: Rows, count: int
+) -> tuple[ResolvedDesign, Ensemble]:
+    """Give what was learned from `rows` its sources, a front end and a voter, for a table of `count` training rows.
+
+    The schema and the rows must have any input bits that were chosen.
+    """
+    chosen = design_file.changed(design, learned.chosen)
+    usual = plan.resolve(chosen, schema, count)
+
+    def resolve(changes: Changes) -> ResolvedDesign:
+        return plan.resolve(design_file.changed(usual, changes), schema, count) if changes else usual
+
+    resolved, members = KINDS[design.neuron].members(chosen, schema, learned, rows, resolve)
+    return resolved, ensemble_of(resolved, members).replaced(front_end=front_end_for(resolved, schema))
 
 
 def fit(
@@ -146,23 +155,17 @@ def fit(
     """
     parts = split(plan.resolve(design, schema, len(rows)), schema, rows)
     learned = learn(design, schema, parts)
-    schema = search.with_bits_of(learned.chosen, schema)
+    schema = shapes.with_bits_of(learned.chosen, schema)
     parts = replace(parts, fitting=parts.fitting.recoded(schema), validation=parts.validation.recoded(schema))
-    chosen, task = design_file.changed(design, learned.chosen), TASKS[schema.task]
-    usual = plan.resolve(chosen, schema, len(parts))
-
-    def resolve(changes: Changes) -> ResolvedDesign:
-        return plan.resolve(design_file.changed(usual, changes), schema, len(parts)) if changes else usual
+    resolved, ensemble = assembled(design, schema, learned, parts.fitting, len(parts))
 
     def unseen(rows: Rows) -> NDArray[np.float64]:
         scores, _ = folds.unseen_scores(resolved, schema, rows, "Cross-validating the threshold")
         return np.asarray(scores.mean(axis=1))
 
-    resolved, members = KINDS[design.network.neuron].members(chosen, schema, learned, parts.fitting, resolve)
-    ensemble = ensemble_of(resolved, members).replaced(front_end=front_end_for(resolved, schema))
     fitted = Uncalibrated(ensemble, learned.weights.units, unseen)
     for_calibration = replace(parts, validation=calibrating(parts).recoded(schema))
     with progress.task("Calibrating"):
-        calibrated = task.calibrate(resolved, schema, fitted, for_calibration)
+        calibrated = TASKS[schema.task].calibrate(resolved, schema, fitted, for_calibration)
     trained = Trained.named(resolved, schema, paced(calibrated.ensemble, resolved.fpga), calibrated.task)
     return Fitted(trained, parts.validation, (*_notes(design, resolved, learned.chosen), *calibrated.notes))

@@ -1,6 +1,9 @@
-"""Cross-validation in one short training run, in which two members leave out each fold."""
+"""The folds of the fitting rows, and a quick way to cross-validate in which two members leave out each fold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -24,6 +27,8 @@ MOST_ROWS = 100_000
 """More rows than this are not worth cross-validating on."""
 
 _MEMBERS_PER_FOLD = 2
+_ENOUGH_JUDGED, _MOST_JUDGED = 2400, 10_000
+_MOST_COPIES = 0.3
 
 
 def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
@@ -42,6 +47,58 @@ def folds_of(rows: Rows, by_class: bool, seed: int) -> NDArray[np.intp]:
     return np.argsort(order)[groups] % FOLDS
 
 
+def _are_copies(rows: Rows) -> NDArray[np.bool_]:
+    """Mark the rows whose group is several copies of one row."""
+    is_shared = np.bincount(rows.groups - rows.groups.min())[rows.groups - rows.groups.min()] > 1
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(rows.values[is_shared]), index=False)
+    is_shared[is_shared] = hashes.groupby(rows.groups[is_shared]).transform("nunique") == 1
+    return np.asarray(is_shared)
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """The fold of each fitting row. A fold is judged on its own rows, and learns from all the others.
+
+    Where a table holds copies, new rows are likely to repeat known ones as often. So a fold is also judged on a like
+    share of copies that it has learned, which is all that shows what remembering them is worth.
+    """
+
+    numbers: NDArray[np.intp]
+    is_copy: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, schema: Schema, rows: Rows, seed: int) -> Self:
+        """Deal some rows out."""
+        return cls(folds_of(rows, schema.task == "classify", seed), _are_copies(rows))
+
+    @property
+    def used(self) -> range:
+        """The folds that are worth training. The first alone judges enough rows of a large table."""
+        return range(min(FOLDS, ceil(_ENOUGH_JUDGED * FOLDS / len(self.numbers))))
+
+    def seen(self, fold: int | None) -> NDArray[np.intp]:
+        """Return the numbers of the rows that a fold learns from. With no fold, they are all the rows."""
+        if fold is None:
+            return np.arange(len(self.numbers))
+        return np.flatnonzero(self.numbers != fold)[:MOST_ROWS]
+
+    def _own(self, fold: int) -> NDArray[np.intp]:
+        return np.flatnonzero(self.numbers == fold)[:_MOST_JUDGED]
+
+    def judged(self, fold: int) -> NDArray[np.intp]:
+        """Return the numbers of the rows that a fold is judged on: its own, and then any copies."""
+        own, seen, share = self._own(fold), self.seen(fold), min(_MOST_COPIES, float(self.is_copy.mean()))
+        return np.append(own, seen[self.is_copy[seen]][: int(len(own) * share / (1 - share))])
+
+    def all_judged(self) -> NDArray[np.intp]:
+        """Return the rows that the folds in use are judged on, fold by fold."""
+        return np.concatenate([self.judged(fold) for fold in self.used])
+
+    def are_new(self) -> NDArray[np.bool_]:
+        """Mark those of `all_judged` that their fold has not seen."""
+        return np.concatenate([self.numbers[self.judged(fold)] == fold for fold in self.used])
+
+
 def _rates(design: ResolvedDesign, members: Sequence[Member], codes: Codes) -> NDArray[np.float64]:
     """Return the scores per tick that these members are judged by, with shape (rows, members, outputs).
 
@@ -49,7 +106,7 @@ def _rates(design: ResolvedDesign, members: Sequence[Member], codes: Codes) -> N
     are then chosen to come close to exact arithmetic.
     """
     model, passes, length = model_of(members), design.ensemble.passes, design.stream.length
-    if not KINDS[design.network.neuron].learns_its_streams:
+    if not KINDS[design.neuron].learns_its_streams:
         return model.exact_rates(codes)
     scores = model.scores(codes, Runs.of(members, passes, length))
     return np.asarray(scores.reshape(len(codes), passes, len(members), -1).mean(axis=1) / length)
@@ -68,8 +125,8 @@ def unseen_scores(
     )
     is_seen = folds != np.arange(FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
     codes = member_codes(design, schema, rows.words)
-    lesson = Lesson(schema, codes, objective, draw_rows(short, weights * is_seen))
-    learned = KINDS[design.network.neuron].learn(short, lesson, title)
+    lesson = Lesson(schema, codes, objective, draw_rows(short, weights * is_seen), rows.is_made)
+    learned = KINDS[design.neuron].learn(short, lesson, title)
     members = learned.members(short, np.random.default_rng(0))
     scores = np.empty((len(rows), _MEMBERS_PER_FOLD, objective.outputs))
     for fold in range(FOLDS):

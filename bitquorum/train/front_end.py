@@ -14,7 +14,7 @@ def front_end_for(design: Design, schema: Schema) -> FrontEnd | None:
     if not schema.takes_words:
         return None
     ports = tuple(Port.of(entry.port) for entry in schema.inputs)
-    if NETWORKS[design.network.neuron].compares_words:
+    if NETWORKS[design.neuron].compares_words:
         return FrontEnd(ports=ports)
     return FrontEnd(ports=ports, encoders=tuple(encoder_for(entry, schema.bits) for entry in schema.inputs))
 

@@ -30,6 +30,8 @@ class Lesson:
     objective: Objective
     draws: NDArray[np.intp]
     """The numbers of the rows that each member samples from, as (members, draws). A row may be named many times."""
+    is_made: NDArray[np.bool_]
+    """Which of the rows were made up for a teacher to answer."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class KindTrainer(Protocol):
 
     learns_its_streams: bool
     """Whether members train on the bits of their own sources. If so, they must keep those sources."""
+    learns_from_strays: bool = False
+    """Whether a regression's members are pushed apart on stray rows."""
     most_shrinkage: float
     """How many times smaller than its `sketch` a design may turn out. One that is too large by more cannot fit."""
 
@@ -93,14 +97,6 @@ class KindTrainer(Protocol):
 
     def sketch(self, design: ResolvedDesign, schema: Schema) -> AnyMember:
         """Return an untrained member that is about as large as a trained one, for the LUT estimate."""
-
-    def is_taught(self, schema: Schema) -> bool:
-        """Say whether the members learn from a teacher as well as from the rows."""
-        return False
-
-    def positions(self, schema: Schema, codes: Codes) -> NDArray[Any]:
-        """Return what the members read, on the scale of the schema's codes."""
-        return codes
 
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
         """Estimate, without building anything, the least memory in which `learn` can work."""
@@ -120,7 +116,7 @@ class KindTrainer(Protocol):
 
     def relearn(self, design: ResolvedDesign, lesson: Lesson, members: Sequence[AnyMember]) -> Weights:
         """Train members further on new rows, in the same circuit. Their weights must be in RAM, not in logic."""
-        raise TypeError(f"the weights of {design.network.neuron} are logic")
+        raise TypeError(f"the weights of {design.neuron} are logic")
 
 
 def still_open(design: Design, candidates: Iterable[Changes]) -> list[Changes]:

@@ -1,6 +1,7 @@
 """Fills in the settings that a design leaves open, and refuses designs that cannot work."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from bitquorum.circuit.schema import Schema
@@ -8,6 +9,7 @@ from bitquorum.errors import InputError
 from bitquorum.fpga.estimate import estimate
 from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.settings import design_file, limits
+from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.data import USUAL_HEADROOM
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
@@ -31,11 +33,17 @@ def comfortable_luts(design: Design) -> int:
 def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
     """Estimate the LUTs and block RAMs of a design before it is trained, as so many cores of one member each."""
     members, alone = design.ensemble.members, design.replaced(ensemble=design.ensemble.replaced(members=1))
-    sketch = KINDS[design.network.neuron].sketch(design, schema)
+    sketch = KINDS[design.neuron].sketch(design, schema)
     one = estimate(ensemble_of(alone, (sketch,)), design.fpga.part)
     front_end, costs = front_end_for(design, schema), family_of(design.fpga.part).costs
     shared = front_end.luts(costs, sketch.inputs_read, schema.bits) if front_end else 0
     return members * one.luts + shared, members * one.brams
+
+
+@lru_cache(maxsize=16)
+def _expected_size(design: str, schema: Schema) -> tuple[int, int]:
+    """Remember the sizes of the last few designs, given as JSON. One training asks for each several times."""
+    return expected_size(ResolvedDesign.model_validate_json(design), schema)
 
 
 def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:
@@ -44,7 +52,7 @@ def _refuse_too_much_memory(design: ResolvedDesign, schema: Schema) -> None:
     per_tick = _DRAW_COPIES * (len(design.network.hidden) + _MORE_SOURCES)
     per_tick += schema.outputs if design.stream.early_stop else 0
     ticks = design.ensemble.members * design.ensemble.passes * design.stream.length
-    in_training = KINDS[design.network.neuron].training_bytes(design, schema)
+    in_training = KINDS[design.neuron].training_bytes(design, schema)
     needs = {
         "ensemble.members, network.hidden or data.features": in_training,
         "ensemble.members, ensemble.passes or stream.length": _NUMBER_BYTES * per_tick * ticks,
@@ -74,12 +82,14 @@ def _usual_sizes(design: Design, schema: Schema, rows: int) -> Iterator[Resolved
         "data.headroom": USUAL_HEADROOM[schema.task],
     }
     settled: dict[str, Any] = {
+        "network.neuron": design.neuron,
+        "train.teacher": is_taught(design, schema.task),
         "data.task": schema.task,
         "data.encode": "core" if schema.takes_words else "host",
         "data.bits": schema.bits,
         "network.dropout": drawable_rate(design.network.dropout),
     }
-    for sizes in KINDS[design.network.neuron].sizes(design, schema, rows):
+    for sizes in KINDS[design.neuron].sizes(design, schema, rows):
         yield ResolvedDesign.from_design(
             design_file.from_values(defaults | design_file.given(design) | sizes | settled)
         )
@@ -94,7 +104,7 @@ def _narrowed(design: Design, schema: Schema, rows: int) -> tuple[ResolvedDesign
     """Give every open setting its usual value, with a width that suits the chip. Its `expected_size` follows it."""
     for resolved in _usual_sizes(design, schema, rows):
         _refuse_too_much_memory(resolved, schema)  # Even a sketch of such a design would take long.
-        luts, rams = expected_size(resolved, schema)
+        luts, rams = _expected_size(resolved.model_dump_json(), schema)
         if luts <= comfortable_luts(design) or design.network.hidden is not None:
             break
     return resolved, luts, rams
@@ -110,7 +120,7 @@ def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
     resolved, luts, rams = _narrowed(design, schema, rows)
     part, device = design.fpga.part, DEVICES[design.fpga.part]
     larger = "" if part == family_of(part).largest else ", or raise fpga.part"
-    if luts > KINDS[design.network.neuron].most_shrinkage * device.luts:
+    if luts > KINDS[design.neuron].most_shrinkage * device.luts:
         raise InputError(
             f"this design needs roughly {luts:,} LUTs (an estimate), and the {device.name} has {device.luts:,}. "
             f"Lower ensemble.members, network.hidden, network.fan_in or data.features{larger}"

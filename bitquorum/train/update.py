@@ -46,7 +46,7 @@ def refit(old: Trained, design: Design, rows: Rows) -> Fitted:
     def learn(design: Design, schema: Schema, parts: Split) -> Learned:
         resolved = plan.resolve(design, schema, len(parts))
         lesson = lesson_from(resolved, schema, parts.fitting)
-        weights = KINDS[resolved.network.neuron].relearn(resolved, lesson, old.ensemble.members)
+        weights = KINDS[resolved.neuron].relearn(resolved, lesson, old.ensemble.members)
         return Learned(weights, lesson.objective, {}, 0)
 
     fitted = fit(design, old.encoding, rows, learn)

@@ -114,14 +114,14 @@ def test_fitted_mlps_convert(curve_csv):
         x, np.array(["z", "a", "m"])[y]
     )
     model = EnsembleClassifier.from_model(
-        source, x, np.array(["z", "a", "m"])[y], members=3, settings={"train.steps": 400}
+        source, x, np.array(["z", "a", "m"])[y], members=3, settings={"train.steps": 400, "network.neuron": "table"}
     )
     assert model.score(x_test, np.array(["z", "a", "m"])[y_test]) > 0.93
 
     rows = pd.read_csv(curve_csv)
     x, x_test, y, y_test = train_test_split(rows[["a", "b"]], (rows.y - 1000) / 50, random_state=0)
     source = MLPRegressor(hidden_layer_sizes=(12,), solver="lbfgs", random_state=0).fit(x, y)
-    model = EnsembleRegressor.from_model(source, x, y, settings={"train.steps": 1500})
+    model = EnsembleRegressor.from_model(source, x, y, settings={"train.steps": 1500, "network.neuron": "lanes"})
     low, high = model.predict_interval(x_test).T
     assert model.score(x_test, y_test) > source.score(x_test, y_test) - 0.02
     assert 0.7 < np.mean((low <= y_test) & (y_test <= high)) < 0.92

@@ -7,7 +7,7 @@ from bitquorum.explore.budget import Selection
 from bitquorum.explore.workers import Workers
 from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file
-from bitquorum.train import fit, search
+from bitquorum.train import fit, shapes
 from tests.conftest import SMALL
 
 SETTINGS = [
@@ -83,10 +83,10 @@ def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_
 
 
 def test_open_settings_are_tried_once_for_all_the_numbers_of_members(wine_csv, tmp_path, monkeypatch):
-    trials, choose = [], search.choose_network
+    trials, choose = [], shapes.choose_network
     monkeypatch.setattr(budget, "packed", lambda build: build.report.estimate)
     monkeypatch.setattr(
-        search, "choose_network", lambda design, *rest: trials.append(design.network.hidden) or choose(design, *rest)
+        shapes, "choose_network", lambda design, *rest: trials.append(design.network.hidden) or choose(design, *rest)
     )
     fixed = {"train.steps": 100, "network.neuron": "lanes", "stream.length": 32}
     with ThreadPoolExecutor(1) as pool:

@@ -38,6 +38,7 @@ WALK = {
     "network.state_bits": (4, OF_LANES),
     "network.dropout": (0.25, OF_LANES),
     "network.reloadable": (True, {"tables", "one tick"}),
+    "network.slants": (1, {"one tick"}),
     "ensemble.members": (1, EVERY),
     "ensemble.passes": (2, {*OF_LANES, "tables"}),
     "ensemble.combine": ("average", CLASSES),
@@ -58,6 +59,7 @@ WALK = {
     "train.margin": (3, {"lanes"}),
     "train.class_weights": ({"low": 9}, CLASSES - {"spiking"}),
     "train.validation": (0.4, EVERY),
+    "train.teacher": (False, {"one tick"}),
 }
 FOR_IMPORT = {
     "data.scale": 2,
@@ -69,6 +71,7 @@ FOR_IMPORT = {
     "data.unseen": True,
     "data.check": False,
 }
+pytestmark = pytest.mark.usefixtures("quick_teacher")
 BUILT = sorted((Path(__file__).parents[1] / "flow").glob("format-*/*/design.toml"))
 
 
@@ -86,8 +89,8 @@ def dataset_of(path, name):
 
 
 @cache
-def identity(path, name, key=None):
-    dataset, changes = dataset_of(path, name), {key: WALK[key][0]} if key else {}
+def identity(path, name, key=None, value=None):
+    dataset, changes = dataset_of(path, name), {key: value or WALK[key][0]} if key else {}
     return fit(design_file.from_values(DESIGNS[name] | changes), dataset.schema, dataset.train).trained.identity
 
 
@@ -105,11 +108,11 @@ def test_the_walk_takes_in_every_setting_of_training():
 
 @pytest.mark.parametrize("key", WALK)
 def test_a_setting_changes_the_result_or_is_refused_by_name(key, rows_csv):
-    for name in sorted(WALK[key][1] - {"one tick"}):  # Tables of several ticks stand for these.
+    for name in sorted(WALK[key][1] - ({"one tick"} if key == "ensemble.scores" else set())):  # It sends none anyway.
         assert identity(rows_csv, name, key) != identity(rows_csv, name), name
     for name in sorted(EVERY - WALK[key][1]):
         with pytest.raises(InputError, match=key):
-            identity(rows_csv, name, key)
+            identity(rows_csv, name, key, key == "train.teacher")  # The others have no teacher anyway.
 
 
 @pytest.mark.parametrize("command", ["train", "run", "sweep --vary seed=0,1 --jobs 1"])

@@ -32,7 +32,7 @@ def test_the_reference_is_accurate_within_its_budgets(tmp_path):
 @pytest.mark.parametrize(
     "changes",
     [
-        {},
+        {"network.neuron": "lanes"},
         {"network.hidden": [12, 8, 8]},
         {"network.hidden": []},
         {"network.fan_in": "all"},

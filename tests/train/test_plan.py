@@ -5,7 +5,7 @@ import pytest
 from bitquorum.circuit.schema import Input, Schema
 from bitquorum.errors import InputError
 from bitquorum.settings import design_file
-from bitquorum.train import plan, search
+from bitquorum.train import plan, shapes
 from bitquorum.train.fit import learning_key
 
 INPUTS = tuple(Input(column=f"x{k}", low=0, high=1, fill=0) for k in range(200))
@@ -44,7 +44,7 @@ def test_an_open_width_and_the_search_keep_to_the_designs_own_part(part, most):
     usual = design_file.from_values({"ensemble.members": 12})
     small = design_file.changed(usual, {"fpga.part": part})
     assert plan.usual_luts(small, SCHEMA, 1000) <= most < plan.usual_luts(usual, SCHEMA, 1000)
-    assert (search.most_luts(small), search.most_luts(usual)) == (most, 30_000)
+    assert (shapes.most_luts(small), shapes.most_luts(usual)) == (most, 30_000)
 
 
 def test_a_design_that_is_too_large_for_its_own_part_is_refused_with_that_parts_name():

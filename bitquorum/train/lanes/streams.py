@@ -128,7 +128,11 @@ def _finishing_lesson(design: ResolvedDesign, schema: Schema, learned: Learned, 
     picked = np.flatnonzero(weights)[:_FINISHING_ROWS]
     objective = replace(learned.objective, wanted=learned.objective.wanted[..., picked, :])
     return Lesson(
-        schema, member_codes(design, schema, rows.words[picked]), objective, draw_rows(design, weights[picked])
+        schema,
+        member_codes(design, schema, rows.words[picked]),
+        objective,
+        draw_rows(design, weights[picked]),
+        rows.is_made[picked],
     )
 
 

@@ -27,6 +27,7 @@ class LaneTrainer(KindTrainer):
     """Trains networks in floating point that keep to the limits of the lanes."""
 
     learns_its_streams = False
+    learns_from_strays = True
     most_shrinkage = 3  # Training may zero many of the weights.
 
     def sizes(self, design: Design, schema: Schema, rows: int) -> Iterator[Changes]:

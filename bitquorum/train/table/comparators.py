@@ -94,10 +94,13 @@ class Candidates:
             self._thresholds[self.inputs == number] = axes.threshold(number, least[self.inputs == number])
 
     def ranks(self, positions: Floats) -> NDArray[np.uint8]:
-        """Count, for each of these positions, the comparators of its input that give 1 in the first tick."""
-        ranks = np.empty(positions.shape, np.uint8)
+        """Count, for each of these positions, the comparators of its input that give 1 in the first tick.
+
+        The result has the shape (inputs, rows).
+        """
+        ranks = np.empty(positions.T.shape, np.uint8)
         for number, column in enumerate(positions.T):
-            ranks[:, number] = np.searchsorted(self._thresholds[self.inputs == number, 0], column)
+            ranks[number] = np.searchsorted(self._thresholds[self.inputs == number, 0], column)
         return ranks
 
     def streams(self, positions: Floats, ticks: Indices) -> Floats:

@@ -14,7 +14,9 @@ from bitquorum.train.adam import learning_rate
 from bitquorum.train.objective import Objective
 from bitquorum.train.table.batches import Batches
 from bitquorum.train.table.comparators import most_comparators
-from bitquorum.train.table.coordinate import sweep, sweep_sizes
+from bitquorum.train.table.coordinate.annealing import most_rows
+from bitquorum.train.table.coordinate.classes import Batch, ClassLoss, Tables, sweep
+from bitquorum.train.table.coordinate.pins import MOVES, Effort, Offer
 from bitquorum.train.table.multilinear import Floats, Indices
 from bitquorum.train.table.network import Network, Recipe
 from bitquorum.train.tasks.loss import CountCrossEntropy
@@ -28,6 +30,9 @@ _WIRE_UNTIL = 0.75
 """Pins may move until this share of the steps is over."""
 _LAST_CURVATURE_WEIGHT = 2.0
 """The weight of the curvature in wiring rises from 0 to this, so pins move freely at first and then settle."""
+_SWEEPS, _PRICE = 10, 0.025
+_SHARPENING = 1.3
+"""Tables that are bits throughout do best at this much more of a scale than soft ones."""
 
 
 def train_member(
@@ -65,10 +70,29 @@ def train_member(
         _learn(network, noisy[hard], ticks, weights * on_rates[:, hard], weights, step / recipe.steps)
         advance()
     if recipe.length == 1 and len(recipe.tables) == 1:
-        for size in sweep_sizes(recipe):
-            noisy, rows, weights = batches.stratified(size)
-            sweep(network, noisy, objective.wanted[rows], weights, loss, rng)
+        polish(network, batches, objective.wanted, loss.scale, most_rows(recipe), rng)
     return network.member(), loss.units
+
+
+def polish(
+    network: Network, batches: Batches, wanted: Floats, scale: float, rows: int, rng: np.random.Generator
+) -> None:
+    """Improve one layer of one tick by coordinate descent, since soft tables lose some of their fit as bits.
+
+    A count is worth a logit of `scale`, and the last sweep draws so many `rows`.
+    """
+    network.set_entries(1)
+    (layer,), candidates, classes = network.trained, network.candidates, wanted.shape[1]
+    pins, entries = layer.pins.astype(np.intp), layer.entries.astype(np.uint8)
+    tables = Tables(pins.reshape(classes, 1, -1, pins.shape[1]), entries.reshape(classes, 1, -1, entries.shape[1]))
+    for size in np.geomspace(rows / 4, rows, _SWEEPS).astype(int).tolist():
+        noisy, picked, weights = batches.stratified(size)
+        offer = Offer.of(candidates.inputs, candidates.luts, np.zeros(noisy.shape[1], np.float32), pins)
+        batch = Batch(candidates.ranks(noisy), wanted[picked].T.copy(), weights)
+        effort = Effort(size // 4, noisy.shape[1] if network.learns_wiring else 0, _PRICE)
+        sweep(tables, offer, batch, ClassLoss(_SHARPENING * scale), MOVES, effort, rng)
+    layer.pins[:] = pins
+    layer.set_bits(entries)
 
 
 def member_bytes(recipe: Recipe) -> int:

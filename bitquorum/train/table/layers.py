@@ -110,7 +110,7 @@ def groups_of(output: int, tables: int) -> list[Indices]:
     return np.array_split(np.arange(output * tables, (output + 1) * tables), ceil(tables / GROUP))
 
 
-def saturating_counts(outputs: int, tables: int) -> Layer:
+def _saturating_counts(outputs: int, tables: int) -> Layer:
     """Return a layer that counts each output's `tables` in groups, as a low and a high bit that stop at 3.
 
     An adder tree spends two LUTs for each bit that it removes, while these two LUTs turn four bits into two. The price
@@ -124,3 +124,10 @@ def saturating_counts(outputs: int, tables: int) -> Layer:
             pins += [np.resize(group, GROUP)] * 2
             entries += [counts & 1, counts >> 1]
     return Layer(np.array(pins), np.array(entries, np.float32))
+
+
+def counting(outputs: int, tables: int) -> tuple[list[Layer], list[int]]:
+    """Return any layer that helps to count each output's `tables`, and the places of the bits that an output adds."""
+    if tables < GROUP:
+        return [], [0] * tables
+    return [_saturating_counts(outputs, tables)], [0, 1] * ceil(tables / GROUP)

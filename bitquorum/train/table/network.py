@@ -1,20 +1,18 @@
 """A member of table neurons while it is being trained."""
 
 from dataclasses import dataclass
-from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.source import Source
-from bitquorum.circuit.stages.comparators import ComparatorBank
 from bitquorum.circuit.stages.tables import LookupTable
 from bitquorum.circuit.table.member import Addend, TableMember
 from bitquorum.train.table import multilinear
 from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.comparators import Candidates, useful_comparators
-from bitquorum.train.table.layers import GROUP, Layer, TrainedLayer, saturating_counts
+from bitquorum.train.table.layers import Layer, TrainedLayer, counting
 from bitquorum.train.table.multilinear import Floats, Indices
 
 
@@ -35,6 +33,8 @@ class Recipe:
     """The noise that is added to the inputs in training, as a share of each one's standard deviation."""
     in_ram: bool = False
     """Whether the trained tables are reloadable."""
+    slants: int = 0
+    """The most slants that taught tables may read."""
 
     def tables_per_output(self, outputs: int) -> int:
         """Say how many tables of the last layer each output gets."""
@@ -68,11 +68,8 @@ class Network:
             luts = np.zeros(tables, np.float32)
         for layer, tables_kept in zip(self.trained, kept.layers if kept else (), strict=False):
             layer.start_from(tables_kept)
-        self._layers: list[Layer] = [*self.trained]
-        self._places = [0] * per_output
-        if per_output >= GROUP:
-            self._layers.append(saturating_counts(outputs, per_output))
-            self._places = [0, 1] * ceil(per_output / GROUP)
+        counters, self._places = counting(outputs, per_output)
+        self._layers: list[Layer] = [*self.trained, *counters]
         self._values = np.exp2(self._places, dtype=np.float32)
 
     def set_entries(self, done: float) -> None:
@@ -114,37 +111,29 @@ class Network:
             ]
             for depth, layer in enumerate(self._layers)
         ]
-        addends = tuple(
-            tuple(Addend(table, place) for table, place in enumerate(self._places, output * len(self._places)))
-            for output in range(self._outputs)
-        )
-        return member_of(self._axes, self.candidates.bank, self._sources, layers, addends).replaced(
-            layers_in_ram=in_ram
+        first, bank = layers[0], self.candidates.bank
+        read = sorted({pin for table in first for pin in table.pins})
+        numbers = {candidate: number for number, candidate in enumerate(read)}
+        layers[0] = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
+        shifts = tuple(bank.shifts[candidate] for candidate in read)
+        return TableMember(
+            inputs=self._axes.inputs,
+            code_bits=max(self._axes.widths),
+            word_bits=self._axes.word_bits,
+            input_sources=self._sources,
+            comparators=tuple(bank.comparators[candidate] for candidate in read),
+            shifts=shifts if any(shifts) else (),
+            layers=tuple(tuple(layer) for layer in layers),
+            addends=class_addends(self._outputs, self._places),
+            layers_in_ram=in_ram,
         )
 
 
-def member_of(
-    axes: Axes,
-    bank: ComparatorBank,
-    sources: tuple[Source, ...],
-    layers: list[list[LookupTable]],
-    addends: tuple[tuple[Addend, ...], ...],
-) -> TableMember:
-    """Describe a member whose first layer reads some of the comparators on offer. It keeps only those."""
-    first, *later = layers
-    read = sorted({pin for table in first for pin in table.pins})
-    numbers = {candidate: number for number, candidate in enumerate(read)}
-    first = [LookupTable(tuple(numbers[pin] for pin in table.pins), table.bits) for table in first]
-    shifts = tuple(bank.shifts[candidate] for candidate in read)
-    return TableMember(
-        inputs=axes.inputs,
-        code_bits=max(axes.widths),
-        word_bits=axes.word_bits,
-        input_sources=sources,
-        comparators=tuple(bank.comparators[candidate] for candidate in read),
-        shifts=shifts if any(shifts) else (),
-        layers=tuple(tuple(layer) for layer in (first, *later)),
-        addends=addends,
+def class_addends(classes: int, places: list[int]) -> tuple[tuple[Addend, ...], ...]:
+    """Give each class in turn the next tables of the last layer, with these places."""
+    return tuple(
+        tuple(Addend(table, place) for table, place in enumerate(places, number * len(places)))
+        for number in range(classes)
     )
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import log2, sqrt
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bitquorum import progress
 from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.source import Source
@@ -17,17 +16,17 @@ from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
 from bitquorum.settings import design_file, limits
+from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson
 from bitquorum.train.table.axes import axes_of
 from bitquorum.train.table.comparators import graded_inputs, member_sources
-from bitquorum.train.table.coordinate import sweep_sizes
+from bitquorum.train.table.coordinate import annealing
 from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.layers import GROUP
 from bitquorum.train.table.network import Network, Recipe
-from bitquorum.train.table.values import Sum, count_units, members_of, train_sum
 from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
@@ -40,8 +39,9 @@ _THRESHOLDS = 360
 _PINS = 4
 """Four pins fill one cell. Five or six are no more accurate for their LUTs, and lower the clock rate."""
 _MOST_GROUPS, _MOST_TABLES = 32, 2000
-_TABLES_PER_TARGET = 32, 64, 128, 256, 512
-_FOR_VALUES = {"stream.length": 1, "train.steps": 4000, "train.input_noise": 0}
+_ANNEALED = {"stream.length": 1, "train.steps": 4000, "train.input_noise": 0}
+_ANNEALED_BITS, _ANNEALED_PER_CLASS, _ANNEALED_PER_TARGET = 8, 8, 32
+"""The sizes are for tables that are too small for a search."""
 
 
 def default_steps(rows: int, classes: int) -> int:
@@ -75,9 +75,14 @@ def ladder(rows: int, classes: int, length: int) -> list[int]:
     return sorted({classes * GROUP * max(1, round(most_groups / share)) for share in (1, 2, 4, 8)})
 
 
+def _is_annealed(design: Design, schema: Schema) -> bool:
+    """Say whether the tables are trained by coordinate descent alone."""
+    return schema.task == "regress" or is_taught(design, schema.task)
+
+
 def _sizes_to_try(design: Design, schema: Schema, rows: int) -> list[int]:
-    if schema.task == "regress":
-        return [schema.outputs * tables for tables in _TABLES_PER_TARGET]
+    if _is_annealed(design, schema):
+        return [schema.outputs * (_ANNEALED_PER_CLASS if schema.labels else _ANNEALED_PER_TARGET)]
     return ladder(rows, len(schema.labels), design.stream.length or _USUAL_LENGTH)
 
 
@@ -93,18 +98,12 @@ def _refuse_for_values(design: Design) -> None:
         raise InputError(f'table neurons need {needed} for a regression. Change that, or set network.neuron = "lanes"')
 
 
-def _for_values(design: ResolvedDesign, lesson: Lesson, positions: NDArray[Any], title: str) -> FinishedWeights:
-    """Train the members of a regression. They lean from one side to the other on stray rows."""
-    recipe, objective, members = _recipe(design, lesson.schema), lesson.objective, len(lesson.draws)
-    counts, leans = count_units(objective), np.linspace(-1, 1, members)
-
-    def train(number: int, advance: Callable[[], None]) -> Sum:
-        own = replace(objective.of_member(number), strays=objective.strays)
-        rng = np.random.default_rng([design.seed, 2, number])
-        return train_sum(positions, own, lesson.draws[number], recipe, leans[number], counts, rng, advance)
-
-    sums = side_by_side(train, members, len(sweep_sizes(recipe)), title)
-    return FinishedWeights(*members_of(sums, recipe, objective.loss.units, counts))
+def _annealed(design: ResolvedDesign, lesson: Lesson, title: str) -> FinishedWeights:
+    recipe, rng = _recipe(design, lesson.schema), np.random.default_rng([design.seed, 2])
+    with progress.task(title, annealing.sweeps(recipe)) as advance:
+        if lesson.schema.task == "regress":
+            return FinishedWeights(*annealing.for_values(lesson, recipe, rng, advance))
+        return FinishedWeights(*annealing.for_classes(lesson, recipe, design.ensemble.combine == "vote", rng, advance))
 
 
 def _recipe(design: ResolvedDesign, schema: Schema) -> Recipe:
@@ -117,6 +116,7 @@ def _recipe(design: ResolvedDesign, schema: Schema) -> Recipe:
         train.steps,
         train.input_noise,
         network.reloadable,
+        network.slants,
     )
 
 
@@ -126,7 +126,7 @@ def _sources(design: ResolvedDesign, codes: Codes, rng: np.random.Generator) -> 
 
 
 class TableTrainer(KindTrainer):
-    """Trains the bits and the wiring of lookup tables, each member by itself."""
+    """Trains the bits and the wiring of lookup tables."""
 
     learns_its_streams = True
     most_shrinkage = 1.5  # Training drops comparators and pins, but few tables.
@@ -137,20 +137,22 @@ class TableTrainer(KindTrainer):
             usual = {
                 "stream.length": _USUAL_LENGTH,
                 "stream.source": "lfsr",
+                "network.slants": 0,
                 "train.steps": default_steps(rows, len(schema.labels)),
                 "train.input_noise": default_input_noise(rows, len(schema.inputs)),
             }
             if schema.task == "regress":
                 _refuse_for_values(design)
-                usual |= _FOR_VALUES
+            if _is_annealed(design, schema):
+                usual |= _ANNEALED
             by_layer = np.broadcast_to(pins, len(hidden)).tolist()
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 
     def candidates(self, design: Design, schema: Schema, rows: Rows) -> Candidates:
+        if _is_annealed(design, schema):
+            return Candidates(noises=[{}], shapes=[{"data.bits": _ANNEALED_BITS}])
         bits = default_bits(graded_inputs(rows.words))
         sizes = _sizes_to_try(design, schema, len(rows))
-        if schema.task == "regress":
-            return Candidates(noises=[{}], shapes=[{"network.hidden": (tables,)} for tables in sizes])
         shapes = [{"network.hidden": (tables,), "data.bits": bits} for tables in sizes]
         # The usual noise suits smooth borders, and blurs sharp ones.
         less = {"train.input_noise": round(default_input_noise(len(rows), len(schema.inputs)) * _LESS_NOISE, 2)}
@@ -164,23 +166,17 @@ class TableTrainer(KindTrainer):
             codes.astype(np.float32), schema.outputs, _recipe(design, schema), _sources(design, codes, rng), rng
         ).member()
 
-    def is_taught(self, schema: Schema) -> bool:
-        return schema.task == "regress"
-
-    def positions(self, schema: Schema, codes: Codes) -> NDArray[Any]:
-        return axes_of(schema).positions(codes)
-
     def training_bytes(self, design: ResolvedDesign, schema: Schema) -> int:
-        return member_bytes(_recipe(design, schema))
+        return 0 if _is_annealed(design, schema) else member_bytes(_recipe(design, schema))
 
     def learn(
         self, design: ResolvedDesign, lesson: Lesson, title: str, kept: Sequence[TableMember] = ()
     ) -> FinishedWeights:
         """Train all the members. If reloadable ones are `kept`, only their bits change."""
+        if _is_annealed(design, lesson.schema):
+            return _annealed(design, lesson, title)
         codes, recipe = lesson.codes, _recipe(design, lesson.schema)
         positions = recipe.axes.positions(codes)
-        if lesson.schema.task == "regress":
-            return _for_values(design, lesson, positions, title)
 
         def train(number: int, advance: Callable[[], None]) -> tuple[TableMember, tuple[Units, ...]]:
             rng = np.random.default_rng([design.seed, 2, number])

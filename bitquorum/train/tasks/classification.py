@@ -40,6 +40,20 @@ from bitquorum.train.tasks.task import (
 _TEMPERATURES = 0.35, 0.5, 0.7, 1, 1.4, 2
 
 
+def _shares(schema: Schema, targets: NDArray[Any]) -> NDArray[np.float32]:
+    """Return each row's probability of each class. A teacher's targets are such already."""
+    return np.asarray(targets if targets.ndim == 2 else targets[:, None] == np.arange(len(schema.labels)), np.float32)
+
+
+def _class_weights(design: Design, schema: Schema, sizes: NDArray[Any]) -> NDArray[np.float64]:
+    """Return how much the rows of each class count, for classes of these sizes."""
+    setting, weights = design.train.class_weights, np.ones(len(schema.labels))
+    if isinstance(setting, dict):
+        for label, weight in setting.items():
+            weights[class_number(label, schema.labels, "train.class_weights")] = weight
+    return weights / sizes.clip(1e-30) if setting == "balanced" else weights
+
+
 class ClassificationTrainer(TaskTrainer):
     """Trains with cross-entropy, and calibrates the voting weights, a threshold, the early stop and the flag."""
 
@@ -76,17 +90,19 @@ class ClassificationTrainer(TaskTrainer):
         middle = design.network.top_count / 2
         # A lower scale asks for wider gaps between the scores, which a wider range of counts can make.
         scale = float(15 / np.sqrt(design.network.top_count) / design.train.margin)
-        one_hot = (targets[:, None] == np.arange(len(schema.labels))).astype(np.float32)
-        return Objective(one_hot, CrossEntropy(scale, middle), start=middle)
+        shares = _shares(schema, targets)
+        if targets.ndim == 2:  # A class that counts for more also takes more of a row that may be either.
+            shares = shares * _class_weights(design, schema, shares.sum(axis=0)).astype(np.float32)
+            shares /= shares.sum(axis=1, keepdims=True)
+        return Objective(shares, CrossEntropy(scale, middle), start=middle)
 
     def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
-        setting, by_class = design.train.class_weights, np.ones(len(schema.labels))
-        if isinstance(setting, dict):
-            for label, weight in setting.items():
-                by_class[class_number(label, schema.labels, "train.class_weights")] = weight
-        elif setting == "balanced":
-            by_class /= np.bincount(rows.targets, rows.weights, len(schema.labels)).clip(1e-30)
-        return np.asarray(rows.weights * by_class[rows.targets])
+        if rows.targets.ndim == 2:
+            return np.asarray(
+                rows.weights * (rows.targets @ _class_weights(design, schema, rows.weights @ rows.targets))
+            )
+        sizes = np.bincount(rows.targets.clip(0), rows.weights, len(schema.labels))
+        return np.asarray(rows.weights * _class_weights(design, schema, sizes)[rows.targets])
 
     def strays(self, design: ResolvedDesign, codes: Codes) -> None:
         return None

@@ -1,13 +1,13 @@
 """The losses of classification and of regression."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, expm1, sqrt
+from math import exp, sqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from bitquorum.circuit.task import Units
 from bitquorum.train.objective import Floats, Loss
@@ -20,8 +20,6 @@ _COUNT_SCALE = 3.5
 """With one tick, a count is worth a logit of this over the square root of the bits that are counted."""
 _SCALE_GROWTH, _MOST_TICKS, _SCALE_RATE = 0.3, 16, 0.005
 """More ticks resolve smaller leads, so the scale may grow as this power of up to this many ticks, at this rate."""
-_SHARPENING = 1.3
-"""Tables that are bits throughout do best at this much more of a scale than soft ones."""
 _MOST_LOG_RATIO = 7
 """A target pulls no harder than one that is about a thousand times its prediction, so that no step overflows."""
 
@@ -63,15 +61,6 @@ class CountCrossEntropy(CrossEntropy):
         """The first class wins a tie, so each is in effect half a count ahead of a wanted class that comes after it."""
         classes = np.arange(wanted.shape[-1], dtype=np.float32)
         return np.asarray(wanted @ (np.sign(classes[:, None] - classes) / (2 * self._length)))
-
-    def rises(self, scores: Floats, wanted: Floats, output: int) -> Callable[[Floats], Floats]:
-        """Return how much each row's loss rises if one class counts one more, as a function of that class's count."""
-        scale, ahead = _SHARPENING * self.scale, self._ahead(wanted)
-        odds = np.exp((scale * (scores + ahead - scores.max(axis=1, keepdims=True))).clip(-60))
-        odds[:, output] = 0
-        rivals = np.log(odds.sum(axis=1)) + scale * (scores.max(axis=1) - ahead[:, output])
-        gain = scale * wanted[:, output]
-        return lambda counts: np.log1p(expm1(scale) * expit(scale * counts - rivals)) - gain
 
     def gradient(self, scores: Floats, wanted: Floats) -> Floats:
         # Sums over the classes are faster if each class's scores lie together in memory.

@@ -1,73 +1,156 @@
-"""A strong teacher for a regression, which blends scikit-learn's boosted trees, extra trees and MLP."""
+"""A strong teacher, which blends scikit-learn's trees and weighted sums by their errors on unseen rows."""
 
 import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-_MOST_ROWS = 30_000
+from bitquorum.train.folds import Folds
+from bitquorum.train.threads import side_by_side
+
+MOST_ROWS = 30_000
+"""A model learns from this many rows at most."""
+_MOST_EXACT_ROWS = 2000
+"""An MLP that is trained to convergence suits this many rows at most. A regression tries Adam's from a quarter."""
+_THREADED_ROWS = 5000
+"""With fewer rows, the models spend their time in Python, where threads would only wait for each other."""
 _LEAST_SHARE = 0.1
 """A model that would get less of the blend is not worth asking."""
+_MANY_INPUTS = 200
+"""A tree tries a share of the inputs at each split. The share falls where there are more than this many."""
 
 
-def _models(seed: int, rows: int) -> list[Any]:
-    from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
-    from sklearn.neural_network import MLPRegressor
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+def _trees(classes: int, rows: int, inputs: int) -> list[Any]:
+    from sklearn import ensemble
 
-    # An epoch of a small table is only a few steps, so the usual rule would stop long before the best fit.
-    epochs = int(np.clip(500_000 // rows, 30, 1000))
-    network = MLPRegressor(
-        hidden_layer_sizes=(64, 64), learning_rate_init=0.003, max_iter=epochs, tol=0, n_iter_no_change=epochs // 4
-    )
+    boosted: dict[str, Any] = {
+        "min_samples_leaf": 5,
+        "max_leaf_nodes": int(np.clip(rows // 100, 8, 31)),
+        "early_stopping": False,
+    }
+    share = min(1, _MANY_INPUTS / inputs)
+    if not classes:
+        return [
+            ensemble.HistGradientBoostingRegressor(max_iter=300, max_features=0.7 * share, **boosted),
+            ensemble.ExtraTreesRegressor(60, min_samples_leaf=1 + rows // 5000, max_features=0.7 * share),
+        ]
+    # Each round grows a tree for every class, so many classes get fewer and larger steps.
+    rounds = int(np.clip(400 // classes, 25, 100))
+    boosted |= {"max_iter": rounds, "learning_rate": min(0.25, 10 / rounds), "l2_regularization": 1}
     return [
-        HistGradientBoostingRegressor(max_iter=300, min_samples_leaf=5, early_stopping=False, random_state=seed),
-        ExtraTreesRegressor(60, min_samples_leaf=1 + rows // 5000, random_state=seed),
-        make_pipeline(StandardScaler(), network.set_params(random_state=seed)),
+        ensemble.HistGradientBoostingClassifier(max_features=0.5 * share, **boosted),
+        ensemble.ExtraTreesClassifier(100, min_samples_leaf=1 + rows // 20_000, max_features=0.4 * share),
     ]
 
 
-def _fitted(model: Any, inputs: NDArray[Any], targets: NDArray[np.float64]) -> Any:
-    from sklearn.exceptions import ConvergenceWarning
+def _sums(classes: int, rows: int) -> list[Any]:
+    from sklearn.linear_model import LogisticRegression, Ridge
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-    # One thread gives the same sums on every machine.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
-        return model.fit(inputs[:_MOST_ROWS], targets[:_MOST_ROWS])
+    kind = MLPClassifier if classes else MLPRegressor
+    networks = [LogisticRegression(max_iter=50) if classes else Ridge()]
+    if rows <= _MOST_EXACT_ROWS:
+        exact = {"activation": "tanh", "solver": "lbfgs", "max_iter": 300 if classes else 1000, "tol": 1e-8}
+        networks.append(kind(hidden_layer_sizes=(32,), alpha=1.5 if classes else 0.003, **exact))
+    if rows > _MOST_EXACT_ROWS // (1 if classes else 4):
+        epochs, width = int(np.clip(200_000 // rows, 20, 200)), 128 if classes > 4 and rows * classes > 50_000 else 64
+        steps = {"learning_rate_init": 0.004, "max_iter": epochs, "tol": 0, "n_iter_no_change": epochs}
+        networks.append(kind(hidden_layer_sizes=(width, width), alpha=min(1, 200 / rows), **steps))
+    return networks
 
 
 @dataclass(frozen=True)
+class _Model:
+    """A way to answer, and whether it works by weighted sums as lanes do."""
+
+    estimator: Any
+    is_a_sum: bool
+
+
+def _models(classes: int, rows: int, inputs: int) -> list[_Model]:
+    trees = [_Model(each, False) for each in _trees(classes, rows, inputs)]
+    return trees + [_Model(each, True) for each in _sums(classes, rows)]
+
+
 class Blend:
-    """Models of one target, each with its share of the answer. They learn the target in standard units."""
+    """Models of one target, each with its share of the answer.
 
-    models: list[Any]
-    shares: NDArray[np.float64]
-    mean: float
-    spread: float
-    error: float
-    """The mean squared error on rows that the models had not seen, as a share of the target's variance."""
+    Parameters
+    ----------
+    inputs: The rows, in standard units.
+    targets: Their classes if there are any `classes`, and otherwise their values in standard units.
+    weights: How much each row counts. One with a weight of 0 is not learned.
+    folds: Each model is fitted to the rows that each fold sees, and weighed on those that it judges.
+    """
 
-    @classmethod
-    def fit(cls, inputs: NDArray[Any], targets: NDArray[np.float64], is_aside: NDArray[np.bool_], seed: int) -> Self:
-        """Weigh the models on the rows that are set aside, and then fit those that count to all the rows."""
+    def __init__(
+        self, inputs: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any], classes: int, folds: Folds, seed: int
+    ) -> None:
         from scipy.optimize import nnls
 
-        mean, spread = float(targets.mean()), float(targets.std()) or 1.0
-        standard, models = (targets - mean) / spread, _models(seed, min(len(targets), _MOST_ROWS))
-        shares, error = np.ones(len(models)), 1.0
-        if is_aside.any() and np.count_nonzero(~is_aside) > 1:
-            seen = inputs[~is_aside], standard[~is_aside]
-            answers = np.transpose([_fitted(model, *seen).predict(inputs[is_aside]) for model in models])
-            found = nnls(answers, standard[is_aside])[0]
-            shares = np.where(found >= _LEAST_SHARE * found.sum(), found, 0) if found.any() else shares
-            error = float(np.mean(np.square(answers @ shares / shares.sum() - standard[is_aside])))
-        kept = [_fitted(model, inputs, standard) for model, share in zip(models, shares, strict=True) if share]
-        return cls(kept, shares[shares > 0] / shares.sum(), mean, spread, error)
+        self._inputs, self._targets, self._weights = inputs, targets, weights
+        self._classes, self._folds, self._seed = classes, folds, seed
+        self._models = _models(classes, min(len(inputs), MOST_ROWS), inputs.shape[1])
+        each = self._fit([(fold, model) for fold in folds.used for model in self._models])
+        by_fold = [each[fold * len(self._models) :][: len(self._models)] for fold in folds.used]
+        unseen = np.hstack([[self._answers(one, inputs[folds.judged(k)]) for one in by_fold[k]] for k in folds.used])
+        judged = folds.all_judged()
+        wanted = np.eye(classes)[targets[judged]] if classes else targets[judged, None]
+        roots = np.sqrt(weights[judged])[:, None]
+        found = nnls((unseen * roots).reshape(len(unseen), -1).T, (wanted * roots).ravel())[0]
+        shares = np.where(found >= _LEAST_SHARE * found.sum(), found, 0) if found.any() else np.ones(len(found))
+        self._shares = shares / shares.sum()
+        self._fitted: dict[int | None, list[Any]] = {fold: list(compress(by_fold[fold], shares)) for fold in folds.used}
+        self.unseen: NDArray[np.float64] = np.tensordot(self._shares, unseen, 1)
+        """The blend's answers to the rows that the folds judge, with shape (rows, classes or 1)."""
 
-    def answers(self, inputs: NDArray[Any]) -> NDArray[np.float64]:
-        """Return the blend's answers to some rows."""
+    @property
+    def share_of_sums(self) -> float:
+        """The share of the answer that comes from weighted sums."""
+        return float(self._shares @ [model.is_a_sum for model in self._models])
+
+    def learned_rows(self, fold: int | None) -> NDArray[np.intp]:
+        """Return the numbers of the rows that the models of a fold learn from."""
+        seen = self._folds.seen(fold)
+        return seen[self._weights[seen] > 0][:MOST_ROWS]
+
+    def _fit(self, jobs: Sequence[tuple[int | None, _Model]]) -> list[Any]:
+        from sklearn.base import clone
+        from sklearn.dummy import DummyClassifier
+
+        def fit(number: int, advance: Callable[[], None]) -> Any:
+            fold, model = jobs[number]
+            rows, estimator = self.learned_rows(fold), clone(model.estimator)
+            if self._classes and len(np.unique(self._targets[rows])) < 2:
+                estimator = DummyClassifier()
+            weights = self._weights[rows] / self._weights[rows].mean() if np.ptp(self._weights[rows]) else None
+            with threadpool_limits(1):  # One thread gives the same sums on every machine.
+                estimator.set_params(random_state=self._seed).fit(self._inputs[rows], self._targets[rows], weights)
+            advance()
+            return estimator
+
+        with warnings.catch_warnings(action="ignore"):  # The MLPs are stopped before they converge.
+            return side_by_side(
+                fit, len(jobs), 1, "Training a teacher", len(jobs) if len(self._inputs) >= _THREADED_ROWS else 1
+            )
+
+    def _answers(self, estimator: Any, inputs: NDArray[Any]) -> NDArray[np.float64]:
         with threadpool_limits(1):
-            return np.asarray(self.mean + self.spread * self.shares @ [each.predict(inputs) for each in self.models])
+            if not self._classes:
+                return np.asarray(estimator.predict(inputs))[:, None]
+            shares = np.zeros((len(inputs), self._classes))
+            shares[:, estimator.classes_] = estimator.predict_proba(inputs)
+            return shares
+
+    def answers(self, inputs: NDArray[Any], fold: int | None) -> NDArray[np.float64]:
+        """Answer with the models of one fold or, without one, with models that have learned all the rows."""
+        if fold not in self._fitted:
+            counted = compress(self._models, self._shares)
+            self._fitted[fold] = self._fit([(fold, model) for model in counted])
+        each = [self._answers(fitted, inputs) for fitted in self._fitted[fold]]
+        return np.tensordot(self._shares[self._shares > 0], each, 1)

@@ -25,6 +25,7 @@ from bitquorum.train.table.trainer import TableTrainer, default_input_noise, def
 from tests.conftest import trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [24], "train.steps": 300, "ensemble.members": 1}
+pytestmark = pytest.mark.usefixtures("quick_teacher")
 
 
 def arguments(settings):
@@ -34,7 +35,8 @@ def arguments(settings):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"stream.length": 1},
+        {"stream.length": 1, "train.teacher": False},
+        {"train.teacher": True, "ensemble.members": 2, "ensemble.bootstrap": 0.9, "train.input_noise": 0.1},
         {"stream.length": 1, "ensemble.members": 3, "ensemble.combine": "weighted", "ensemble.scores": True},
         {"stream.length": 1, "ensemble.recall": {"barbera": 0.8}, "network.fan_in": 6},
         {"stream.length": 2, "ensemble.members": 2, "ensemble.combine": "average", "ensemble.scores": False},
@@ -62,7 +64,7 @@ def test_one_tick_gives_a_routed_core_that_answers_in_every_clock(cli, wine_csv,
 
 @pytest.mark.parametrize("what", ["bit", "pin"])
 def test_a_change_to_one_table_in_the_verilog_fails_cosim(what, wine_csv, tmp_path):
-    build = trained_build(wine_csv, tmp_path, TABLES | {"stream.length": 1})
+    build = trained_build(wine_csv, tmp_path, TABLES | {"stream.length": 1, "train.teacher": False})
     write_verilog(build)
     core = (tmp_path / "core.v").read_text()
     # This is a first-layer table that reads four different inputs, so that a row can reach each of its entries.
@@ -83,7 +85,10 @@ def test_the_studies_take_tables(length, cli, wine_csv, few_trials):
     assert cli("train", wine_csv, *arguments({"stream.length": length, "ensemble.members": 2}))[0] == 0
     assert [cli("study", kind, "build/wine")[0] for kind in ("confidence", "faults")] == [0, 0]
     status, _, err = cli("study", "noise", "build/wine")
-    assert (status, "no sources" in err) == ((2, True) if length == 1 else (0, False))
+    assert (status, "stream.length" in err) == ((2, True) if length == 1 else (0, False))
+    if length == 1:
+        for study in ("length", "build/wine/design.toml"), ("dropout", "build/wine"):
+            assert "--set network.neuron=lanes" in cli("study", *study)[2]
 
 
 def test_each_member_learns_the_probabilities_that_the_lesson_wants_of_it(wine_csv):
@@ -110,7 +115,7 @@ def test_many_categories_leave_a_number_its_bits(encoded):
     x = pd.DataFrame({"a": rng.normal(size=900), **{k: rng.integers(20, size=900).astype(str) for k in "bcde"}})
     x[list("bcde")] = "kind " + x[list("bcde")]
     x = pd.get_dummies(x, dtype=int) if encoded else x
-    settings = TABLES | {"stream.length": 1, "train.steps": 20}
+    settings = TABLES | {"stream.length": 1, "train.steps": 20, "train.teacher": False}
     trained = EnsembleClassifier(settings=settings).fit(x, x["a"] > 0.3).trained_
     assert (len(trained.encoding.inputs), trained.encoding.bits) == (81, 5)
 
@@ -119,7 +124,7 @@ def test_sharp_borders_get_less_noise_than_usual():
     x = np.random.default_rng(0).normal(size=(900, 5))
     y = np.digitize(x[:, 0] + (x[:, 1] > 0), [-0.2, 0.8])
     settings = {"network.neuron": "table", "train.steps": 200}
-    model = EnsembleClassifier(members=1, length=1, settings=settings).fit(x[:300], y[:300])
+    model = EnsembleClassifier(members=1, length=2, settings=settings).fit(x[:300], y[:300])
     assert model.trained_.design.train.input_noise < 0.1
     assert model.score(x[300:], y[300:]) > 0.9
 

@@ -7,7 +7,7 @@ from sklearn.datasets import make_circles
 from bitquorum.data.dataset import make_dataset
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.settings import design_file
-from bitquorum.train import plan, search
+from bitquorum.train import plan, shapes
 from bitquorum.train.fit import fit
 from bitquorum.train.folds import folds_of
 from bitquorum.train.scoring.evaluate import Evaluation
@@ -81,7 +81,7 @@ def test_streams_stop_growing_at_the_limit_on_an_answer(monkeypatch):
 def test_there_are_three_members_only_where_five_do_not_fit(monkeypatch):
     design, dataset = prepared(*spiral(300), {"train.steps": 100, "train.input_noise": 0, "stream.length": 16})
     smallest = plan.usual_luts(design_file.changed(design, {"network.hidden": [24]}), dataset.schema, 200)
-    monkeypatch.setattr(search, "_MOST_LUTS", int(0.7 * smallest))
+    monkeypatch.setattr(shapes, "_MOST_LUTS", int(0.7 * smallest))
     fitted = fit(design, dataset.schema, dataset.train)
     assert len(fitted.trained.ensemble.members) == 3
     assert any("There are 3 members" in note for note in fitted.notes)

@@ -1,24 +1,26 @@
 import numpy as np
 import pytest
-from scipy.special import log_softmax
+from scipy.special import log_expit
 
+from bitquorum.flow.synth import packed
 from bitquorum.model.member import Runs
 from bitquorum.model.table.member import TableMembers
 from bitquorum.train.table.axes import Axes
 from bitquorum.train.table.batches import Batches
-from bitquorum.train.table.coordinate import best_entries, sweep
+from bitquorum.train.table.coordinate.classes import ClassLoss, rises_of
+from bitquorum.train.table.descent import polish
 from bitquorum.train.table.network import Network, Recipe
-from bitquorum.train.tasks.loss import CountCrossEntropy
+from tests.conftest import trained_build
 
 CODES = np.random.default_rng(0).integers(8, size=(2000, 10)).astype(np.float32)
 CLASSES = np.where(CODES[:, 7] > 5, 2, (CODES[:, 1] > 3) & (CODES[:, 4] > 1))
 
 
 def swept(tables, pins, kept=None):
-    rng, loss = np.random.default_rng(0), CountCrossEntropy(tables // 3, 1)
+    rng = np.random.default_rng(0)
     network = Network(CODES, 3, Recipe(Axes(3, 10), (tables,), (pins,), 1, 0, 0, in_ram=True), (), rng, kept)
-    for _ in range(4):
-        sweep(network, CODES, np.eye(3, dtype=np.float32)[CLASSES], np.ones(len(CODES), np.float32), loss, rng)
+    batches = Batches(CODES, CLASSES, np.arange(len(CODES)), 0, rng)
+    polish(network, batches, np.eye(3, dtype=np.float32)[CLASSES], 3.5 / np.sqrt(tables // 3), 4000, rng)
     return network.member()
 
 
@@ -36,20 +38,23 @@ def test_a_kept_circuit_keeps_its_pins():
     assert new.with_rams([ram.bits for ram in old.rams]) == old != new
 
 
-def test_an_entry_that_no_row_reads_stays():
-    addresses, rises = np.array([0, 0, 1], np.uint8), np.array([1, -2, 1], np.float32)
-    assert best_entries(np.array([0, 1, 1, 0], np.uint8), addresses, rises).tolist() == [1, 0, 1, 0]
-
-
 def test_a_rise_is_the_difference_that_one_more_count_makes_to_the_loss():
-    rng = np.random.default_rng(0)
-    scores, more = rng.integers(6, size=(50, 2)).astype(np.float32), np.array([0, 1])
-    loss, first = CountCrossEntropy(9, 1), np.tile(np.float32([1, 0]), (50, 1))
-    # The second class must be ahead to win, so it is half a count behind.
-    before, after = (
-        -log_softmax(1.3 * loss.scale * (each - more / 2), axis=1)[:, 0] for each in (scores, scores + more)
-    )
-    assert loss.rises(scores, first, 1)(scores[:, 1]) == pytest.approx(after - before, abs=1e-4)
+    leads, wanted = np.random.default_rng(0).uniform([[-6], [0]], [[6], [1]], (2, 50)).astype(np.float32)
+    others, scale = np.arange(50, dtype=np.uint8) % 4, 0.4
+
+    def loss(counts):
+        return -wanted * log_expit(scale * counts) - (1 - wanted) * log_expit(-scale * counts)
+
+    rises = rises_of(leads, leads, others, wanted, np.ones(50, np.float32), ClassLoss(scale))
+    assert scale * rises == pytest.approx(loss(leads + np.minimum(others + 1, 3)) - loss(leads + others), abs=2e-3)
+
+
+def test_members_that_are_trained_together_share_their_comparators(wine_csv, tmp_path, quick_teacher):
+    settings = {"network.neuron": "table", "network.hidden": [24], "stream.length": 1, "train.steps": 400}
+    build = trained_build(wine_csv, tmp_path, settings | {"ensemble.members": 3, "network.slants": 2})
+    first, *others = build.trained.ensemble.members
+    assert all((each.comparators, each.slants) == (first.comparators, first.slants) for each in others)
+    assert build.report.estimate.cells == pytest.approx(packed(build).cells, rel=0.15)
 
 
 def test_a_rare_class_is_sampled_often_and_keeps_its_own_weight():

@@ -10,16 +10,12 @@ from bitquorum.errors import InputError
 from bitquorum.flow.cosim import cosim
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.model.ensemble import Model
-from bitquorum.train.teaching import blend
 from tests.conftest import trained_build
 
 TABLES = {"network.neuron": "table", "network.hidden": [48], "ensemble.members": 3, "train.steps": 500}
 
 
-@pytest.fixture(autouse=True)
-def quick_teacher(monkeypatch):
-    models = blend._models
-    monkeypatch.setattr(blend, "_models", lambda *arguments: models(*arguments)[1:2])
+pytestmark = pytest.mark.usefixtures("quick_teacher")
 
 
 def trained(frame, folder, settings):
@@ -34,7 +30,7 @@ def shown(build, values):
 
 def test_two_targets_are_answered_in_every_clock_by_members_that_agree(curve_csv, tmp_path):
     frame = pd.read_csv(curve_csv).eval("z = 3 * b - 0.1 * a")
-    build = trained(frame, tmp_path, {"data.target": ["y", "z"], "network.hidden": [96]})
+    build = trained(frame, tmp_path, {"data.target": ["y", "z"], "network.hidden": [96], "network.slants": 2})
     y, z = build.report.error.targets.values()
     assert (y.rmse < 7, z.rmse < 0.15) == (True, True)  # The noise in y is 5.
     assert max(y.members) < 8

@@ -1,4 +1,4 @@
-"""Chooses the network of a design that leaves it open, by cross-validation on the fitting rows.
+"""Chooses the shape of a network that is trained by gradient descent, by quick trials on the fitting rows.
 
 The validation rows take no part in the choice, so what they calibrate is not biased by it.
 """
@@ -20,7 +20,8 @@ from bitquorum.train.kinds import KINDS
 from bitquorum.train.tasks.trainers import TASKS
 
 _MOST_LUTS = 30_000
-_LEAST_ROWS = 30
+LEAST_ROWS = 30
+"""With fewer fitting rows than this, no trial is run."""
 _FEWER_MEMBERS = 3
 _FEWER_BITS, _LEAST_BITS = 2, 4
 
@@ -85,11 +86,11 @@ def choose_network(design: Design, schema: Schema, rows: Rows, gain_factor: floa
     Their loss comes with them. It is 0 if there is nothing to choose or too few rows to tell, and no trial is run.
     A larger network must gain `gain_factor` times as much as usual.
     """
-    candidates = KINDS[design.network.neuron].candidates(design, schema, rows)
+    candidates = KINDS[design.neuron].candidates(design, schema, rows)
     noise, *more_noises = still_open(design, candidates.noises)
     shapes = still_open(design, candidates.shapes)
     smallest, *larger = _that_fit(design, schema, len(rows), shapes) if len(shapes) > 1 else shapes
-    if len(rows) < _LEAST_ROWS or not (more_noises or larger):
+    if len(rows) < LEAST_ROWS or not (more_noises or larger):
         return smallest, 0
 
     trial = partial(_trial, design, schema, rows)
