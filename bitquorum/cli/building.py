@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 
 from bitquorum.cli import options
-from bitquorum.cli.options import DesignArgument, Json, Out, Overwrite, Set, Target, app
+from bitquorum.cli.options import (
+    DesignArgument,
+    Json,
+    MaxClocks,
+    MaxInterval,
+    MaxLuts,
+    MaxRmse,
+    MinAccuracy,
+    Out,
+    Overwrite,
+    Set,
+    Target,
+    app,
+)
 from bitquorum.errors import CheckError
 
 
@@ -16,39 +29,28 @@ def run(
     target: Target = None,
     out: Out = None,
     set_: Set = None,
-    max_luts: Annotated[
-        int | None,
-        typer.Option(min=1, help="Search for the most accurate design within this many LUTs, and as many flip-flops."),
-    ] = None,
-    max_clocks: Annotated[int | None, typer.Option(min=1, help="And within this latency, for any row.")] = None,
+    max_luts: MaxLuts = None,
+    max_clocks: MaxClocks = None,
+    max_interval: MaxInterval = None,
+    min_accuracy: MinAccuracy = None,
+    max_rmse: MaxRmse = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Train, write Verilog, co-simulate and synthesise, then print a summary."""
     name, settings = options.load_design(design, target, set_)
+    goals = options.goals(set_, max_luts, max_clocks, max_interval, min_accuracy, max_rmse)
     from bitquorum import progress
     from bitquorum.cli import output
-    from bitquorum.explore.budget import within_budget
-    from bitquorum.explore.workers import workers
     from bitquorum.flow import train
-    from bitquorum.flow.dataset import read_dataset
     from bitquorum.flow.run import all_steps
-    from bitquorum.flow.store.steps import PAGE, Outcome
+    from bitquorum.flow.store.steps import PAGE
     from bitquorum.report.pages import write_page
 
-    folder, budget = options.output_folder(out, name), None
+    folder = options.output_folder(out, name)
     train.claim(folder, PAGE, "cosim.log", "synth.log")
-    if max_luts or max_clocks:
-        settings = train.with_kept_fpga(folder, settings)
-        if not overwrite:
-            train.refuse_other_data(folder, settings, read_dataset(settings)[1].reading.digest)
-        with workers() as pool:
-            settings, budget = within_budget(
-                settings, max_luts, max_clocks, options.changes(set_), folder / "search", pool
-            )
-    build = train.train(name, settings, folder, overwrite=overwrite)
+    build = train.train(name, settings, folder, goals=goals, overwrite=overwrite)
     with build.locked(), output.reporting(build, as_json):
-        build.record(Outcome({"budget": budget}))
         try:
             all_steps(build)
         except CheckError:
@@ -87,15 +89,21 @@ def train(
     target: Target = None,
     out: Out = None,
     set_: Set = None,
+    max_luts: MaxLuts = None,
+    max_clocks: MaxClocks = None,
+    max_interval: MaxInterval = None,
+    min_accuracy: MinAccuracy = None,
+    max_rmse: MaxRmse = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Train an ensemble, and score the held-out rows with the bit-exact model."""
     name, settings = options.load_design(design, target, set_)
+    goals = options.goals(set_, max_luts, max_clocks, max_interval, min_accuracy, max_rmse)
     from bitquorum.cli import output
     from bitquorum.flow import train
 
-    build = train.train(name, settings, options.output_folder(out, name), overwrite=overwrite)
+    build = train.train(name, settings, options.output_folder(out, name), goals=goals, overwrite=overwrite)
     with output.reporting(build, as_json):
         train.check_quality(build)
 
@@ -117,10 +125,16 @@ def import_(
     target: Target = None,
     out: Out = None,
     set_: Set = None,
+    max_luts: MaxLuts = None,
+    max_clocks: MaxClocks = None,
+    max_interval: MaxInterval = None,
+    min_accuracy: MinAccuracy = None,
+    max_rmse: MaxRmse = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Make a build that imitates trained ONNX models."""
+    goals = options.goals(set_, max_luts, max_clocks, max_interval, min_accuracy, max_rmse)
     from bitquorum.importers.onnx.file import OnnxSource
 
     sources, name = [OnnxSource(path) for path in models], models[0].stem
@@ -131,7 +145,7 @@ def import_(
 
     design = design_file.load_for_import(data, options.changes(set_, target))
     build = importing.import_models(
-        name, design, sources, output, options.output_folder(out, name), overwrite=overwrite
+        name, design, sources, output, options.output_folder(out, name), goals=goals, overwrite=overwrite
     )
     with reporting(build, as_json):
         train.check_quality(build)

@@ -8,6 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from bitquorum.settings.design import Design
+    from bitquorum.settings.goals import Goals
 
 app = typer.Typer(
     add_completion=False,
@@ -38,7 +39,21 @@ Target = Annotated[
     typer.Option(metavar="COLUMN", help="The column to predict. Default: the last one. Repeatable for regression."),
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The output folder. Default: build/<name>.")]
-Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, or leave it open with KEY=. Repeatable."),
+]
+MaxLuts = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="A goal: at most this many LUTs, and as many flip-flops.")
+]
+MaxClocks = Annotated[int | None, typer.Option(min=1, metavar="N", help="A goal: at most this latency, for any row.")]
+MaxInterval = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="A goal: at most this many clocks between answers.")
+]
+MinAccuracy = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="A goal: the fewest cells that reach this, such as 0.95.")
+]
+MaxRmse = Annotated[float | None, typer.Option(metavar="ERROR", help="A goal: the fewest cells that stay within this.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a build that came from another data file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else, on stdout.")]
 Bus = Annotated[BusName | None, typer.Option(help="Put the core behind this bus, in <bus>.v.")]
@@ -72,6 +87,13 @@ def changes(assignments: list[str] | None, target: list[str] | None = None) -> d
     from bitquorum.settings import design_file
 
     return design_file.parse_assignments(assignments or []) | ({"data.target": target} if target else {})
+
+
+def goals(assignments: list[str] | None, *values: float | None) -> "Goals":
+    """Return the goals that have these values, in the order of their options."""
+    from bitquorum.settings.goals import Goals
+
+    return Goals.given_as(values, tuple(changes(assignments)))
 
 
 def load_design(source: str, target: list[str] | None, assignments: list[str] | None) -> "tuple[str, Design]":

@@ -18,6 +18,7 @@ from bitquorum.errors import InputError
 from bitquorum.estimators.hardware import HardwareEstimator
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import training_report
+from bitquorum.search.best import Found
 from bitquorum.settings import design_file
 from bitquorum.train.update import refit, refuse_fixed
 
@@ -106,7 +107,7 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
         design = design_file.changed(old.design, {"data.target": None})
         dataset = new._dataset(X, y, design, old.encoding, groups)
         fitted = refit(old, design, dataset.train)
-        return cast(Self, new._adopt(fitted.trained, training_report(type(self).__name__, fitted, dataset, "")))
+        return cast(Self, new._adopt(fitted.trained, training_report(type(self).__name__, Found(fitted), dataset, "")))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class that the core gives each row."""

@@ -28,7 +28,7 @@ def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:
 
 def train(name: str, design: Design, dataset: Dataset, weights: SharedWeights) -> tuple[Trained, Report, SharedWeights]:
     """Train and score a design. The weights come back with any that this design added, for others to use."""
-    return *fitted(name, design, dataset, weights), weights
+    return *fitted(name, design, dataset, shared=weights), weights
 
 
 def in_copy(step: Callable[[Build], object], files: dict[str, bytes]) -> dict[str, bytes]:

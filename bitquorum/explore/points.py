@@ -5,13 +5,10 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from bitquorum import progress
 from bitquorum.data.dataset import Dataset, load_dataset
@@ -104,14 +101,10 @@ def train_points(
     *,
     overwrite: bool,
     fixed: Collection[str] = (),
-    rows: NDArray[np.intp] | None = None,
 ) -> list[Point]:
     """Train a build in `out` for each set of changes. Those that differ only after learning share their weights.
 
-    Parameters
-    ----------
-    fixed: A point goes without the design's settings that have no effect on it, but fails if one of these has none.
-    rows: The numbers of the training rows to use, if not all.
+    A point goes without the design's settings that have no effect on it, but fails if one that is `fixed` has none.
     """
     refuse_ineffective(design, [IMPORT])
     points = [Point(settings, out / _folder_name(settings)) for settings in variations]
@@ -126,8 +119,6 @@ def train_points(
             key = digest(own.data, own.seed, own.is_unsupervised)
             if key not in datasets:
                 datasets[key] = load_dataset(own.data, own.seed, kept=kept_codes, unsupervised=own.is_unsupervised)
-                if rows is not None:
-                    datasets[key] = replace(datasets[key], train=datasets[key].train.take(rows))
             dataset = datasets[key]
             point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
             if point.build is None:

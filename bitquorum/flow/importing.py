@@ -19,6 +19,7 @@ from bitquorum.flow import train
 from bitquorum.flow.dataset import with_kept_settings
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
+from bitquorum.flow.synth import packed_cells
 from bitquorum.importers.calibration import Calibration
 from bitquorum.importers.imitation import Imitation
 from bitquorum.importers.matching import MatchedModels, match_models
@@ -26,8 +27,10 @@ from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
 from bitquorum.importers.teacher import Teachers
 from bitquorum.model.ensemble import Model
+from bitquorum.search.best import best_fit
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
+from bitquorum.settings.goals import NO_GOALS, Goals
 from bitquorum.train.fit import fit, learn_from
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import Accuracy, Error
@@ -99,17 +102,24 @@ def _on_training_rows(trained: Trained, matched: MatchedModels) -> Conversion:
     )
 
 
-def distil(name: str, design: Design, calibration: Calibration, inputs: str) -> tuple[Trained, Report]:
+def distil(
+    name: str, design: Design, calibration: Calibration, inputs: str, goals: Goals = NO_GOALS
+) -> tuple[Trained, Report]:
     """Train an ensemble that imitates the teachers, and score it."""
     matched, dataset = calibration.matched, calibration.matched.dataset
-    fitted = fit(design, dataset.schema, dataset.train, partial(learn_from, Imitation(matched)), calibration.rows)
+    course = Imitation(matched)
+    fit_one = partial(
+        fit, schema=dataset.schema, rows=dataset.train, learn=partial(learn_from, course), calibrating=calibration.rows
+    )
+    found = best_fit(design, dataset.schema, dataset.train, goals, course, fit_one, packed_cells)
+    fitted = found.fitted
     trained = calibration.finished(fitted.trained)
     notes = [*matched.teachers.notes(), *calibration.notes(trained)]
     if trained.design.network.dropout and any(each.source.dropout for each in matched.teachers.each):
         passes = trained.design.ensemble.passes
         notes.append(f"Every hidden layer has dropout, in {passes} passes. network.dropout = 0 turns it off")
     fitted = replace(fitted, trained=trained, notes=(*fitted.notes, *notes))
-    report = train.training_report(name, fitted, dataset, inputs)
+    report = train.training_report(name, replace(found, fitted=fitted), dataset, inputs)
     report = report.replaced(**calibration.fair_figures(trained, report.quality))
     if len(dataset.test):
         compared = on_held_out_rows(trained, report, matched.teachers, dataset.frames[1], dataset.test)
@@ -119,7 +129,14 @@ def distil(name: str, design: Design, calibration: Calibration, inputs: str) -> 
 
 
 def import_models(
-    name: str, design: Design, sources: Sequence[Source], output: int | None, out: Path, *, overwrite: bool = False
+    name: str,
+    design: Design,
+    sources: Sequence[Source],
+    output: int | None,
+    out: Path,
+    *,
+    goals: Goals = NO_GOALS,
+    overwrite: bool = False,
 ) -> Build:
     """Imitate the models in the folder `out`, unless that already holds the result."""
     train.claim(out)
@@ -128,6 +145,6 @@ def import_models(
         table = load_table(design.data)
     design, matched = match_design(design, sources, table, output)
     calibration = Calibration(design, matched)
-    inputs = train.training_inputs(design, matched.dataset, output, [source.digest for source in sources])
-    make = partial(distil, name, design, calibration, inputs)
+    inputs = train.training_inputs(design, matched.dataset, goals, output, [source.digest for source in sources])
+    make = partial(distil, name, design, calibration, inputs, goals)
     return train.unless_up_to_date(out, design, calibration.matched.dataset, inputs, make, overwrite)

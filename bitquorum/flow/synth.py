@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from math import floor
+from pathlib import Path
 
+from bitquorum import process
 from bitquorum.circuit.table.member import TableMember
+from bitquorum.circuit.trained import Trained
 from bitquorum.errors import CheckError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Packed, Synthesis, present
@@ -13,6 +16,8 @@ from bitquorum.fpga.estimate import estimate
 from bitquorum.fpga.families import DEVICES, family_of
 from bitquorum.fpga.results import Resources, Timing
 from bitquorum.fpga.toolchain import Toolchain
+from bitquorum.hdl.cores.ensemble import AxiStreamCore
+from bitquorum.hdl.verilog import convert
 from bitquorum.settings.design import PartName
 
 _CLEARLY = 1.2
@@ -93,6 +98,17 @@ def packed(build: Build) -> Packed:
     with build.locked():
         core_on_disk(build)
         return present(build.run(PACKING, make, will_do=lambda report: bool(present(report.packed).cells)).packed)
+
+
+def packed_cells(trained: Trained) -> int:
+    """Return nextpnr's count of cells for a design that has no build yet."""
+    fpga = trained.design.fpga
+    toolchain = Toolchain.for_core(trained.ensemble, fpga.part)
+    with process.scratch() as name:
+        folder, log = Path(name), Path(name) / "pack.log"
+        (folder / CORE).write_text(convert(AxiStreamCore(trained.ensemble), fpga.top), encoding="utf-8")
+        toolchain.synthesise(folder, log, [CORE], fpga.top)
+        return toolchain.pack(folder, log).cells
 
 
 def route(build: Build, sources: Mapping[str, bytes], top: str, log_name: str) -> tuple[Resources, Timing | None]:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,26 +21,41 @@ from bitquorum.flow.store.folder import Folder
 from bitquorum.flow.store.report import Report, Training, present
 from bitquorum.flow.store.steps import ENSEMBLE, TRAINING, VERILOG
 from bitquorum.flow.store.stored import HeldOut
+from bitquorum.flow.synth import packed_cells
 from bitquorum.fpga.estimate import estimate
 from bitquorum.record import code_digest, digest
+from bitquorum.search.best import Found, best_fit
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
+from bitquorum.settings.goals import NO_GOALS, Goals
 from bitquorum.settings.network import NETWORKS
-from bitquorum.train.fit import Fitted, Learner, fit, from_targets
+from bitquorum.train.fit import Learner, SharedWeights, fit, learn_from
 from bitquorum.train.scoring import evaluate
 from bitquorum.train.scoring.results import failure
+from bitquorum.train.teaching.teacher import OwnTargets
 
 
-def training_inputs(design: Design, dataset: Dataset, *more: object) -> str:
-    """Hash the rows and their split, the settings that training reads, and the code."""
+def training_inputs(design: Design, dataset: Dataset, goals: Goals = NO_GOALS, *more: object) -> str:
+    """Hash the rows and their split, the settings that training reads, any goals, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
     unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
     # A setting that is left open may be searched, so it differs from one that is given with its default value.
     settings = {key: value for key, value in design_file.given(design).items() if not key.startswith(unread)}
     # That hash is the same wherever the rows are cut between the table and `data.test`, so the cut is added.
     rows = dataset.reading.digest, design.data.test is None, len(dataset.train), dataset.schema.digest()
-    clock = float(design.fpga.clock_mhz) if NETWORKS[design.neuron].is_paced else None
-    return digest(settings, design.fpga.part, design.fpga.backpressure, clock, rows, code_digest(), *more)
+    clock = (
+        float(design.fpga.clock_mhz) if NETWORKS[design.neuron].is_paced or design.is_kind_open or goals.given else None
+    )
+    return digest(
+        settings,
+        design.fpga.part,
+        design.fpga.backpressure,
+        clock,
+        rows,
+        code_digest(),
+        goals if goals.given else None,
+        *more,
+    )
 
 
 def claim(out: Path, *more: str) -> None:
@@ -100,27 +116,33 @@ def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
     return None
 
 
-def training_report(name: str, fitted: Fitted, dataset: Dataset, inputs: str) -> Report:
+def training_report(name: str, found: Found, dataset: Dataset, inputs: str) -> Report:
     """Score a trained design. With no held-out rows, as in an estimator, the validation rows stand in for them."""
-    trained = fitted.trained
+    fitted, trained = found.fitted, found.fitted.trained
     validation = evaluate.Evaluation(trained, fitted.validation, "Scoring validation rows")
     if not len(dataset.test) and (reason := failure(validation.summary(), "validation")):
         warnings.warn(reason, NoBetterThanConstantWarning, stacklevel=2)
     report = Report(
         name=name,
         data=dataset.reading,
-        training=Training(inputs=inputs, ensemble=trained.identity, notes=fitted.notes),
+        training=Training(inputs=inputs, ensemble=trained.identity, notes=fitted.notes, reason=found.reason),
         validation=validation.validation(),
         latency=validation.latency(),
         estimate=estimate(trained.ensemble, trained.design.fpga.part),
     )
-    return report.replaced(**evaluate.held_out(trained, dataset.test))
+    return report.replaced(**found.parts, **evaluate.held_out(trained, dataset.test))
 
 
-def fitted(name: str, design: Design, dataset: Dataset, learn: Learner = from_targets) -> tuple[Trained, Report]:
-    """Train and score a design."""
-    result = fit(design, dataset.schema, dataset.train, learn)
-    return result.trained, training_report(name, result, dataset, training_inputs(design, dataset))
+def fitted(
+    name: str, design: Design, dataset: Dataset, goals: Goals = NO_GOALS, shared: SharedWeights | None = None
+) -> tuple[Trained, Report]:
+    """Train and score the best core that a design and some goals allow. Its weights may be `shared` with others."""
+    course, schema, rows = OwnTargets(), dataset.schema, dataset.train
+    learn: Learner = partial(learn_from, course)
+    if shared:
+        learn = partial(shared, learn=learn)
+    found = best_fit(design, schema, rows, goals, course, lambda each: fit(each, schema, rows, learn), packed_cells)
+    return found.fitted.trained, training_report(name, found, dataset, training_inputs(design, dataset, goals))
 
 
 def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrite: bool) -> Build:
@@ -152,17 +174,18 @@ def unless_up_to_date(
     return save(out, dataset, *make(), overwrite)
 
 
-def train(name: str, design: Design, out: Path, *, overwrite: bool = False) -> Build:
+def train(name: str, design: Design, out: Path, *, goals: Goals = NO_GOALS, overwrite: bool = False) -> Build:
     """Train `design` into the folder `out`, unless that already holds the result."""
     claim(out)
     design, dataset = read_dataset(with_kept_fpga(out, design))
-    inputs = training_inputs(design, dataset)
-    return unless_up_to_date(out, design, dataset, inputs, lambda: fitted(name, design, dataset), overwrite)
+    inputs = training_inputs(design, dataset, goals)
+    return unless_up_to_date(out, design, dataset, inputs, partial(fitted, name, design, dataset, goals), overwrite)
 
 
 def check_quality(build: Build) -> None:
-    """Raise `CheckError` if the held-out rows show the ensemble to be no better than a constant answer."""
-    if reason := failure(build.report.quality):
+    """Raise `CheckError` if the ensemble misses a goal, or is no better than a constant on the held-out rows."""
+    budget = build.report.budget
+    if reason := failure(build.report.quality) or (budget and budget.unmet):
         raise CheckError(f"{reason}. The build is kept in {build.path}")
 
 

@@ -14,9 +14,11 @@ from bitquorum.flow import train
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report, Update
 from bitquorum.flow.store.steps import WEIGHTS
+from bitquorum.search.best import Found
 from bitquorum.settings import design_file
 from bitquorum.settings.data import FILE_FORM
 from bitquorum.settings.design import Design
+from bitquorum.settings.goals import NO_GOALS
 from bitquorum.train.fit import fit
 from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.update import refit, refuse_fixed
@@ -66,11 +68,11 @@ def update(old: Build, data: str, changes: Mapping[str, Any], out: Path, *, over
         dataset = make_dataset(
             table, design.data, design.seed, kept=old.trained.encoding, unsupervised=design.is_unsupervised
         )
-    inputs = train.training_inputs(design, dataset, old.trained.identity)
+    inputs = train.training_inputs(design, dataset, NO_GOALS, old.trained.identity)
 
     def make() -> tuple[Trained, Report]:
         fitted = refit(old.trained, design, dataset.train)
-        report = train.training_report(out.resolve().name, fitted, dataset, inputs)
+        report = train.training_report(out.resolve().name, Found(fitted), dataset, inputs)
         if report.accuracy:
             before = _accuracy(old.trained, dataset, "the old weights")
             report = report.replaced(

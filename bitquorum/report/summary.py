@@ -1,7 +1,9 @@
 """A report as lines of text, for the terminal and for the HTML page."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
+from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.reading import Reading
 from bitquorum.data.wording import counted
@@ -42,7 +44,7 @@ def _shape(trained: Trained) -> str:
     ensemble, design = trained.ensemble, trained.design
     layers = "-".join(map(str, [ensemble.inputs, *design.network.hidden, ensemble.outputs]))
     parts = [
-        f"{counted(len(ensemble.members), 'member')} of {layers} ({design.network.neuron})",
+        f"{counted(len(ensemble.members), 'member')} of {layers} ({design.neuron})",
         f"{counted(ensemble.passes, 'pass')} of {counted(ensemble.length, 'tick')}",
     ]
     if ensemble.is_random:
@@ -50,11 +52,22 @@ def _shape(trained: Trained) -> str:
     parts.append(design.ensemble.combine or "median")
     if design.network.wiring == "random":
         parts.append("random wiring")
+    if design.network.slants:
+        parts.append(counted(len(TableMember.of(ensemble.shape).slants), "slant"))
     if design.network.reloadable:
         parts.append("reloadable")
     if design.network.dropout:
         parts.append(f"dropout {design.network.dropout:g}")
     return ", ".join(parts)
+
+
+def _search(report: Report, trained: Trained) -> Iterator[Line]:
+    if report.training and report.training.reason:
+        yield "Chosen", report.training.reason
+    for number, each in enumerate(report.alternatives or ()):
+        size = f"about {each.cells:,} cells, {counted(each.interval, 'clock')}"
+        figures = f"{each.score:{trained.task.style}} in its trial, {size}"
+        yield "" if number else "Or", f"{figures}: {shlex.join(each.options)}"
 
 
 def _each(values: Sequence[float], style: str) -> str:
@@ -110,9 +123,6 @@ def _error(error: Error, wanted_coverage: float) -> Iterator[Line]:
 def _quality(report: Report, trained: Trained) -> Iterator[Line]:
     if conversion := report.conversion:
         yield from _imitation(conversion, trained)
-    if budget := report.budget:
-        chosen = ", ".join(f"{key}={value}" for key, value in budget.chosen.items() if value is not None)
-        yield "Budget", f"{budget.max_luts:,} cells; {chosen} did best of {len(budget.candidates)} on rows of its own"
     if accuracy := report.accuracy:
         yield "Accuracy", f"{accuracy.test:.2%} ensemble, bit-exact; {accuracy.ideal:.2%} in exact arithmetic"
         if update := report.update:
@@ -208,6 +218,7 @@ def lines(report: Report, trained: Trained) -> list[Line]:
     return [
         *(_reading(report.data, trained) if report.data else ()),
         ("Design", _shape(trained)),
+        *_search(report, trained),
         *_quality(report, trained),
         *_hardware(report, DEVICES[trained.design.fpga.part]),
         *(("Note", note) for note in notes),

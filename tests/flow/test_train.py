@@ -1,12 +1,16 @@
 """When training runs again, and what it then keeps."""
 
+import json
+from dataclasses import replace
+
 import pytest
 
 from bitquorum.data.dataset import load_dataset
 from bitquorum.flow import train
 from bitquorum.flow.train import training_inputs
+from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file
-from tests.conftest import SMALL, trained_build
+from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
 QUICK = SMALL | {"train.steps": 20}
 
@@ -37,3 +41,13 @@ def test_a_part_that_the_folder_keeps_is_trained_for_once(wine_csv, tmp_path, mo
     for again in (design, design, design_file.changed(design, {"fpga.part": "12k"})):
         assert train.train("wine", again, tmp_path).design.fpga.part == "12k"
     assert parts == ["85k", "12k"]
+
+
+def test_a_design_that_clearly_cannot_fit_is_refused_before_synthesis(cli, wine_csv, tmp_path, monkeypatch):
+    assert cli("train", wine_csv, *SMALL_ARGUMENTS)[0] == 0
+    monkeypatch.setitem(DEVICES, "85k", replace(DEVICES["85k"], luts=300))
+    status, out, err = cli("run", wine_csv, *SMALL_ARGUMENTS, "--json")
+    assert status == 1
+    assert f"an estimated {json.loads(out)['estimate']['luts']:,} LUTs" in err
+    assert "Lower ensemble.members" in err
+    assert not (tmp_path / "build" / "wine" / "synth.log").exists()

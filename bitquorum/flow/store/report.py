@@ -8,6 +8,7 @@ from bitquorum.errors import InputError
 from bitquorum.fpga.results import Estimate, Power, Resources, Timing, Tools
 from bitquorum.importers.results import Conversion
 from bitquorum.record import Record
+from bitquorum.search.results import Alternative, Budget
 from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 
 Part = TypeVar("Part")
@@ -18,26 +19,6 @@ def present(part: Part | None) -> Part:
     if part is None:
         raise InputError("a file of the build was changed while this command was running. Run it again")
     return part
-
-
-class Candidate(Record):
-    """One design that a search tried."""
-
-    settings: dict[str, Any]
-    estimated_cells: int | None = None
-    estimated_luts: int
-    clocks: int
-    validation: Validation
-
-
-class Budget(Record):
-    """How a search within a budget chose this design."""
-
-    max_luts: int
-    """The bound on the cells."""
-    max_clocks: int | None
-    chosen: dict[str, Any]
-    candidates: tuple[Candidate, ...]
 
 
 class Update(Record):
@@ -58,6 +39,8 @@ class Training(Record):
     ensemble: str
     """The identity of the result."""
     notes: tuple[str, ...]
+    reason: str | None = None
+    """Why the search chose this design, if there was one."""
 
 
 class Verilog(Record):
@@ -132,6 +115,7 @@ class Report(Record):
     novelty: Novelty | None = None
     validation: Validation | None = None
     conversion: Conversion | None = None
+    alternatives: tuple[Alternative, ...] | None = None
     budget: Budget | None = None
     update: Update | None = None
     early_stop: EarlyStopping | None = None
