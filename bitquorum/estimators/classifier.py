@@ -116,7 +116,10 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
 
     def _probabilities(self, answers: Answers) -> NDArray[np.float64]:
         answers, task = ClassAnswers.of(answers), Classification.of(self.trained_.task)
-        shares = softmax(task.logit_scale * answers.rates(), axis=3).mean(axis=(1, 2))
+        logits, design = task.logit_scale * answers.rates(), self.trained_.design
+        if design.train.teacher:  # Taught members are trained for their sum.
+            logits = logits.mean(axis=2, keepdims=True)
+        shares = softmax(logits, axis=3).mean(axis=(1, 2))
         is_winner = np.arange(shares.shape[1]) == answers.class_[:, None]
         behind = np.maximum(0, np.where(is_winner, 0, shares).max(axis=1) - shares[is_winner] + 1e-6)[:, None]
         lifted: NDArray[np.float64] = (shares + behind * is_winner) / (1 + behind)

@@ -1,1 +1,1 @@
-"""Many designs at once: sweeps, a search within a budget, and comparisons."""
+"""Many designs at once: sweeps and comparisons."""

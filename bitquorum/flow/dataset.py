@@ -9,13 +9,23 @@ from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.settings import design_file
-from bitquorum.settings.applicability import IMPORT, NEW_CODES, ineffective, refuse_ineffective, unmet_by_rows
+from bitquorum.settings.applicability import (
+    IMPORT,
+    NEW_CODES,
+    ONE_TICK,
+    TEACHER,
+    ineffective,
+    refuse_ineffective,
+    unmet_by_rows,
+)
 from bitquorum.settings.design import Design
 
 _CODES = "data.encode", "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"
 _NETWORK = "network.hidden", "network.fan_in", "network.lanes"
 """These settings, and those of `_ANSWER`, decide the layout of an answer."""
+_TAUGHT = "ensemble.combine", "network.slants"
+"""The search chose these together with the size of taught tables."""
 
 
 def _earlier(design: Design) -> Trained | None:
@@ -43,6 +53,8 @@ def with_kept_settings(design: Design) -> tuple[Design, Schema | None]:
         kept += _ANSWER
         if given.get("network.hidden", before["network.hidden"]) == before["network.hidden"]:
             kept += _NETWORK
+        if earlier.design.train.teacher and ONE_TICK.holds(design) and TEACHER.holds(design):
+            kept += _TAUGHT
     return design_file.changed(design, {key: before.get(key) for key in kept if key not in given}), earlier.encoding
 
 

@@ -12,6 +12,8 @@ QUICK_CLOCKS = 33
 """A design with more clocks than this between answers must be clearly more accurate."""
 _SLOW_STANDARD_ERRORS, _SLOW_CLASS_SHARE, _SLOW_VALUE_SHARE = 2, 0.1, 0.04
 """Clearly means a loss that is lower by so many standard errors, and by this share."""
+_SLOW_POINTS, _SLOW_SHARE_OF_ERRORS = 0.01, 0.2
+"""Its accuracy must also be higher by a point, or by a fifth of the way to 1."""
 _CLASS_MARGINS, _VALUE_MARGINS = (0.01, 0.001), (0.02, 0.00005)
 """However many rows there are, a loss must also be lower by this share, and by this amount."""
 
@@ -60,12 +62,11 @@ class Rule:
         if not (quick and slow):
             return bool(slow)
         ours, theirs = (min(each, key=lambda trial: trial.loss) for each in (slow, quick))
-        share = _SLOW_CLASS_SHARE if self.are_classes else _SLOW_VALUE_SHARE
-        return (
-            ours.score > theirs.score
-            and self.is_lower(ours.losses, theirs.losses)
-            and clearly_beats(ours.losses, theirs.losses, _SLOW_STANDARD_ERRORS, share)
-        )
+        share, needed = _SLOW_VALUE_SHARE, 0.0
+        if self.are_classes:
+            share, needed = _SLOW_CLASS_SHARE, min(_SLOW_POINTS, _SLOW_SHARE_OF_ERRORS * (1 - theirs.score))
+        is_clear = clearly_beats(ours.losses, theirs.losses, _SLOW_STANDARD_ERRORS, share)
+        return is_clear and self.is_lower(ours.losses, theirs.losses) and ours.score > theirs.score + needed
 
     def pick(self, trials: Sequence[Trial]) -> Trial:
         """Return the trial to build. If none meets the goals, it is the nearest."""
