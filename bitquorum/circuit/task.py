@@ -33,6 +33,10 @@ class Units:
             values = np.log((values + self.shift).clip(1e-300))
         return (values - self.offset) / self.scale
 
+    def counting(self, least: float, step: float) -> "Units":
+        """Return the units of a count that starts at the score `least`, and adds `step` to it each time."""
+        return Units(self.offset + self.scale * least, self.scale * step, self.log, self.shift)
+
     def values(self, scores: NDArray[Any]) -> NDArray[np.float64]:
         """Return the values that these scores stand for."""
         values = self.offset + self.scale * scores

@@ -24,7 +24,7 @@ _CODES = "data.encode", "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"
 _NETWORK = "network.hidden", "network.fan_in", "network.lanes"
 """These settings, and those of `_ANSWER`, decide the layout of an answer."""
-_TAUGHT = "ensemble.combine", "network.slants"
+_TAUGHT = "ensemble.combine", "network.slants", "network.tree"
 """The search chose these together with the size of taught tables."""
 
 

@@ -52,6 +52,8 @@ def _shape(trained: Trained) -> str:
     parts.append(design.ensemble.combine or "median")
     if design.network.wiring == "random":
         parts.append("random wiring")
+    if design.network.tree:
+        parts.append("a decision tree")
     if design.network.slants:
         parts.append(counted(len(TableMember.of(ensemble.shape).slants), "slant"))
     if design.network.reloadable:

@@ -81,12 +81,19 @@ class Candidates:
     def tables(self, each: int, members: int, length: int, slants: int = 0) -> Changes | None:
         """Return one layer with so many tables for each output of each member."""
         wanted: Changes = {"network.hidden": [each * self.schema.outputs], "ensemble.members": members}
+        if self.design.network.tree:
+            return self.tree(each) if length == 1 and not slants else None
         if isinstance(self.design.network.fan_in, tuple) and len(self.design.network.fan_in) > 1:
             wanted["network.fan_in"] = None
         if length == 1 and members > 1 and self.schema.labels and self.design.ensemble.combine is None:
             wanted["ensemble.combine"] = "average"  # They are then trained for their sum.
         needed = {"network.neuron": "table", "stream.length": length}
         return self.variation(wanted, needed | ({"network.slants": slants} if slants else {}))
+
+    def tree(self, leaves: int) -> Changes | None:
+        """Return a decision tree with so many leaves, if there may be a lone member."""
+        needed = {"network.neuron": "table", "stream.length": 1, "network.tree": True, "ensemble.members": 1}
+        return self.variation({"network.hidden": [leaves]}, needed)
 
     def ladder(self, members: int) -> list[int]:
         """Return the tables for each output of each member that are worth trying. Each size doubles the last."""

@@ -14,7 +14,7 @@ _SLOW_STANDARD_ERRORS, _SLOW_CLASS_SHARE, _SLOW_VALUE_SHARE = 2, 0.1, 0.04
 """Clearly means a loss that is lower by so many standard errors, and by this share."""
 _SLOW_POINTS, _SLOW_SHARE_OF_ERRORS = 0.01, 0.2
 """Its accuracy must also be higher by a point, or by a fifth of the way to 1."""
-_CLASS_MARGINS, _VALUE_MARGINS = (0.01, 0.001), (0.02, 0.00005)
+_CLASS_MARGINS, _VALUE_MARGINS = (0.01, 0.002), (0.02, 0.00005)
 """However many rows there are, a loss must also be lower by this share, and by this amount."""
 
 

@@ -16,6 +16,7 @@ _SLANTS, _SLANTED_TABLES = (1, 4), 200
 """Slants are first tried with about this many tables in all, since they do the most for a few."""
 _STREAM_TICKS, _STREAM_STEPS, _MOST_STREAM_TABLES = 16, 2000, 128
 """Tables with streams take long to train, so beside tables of one tick they are tried only up to this size."""
+_LEAVES = [4, 8, 16, 32]
 _ROUNDS = 3
 _AIM, _FULL = 0.96, 0.88
 """A design is resized for the first share of a budget, unless it already takes the second."""
@@ -26,14 +27,15 @@ def in_words(changes: Changes) -> str:
     members, hidden = changes.get("ensemble.members"), changes.get("network.hidden")
     slants, ticks = changes.get("network.slants"), changes.get("stream.length") or 1
     words = [f"{members} x" if members else "", "-".join(map(str, hidden or ()))]
-    words.append("tables" if changes["network.neuron"] == "table" else "lane neurons")
+    neurons = "tables" if changes["network.neuron"] == "table" else "lane neurons"
+    words.append("leaves" if changes.get("network.tree") else neurons)
     words += [f"with {counted(slants, 'slant')}" if slants else "", f"at {ticks} ticks" if ticks > 1 else ""]
     return " ".join(filter(None, words))
 
 
 def resized(trial: Trial, factor: float) -> Changes:
     """Return the trial's hidden layers times a factor. The outputs share out a last layer of tables evenly."""
-    unit = trial.ensemble.outputs if trial.design.neuron == "table" else 1
+    unit = trial.ensemble.outputs if trial.design.neuron == "table" and not trial.design.network.tree else 1
     most = limits.TABLES if trial.design.neuron == "table" else limits.NEURONS
     widths = (max(1, int(width * factor / unit + 0.25)) * unit for width in trial.design.network.hidden)
     return {"network.hidden": [min(most, width) for width in widths]}
@@ -165,6 +167,11 @@ class Walk:
         if self.tried and length == 1:
             self._with_slants()
 
+    def _trees(self) -> None:
+        """Try small decision trees, where cells are a goal. Larger ones lose to sums of tables."""
+        if self._rule.goals.are_for_cells:
+            self._refine(self._climb(_LEAVES, self._candidates.tree))
+
     def _streams(self) -> None:
         """Try tables with streams. Beside others they need about half the tables, and first run on one fold."""
         candidates, rule = self._candidates, self._rule
@@ -212,6 +219,7 @@ class Walk:
         if self._candidates.allows("table"):
             self._tables(1)
             self._streams()
+            self._trees()
         if self._candidates.allows("lanes"):
             self._lanes()
         if not self.tried:

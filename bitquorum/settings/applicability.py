@@ -93,6 +93,7 @@ NEEDS: dict[str, tuple[Condition, ...]] = {
     "network.dropout": (LANES,),
     "network.reloadable": (TABLES,),
     "network.slants": (TABLES, ONE_TICK, TEACHER),
+    "network.tree": (TABLES, ONE_TICK, TEACHER),
     "ensemble.passes": (SUPERVISED, TICKS),
     "ensemble.combine": (CLASSES,),
     "ensemble.replace": (BOOTSTRAP,),
@@ -127,7 +128,8 @@ NEUTRAL: dict[str, Any] = {
 
 def is_taught(design: Design, task: str) -> bool:
     """Say whether a design of a known kind gets a teacher. Tables for classes must ask for it, or for one tick."""
-    has_one_tick = design.stream.length == 1 or task == "regress" or design.train.teacher or design.network.slants
+    is_asked = design.train.teacher or design.network.slants or design.network.tree
+    has_one_tick = design.stream.length == 1 or task == "regress" or is_asked
     return design.neuron == "table" and ONE_TICK.holds(design) and TEACHER.holds(design) and bool(has_one_tick)
 
 

@@ -151,6 +151,8 @@ class Design(Record):
         NETWORKS[name].check(self.network)
         if not self.is_unsupervised and steps is not None and steps < limits.LEAST_STEPS:
             raise ValueError(f"train.steps cannot be {steps}: it should be {limits.LEAST_STEPS} or more")
+        if self.network.tree and "members" in self.ensemble.model_fields_set and self.ensemble.members > 1:
+            raise ValueError("network.tree gives a lone member. Remove ensemble.members")
         if not self.fpga.backpressure and self.stream.early_stop:
             raise ValueError("stream.early_stop varies the latency, which fpga.backpressure = false fixes. Remove one")
         if not self.fpga.backpressure and self.network.reloadable:

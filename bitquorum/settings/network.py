@@ -58,6 +58,9 @@ class NetworkSettings(Record):
     slants: int | None = Field(
         None, ge=0, le=limits.SLANTS, description="For taught tables: the most sums of inputs that they may compare."
     )
+    tree: bool = Field(
+        False, description="For taught tables: make the one member a decision tree, whose leaves network.hidden counts."
+    )
 
     least_length: ClassVar[int] = 1
     """The fewest ticks with which this kind of neuron works."""
@@ -138,6 +141,8 @@ class TableNetwork(NetworkSettings):
         pins = asked.fan_in if isinstance(asked.fan_in, tuple) else (asked.fan_in or limits.PINS[0],)
         if not pins or any(each not in limits.PINS for each in pins):
             raise ValueError(f"network.fan_in is the pins of a table, from {limits.PINS[0]} to {limits.PINS[-1]}")
+        if asked.tree and asked.fan_in not in (None, 4, (4,)):
+            raise ValueError("network.tree is built from tables of four pins. Remove network.fan_in")
         if asked.hidden == ():
             raise ValueError("network.hidden needs at least one layer of tables")
         if len(pins) not in (1, len(asked.hidden) if asked.hidden else 1):

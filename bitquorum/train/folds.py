@@ -121,7 +121,9 @@ def unseen_scores(
     folds = folds_of(rows, design.data.task == "classify", design.seed)
     steps = max(design.train.steps // 3, min(design.train.steps, 1000))
     short = design.replaced(
-        ensemble=design.ensemble.replaced(members=FOLDS * _MEMBERS_PER_FOLD), train=design.train.replaced(steps=steps)
+        network=design.network.replaced(tree=False),  # A tree is a lone member, so sums of tables stand in for it.
+        ensemble=design.ensemble.replaced(members=FOLDS * _MEMBERS_PER_FOLD),
+        train=design.train.replaced(steps=steps),
     )
     is_seen = folds != np.arange(FOLDS).repeat(_MEMBERS_PER_FOLD)[:, None]
     codes = member_codes(design, schema, rows.words)

@@ -39,6 +39,7 @@ WALK = {
     "network.dropout": (0.25, OF_LANES),
     "network.reloadable": (True, {"tables", "one tick"}),
     "network.slants": (1, {"one tick"}),
+    "network.tree": (True, set()),  # These designs have two members.
     "ensemble.members": (1, EVERY),
     "ensemble.passes": (2, {*OF_LANES, "tables"}),
     "ensemble.combine": ("average", CLASSES),

@@ -27,6 +27,7 @@ from bitquorum.train.table.coordinate import annealing
 from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.layers import GROUP
 from bitquorum.train.table.network import Network, Recipe
+from bitquorum.train.table.tree import train_tree
 from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
@@ -100,6 +101,8 @@ def _refuse_for_values(design: Design) -> None:
 
 def _annealed(design: ResolvedDesign, lesson: Lesson, title: str) -> FinishedWeights:
     recipe, rng = _recipe(design, lesson.schema), np.random.default_rng([design.seed, 2])
+    if design.network.tree:
+        return FinishedWeights(*train_tree(lesson, recipe, rng))
     with progress.task(title, annealing.sweeps(recipe)) as advance:
         if lesson.schema.task == "regress":
             return FinishedWeights(*annealing.for_values(lesson, recipe, rng, advance))
@@ -144,7 +147,7 @@ class TableTrainer(KindTrainer):
             if schema.task == "regress":
                 _refuse_for_values(design)
             if _is_annealed(design, schema):
-                usual |= _ANNEALED
+                usual |= _ANNEALED | ({"ensemble.members": 1} if design.network.tree else {})
             by_layer = np.broadcast_to(pins, len(hidden)).tolist()
             yield usual | design_file.given(design) | {"network.hidden": hidden, "network.fan_in": by_layer}
 

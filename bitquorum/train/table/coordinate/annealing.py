@@ -50,8 +50,8 @@ def sweeps(recipe: Recipe) -> int:
 
 
 @dataclass(frozen=True)
-class _Annealing:
-    """What the two tasks share: the thresholds, the schedule and the rows."""
+class Preparation:
+    """What every training of taught tables needs: the thresholds, the schedule and the rows."""
 
     lesson: Lesson
     recipe: Recipe
@@ -59,7 +59,8 @@ class _Annealing:
     rng: np.random.Generator
 
     @classmethod
-    def of(cls, lesson: Lesson, recipe: Recipe, has_fences: bool, rng: np.random.Generator) -> "_Annealing":
+    def of(cls, lesson: Lesson, recipe: Recipe, has_fences: bool, rng: np.random.Generator) -> "Preparation":
+        """Find any slants, and place the thresholds."""
         some, axes = rng.choice(lesson.draws[0], slants.ROWS), recipe.axes
         wanted, are_classes = lesson.objective.of_member(0).wanted[some], bool(lesson.schema.labels)
         found = slants.find_slants(lesson.codes[some], axes.widths, wanted, are_classes, recipe.slants, rng)
@@ -107,7 +108,7 @@ def for_classes(
     lesson: Lesson, recipe: Recipe, by_majority: bool, rng: np.random.Generator, advance: Callable[[], None]
 ) -> Trained:
     """Train the members of a classifier. `advance` is called after each sweep."""
-    run, teams = _Annealing.of(lesson, recipe, False, rng), _teams(lesson)
+    run, teams = Preparation.of(lesson, recipe, False, rng), _teams(lesson)
     pins, entries = run.untrained(lesson.objective.outputs, len(lesson.draws))
     together, offer = len(lesson.draws) // len(teams), run.thresholds.offer(pins)
     scale = _count_scale(pins.shape[0], together * pins.shape[2])
@@ -142,7 +143,7 @@ def _count_units(wanted: Floats) -> Sequence[float]:
 def for_values(lesson: Lesson, recipe: Recipe, rng: np.random.Generator, advance: Callable[[], None]) -> Trained:
     """Train the members of a regression, each by itself. Their median gains as much from that as from any teamwork."""
     objective, members = lesson.objective, len(lesson.draws)
-    run, units = _Annealing.of(lesson, recipe, members > 1, rng), _count_units(objective.wanted)
+    run, units = Preparation.of(lesson, recipe, members > 1, rng), _count_units(objective.wanted)
     pins, entries = run.untrained(members, objective.outputs)
     places, offer = np.zeros(pins.shape[:3], np.intp), run.thresholds.offer(pins)
     sums = [list(map(values.Sum, *own)) for own in zip(pins, entries, places, strict=True)]

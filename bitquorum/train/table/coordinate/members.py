@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +28,7 @@ _Body = tuple[list[list[LookupTable]], tuple[tuple[Addend, ...], ...]]
 """The layers of a member, whose first reads the thresholds on offer, and its addends."""
 
 
-def _sharing(axes: Axes, thresholds: Thresholds, bodies: Sequence[_Body]) -> tuple[TableMember, ...]:
+def sharing(axes: Axes, thresholds: Thresholds, bodies: Sequence[_Body]) -> tuple[TableMember, ...]:
     """Describe members that all keep the thresholds and the slants which any of them reads."""
     read = sorted({pin for (first, *_), _ in bodies for table in first for pin in table.pins})
     kept, numbers = [thresholds.bank.comparators[each] for each in read], {each: k for k, each in enumerate(read)}
@@ -64,7 +63,7 @@ def class_members(axes: Axes, thresholds: Thresholds, tables: Tables) -> tuple[T
         entries = tables.entries[:, member].reshape(classes * each, -1)
         first = [lookup_table(*table) for table in zip(pins.tolist(), entries, strict=True)]
         bodies.append(([first, *later], class_addends(classes, places)))
-    return _sharing(axes, thresholds, bodies)
+    return sharing(axes, thresholds, bodies)
 
 
 def _fitted(own: Sum) -> _Placed:
@@ -123,8 +122,7 @@ def value_members(
                 tuple(Addend(numbers.setdefault(table, len(numbers)), place - lowest) for table, place in ordered)
             )
         bodies.append(([list(numbers)], tuple(addends)))
-    shared = (
-        replace(each, offset=each.offset + each.scale * count * offset, scale=each.scale * count * 2**lowest)
-        for each, count, offset in zip(units, counts, offsets.min(axis=0).tolist(), strict=True)
+    steps = (count * 2**lowest for count in counts)
+    return sharing(axes, thresholds, bodies), tuple(
+        map(Units.counting, units, (offsets.min(axis=0) * counts).tolist(), steps)
     )
-    return _sharing(axes, thresholds, bodies), tuple(shared)
