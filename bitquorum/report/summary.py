@@ -180,10 +180,8 @@ def _hardware(report: Report, device: Device) -> Iterator[Line]:
         clocks = f"{latency.mean_clocks:.4g}" if latency.mean_clocks < 1000 else f"{latency.mean_clocks:,.0f}"
         longest = f" on average, {latency.max_clocks} at most" if latency.mean_clocks < latency.max_clocks else ""
         time = f" ({report.microseconds:.3g} us at Fmax)" if report.microseconds else ""
-        yield (
-            "Latency",
-            f"{clocks} clocks{longest}; an answer every {round(latency.mean_interval_clocks, 1):g} clocks{time}",
-        )
+        every = "clock" if latency.mean_interval_clocks == 1 else f"{round(latency.mean_interval_clocks, 1):g} clocks"
+        yield "Latency", f"{clocks} clocks{longest}; an answer every {every}{time}"
     if guess := report.estimate:
         blocks = ", ".join(f"{name} {luts:,}" for name, luts in guess.blocks.items())
         rams = f", {guess.brams} block RAMs" if guess.brams else ""

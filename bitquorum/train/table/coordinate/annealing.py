@@ -131,7 +131,9 @@ def for_classes(
 
 def _errors(loss: Deviance, wanted: Floats, unit: float, counts: Floats) -> Floats:
     """Return how many counts too high each row is. On a shifted log scale, that is the gradient of the deviance."""
-    return np.asarray(loss.gradient(counts[:, None] * unit, wanted[:, None])[:, 0] / unit)
+    errors = loss.gradient(counts[:, None] * unit, wanted[:, None])[:, 0] / unit
+    # That gradient grows as an exponential, and a step as long as it would land far beyond every target.
+    return np.asarray(errors.clip(-(2 ** (values.PLACES - 1))) if loss.units[0].shift else errors)
 
 
 def _count_units(wanted: Floats) -> Sequence[float]:

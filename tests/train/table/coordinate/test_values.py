@@ -59,6 +59,14 @@ def test_predictions_of_a_target_that_is_mostly_zero_add_up_to_its_total(tmp_pat
     assert shown(build, x[:, None]).prediction.sum() == pytest.approx(y.sum(), rel=0.25)
 
 
+def test_a_few_rows_that_are_not_zero_throw_no_prediction_far_off(tmp_path):
+    x = np.random.default_rng(0).normal(size=(160, 3))
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=np.isin(np.arange(160), [5, 9, 40]) * 1.5)
+    build = trained(frame, tmp_path, {"train.steps": 40, "data.task": "regress"})
+    assert build.trained.task.shift > 0
+    assert shown(build, x).prediction.max() < 3
+
+
 @pytest.mark.parametrize(
     "setting", [{"stream.length": 4}, {"network.hidden": [8, 8]}, {"network.reloadable": True}, {"ensemble.passes": 2}]
 )
