@@ -1,4 +1,4 @@
-"""`run --max-luts 1000`, with no other setting."""
+"""`run` with goals, and no other setting."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,16 +6,24 @@ from pathlib import Path
 from benchmarks.common import BUILDS, Row, command
 from bitquorum.flow.store.build import Build
 
-LEAST_ACCURACY = {"spambase": 0.94, "shuttle": 0.993, "segment": 0.96}
+_RUNS = (
+    ("spambase", "--max-luts 1000", 0.94),
+    ("shuttle", "--max-luts 1000", 0.993),
+    ("segment", "--max-luts 1000", 0.96),
+    ("segment", "--max-luts 400 --max-clocks 20", 0.95),
+    ("shuttle", "--min-accuracy 0.995", 0.993),
+)
 
 
 def measure(data: Path) -> Iterator[Row]:
     BUILDS.mkdir(parents=True, exist_ok=True)
-    for name, least in LEAST_ACCURACY.items():
+    for number, (name, goals, least) in enumerate(_RUNS):
         train, test = ((data / "suite" / f"{name}.{part}.csv").resolve() for part in ("train", "test"))
-        command(BUILDS, "run", train, "--set", f"data.test={test}", "--max-luts", 1000, "--out", f"{name}-1000")
-        build = Build.open(BUILDS / f"{name}-1000")
-        accuracy, cells, design = build.report.accuracy.test, build.report.resources.cells, build.design
-        network = f"{design.ensemble.members} x {design.network.hidden[0]} ({design.network.neuron})"
-        beside = {"Cells": f"{cells:,}", "Chosen": network, "Ticks": str(design.stream.length)}
-        yield Row(name, f"{accuracy:.2%}", f"{least:.1%} or more", accuracy >= least and cells <= 1000, beside)
+        command(BUILDS, "run", train, "--set", f"data.test={test}", *goals.split(), "--out", f"goal-{number}")
+        build = Build.open(BUILDS / f"goal-{number}")
+        report, network = build.report, build.design.network
+        kind = "leaves" if network.tree else network.neuron
+        chosen = f"{build.design.ensemble.members} x {network.hidden[0]} {kind}"
+        beside = {"Cells": f"{report.cells:,}", "Chosen": chosen, "Ticks": str(build.design.stream.length)}
+        is_met = report.accuracy.test >= least and report.cells <= report.budget.max_luts
+        yield Row(f"{name}, `{goals}`", f"{report.accuracy.test:.2%}", f"{least:.1%} or more", is_met, beside)

@@ -53,6 +53,20 @@ def _trees(data: Path) -> Iterator[Row]:
         yield Row("Its rows flagged, with 5% asked", f"{ensemble.predict_table(fresh).review.mean():.1%}")
 
 
+def _boosted_wines(data: Path) -> Row:
+    train, test = (pd.read_csv(data / "suite" / f"winequality.{part}.csv") for part in ("train", "test"))
+    (x, y), (fresh, truth) = ((table.iloc[:, :-1], table.iloc[:, -1]) for table in (train, test))
+    model = HistGradientBoostingClassifier(random_state=0).fit(x, y)
+    ours, its = EnsembleClassifier.from_model(model, x, y).score(fresh, truth), model.score(fresh, truth)
+    return Row(
+        "Boosted trees on winequality: accuracy",
+        f"{ours:.2%}",
+        "4 points less at most",
+        ours >= its - 0.04,
+        {"The model": f"{its:.2%}"},
+    )
+
+
 def _coverage(seed: int) -> float:
     (x, y), (fresh, truth) = (make_friedman1(rows, noise=1, random_state=rows + seed) for rows in (400, 2000))
     network = MLPRegressor(hidden_layer_sizes=(64, 64), solver="lbfgs", max_iter=500, random_state=seed)
@@ -65,6 +79,7 @@ def _coverage(seed: int) -> float:
 def measure(data: Path) -> Iterator[Row]:
     yield from _network(data)
     yield from _trees(data)
+    yield _boosted_wines(data)
     shares = [_coverage(seed) for seed in SEEDS]
     is_met = 0.76 <= mean(shares) <= 0.86
     yield Row("An overfitted MLP: rows in the 80% band", spread(shares, ".1%", mean), "76% to 86%", is_met)

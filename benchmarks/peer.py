@@ -21,6 +21,7 @@ from bitquorum.settings.data import DataSettings
 
 _ALONE = {"network.neuron": "table", "ensemble.members": 1, "ensemble.review_share": 0, "stream.length": 1}
 _ALONE |= {"fpga.clock_mhz": 225, "fpga.backpressure": False, "train.validation": 0.01}
+_ALONE |= {"train.teacher": False}
 _RECIPES = {
     "digits": ((80, 120, 160, 200, 240, 320), {"data.bits": 2, "train.steps": 4000}),
     "pendigits": ((40, 80, 120, 160, 240), {"data.bits": 4, "train.steps": 8000, "train.input_noise": 0.05}),

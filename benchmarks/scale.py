@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from benchmarks.common import Row, command
+from bitquorum.flow.store.build import Build
 
 _SIZES = (100_000, 1_000_000)
 
@@ -25,6 +26,12 @@ def measure() -> Iterator[Row]:
             table[:rows].to_csv(Path(name) / "rows.csv", index=False)
             costs["train"].append(command(Path(name), "train", "rows.csv"))
             costs["predict"].append(command(Path(name), "predict", "build/rows", "rows.csv"))
+        reported = Build.open(Path(name) / "build" / "rows").report
+        command(Path(name), "train", "rows.csv", "--max-interval", 1)
+        quick, seconds = (
+            Build.open(Path(name) / "build" / "rows").report,
+            command(Path(name), "predict", "build/rows", "rows.csv")[0],
+        )
     for step, (small, large) in costs.items():
         measured = " and ".join(f"{seconds:.0f} s, {megabytes:,.0f} MB" for seconds, megabytes in (small, large))
         yield Row(
@@ -33,3 +40,9 @@ def measure() -> Iterator[Row]:
             "10 times at most",
             bool((np.divide(large, small) <= 10).all()),
         )
+    for title, report, taken in (
+        ("by default", reported, costs["predict"][-1][0]),
+        ("`--max-interval 1`", quick, seconds),
+    ):
+        core = f"{report.accuracy.test:.1%} in {report.latency.mean_interval_clocks:,.0f} clocks"
+        yield Row(f"`predict` on the million, {title}", f"{taken:.0f} s, for {core}", "15 s", taken < 15)

@@ -1,0 +1,1 @@
+"""Taught tables and three kinds of decision trees, from the same words."""
