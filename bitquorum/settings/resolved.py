@@ -50,4 +50,4 @@ class ResolvedDesign(Design):
     @classmethod
     def from_design(cls, design: Design) -> Self:
         """Return the same design as a resolved one. It must leave nothing open."""
-        return cls.model_validate(design.model_dump())
+        return cls.model_validate(design.model_dump(exclude_none=True))

@@ -63,5 +63,5 @@ def test_a_memory_cap_that_stops_the_tools_is_named(build):
 
 def test_running_out_of_memory_is_one_message(cli, wine_csv, monkeypatch):
     monkeypatch.setattr("bitquorum.flow.train.fit", lambda *_: bytes(1 << 60))
-    status, _, err = cli("train", wine_csv)
+    status, _, err = cli("train", wine_csv, *SMALL_ARGUMENTS)
     assert (status, err.splitlines()[-1]) == (2, "error: out of memory. Use fewer rows or a smaller design")

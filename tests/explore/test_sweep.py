@@ -14,8 +14,8 @@ from bitquorum.errors import InputError
 from bitquorum.explore import jobs
 from bitquorum.explore.sweep import pareto, parse_axes, sweep
 from bitquorum.explore.workers import Workers
+from bitquorum.flow import train
 from bitquorum.settings import design_file
-from bitquorum.train import fit
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
 GRID = ["--vary", "seed=0,1,2,3,4,5", "--vary", "stream.length=16,32", *SMALL_ARGUMENTS]
@@ -72,8 +72,8 @@ def test_the_front_is_what_nothing_beats():
 
 
 def test_points_share_training_and_equal_separate_builds(wine_csv, tmp_path, monkeypatch):
-    learned, learn = [], fit.from_targets
-    monkeypatch.setattr(fit, "from_targets", lambda *arguments: learned.append(1) or learn(*arguments))
+    learned, learn = [], train.learn_from
+    monkeypatch.setattr(train, "learn_from", lambda *arguments: learned.append(1) or learn(*arguments))
     axes = {"ensemble.members": [1, 2], "stream.length": [8, 16], "ensemble.combine": ["vote", "weighted"]}
     with ThreadPoolExecutor(1) as pool:
         points = sweep(design_file.load(str(wine_csv), SMALL)[1], axes, tmp_path, "none", Workers(pool, 1)).points
