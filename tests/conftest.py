@@ -14,7 +14,7 @@ from bitquorum.flow.store.build import Build
 from bitquorum.flow.train import train
 from bitquorum.flow.verilog import write_verilog
 from bitquorum.settings import design_file
-from bitquorum.train.teaching import blend
+from bitquorum.teachers import blend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

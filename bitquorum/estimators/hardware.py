@@ -29,9 +29,9 @@ from bitquorum.fpga.results import Power
 from bitquorum.hdl.cores.ensemble import CoreComponent
 from bitquorum.importers.results import Conversion
 from bitquorum.model.streams import Streams, member_streams
+from bitquorum.scoring.results import failure
 from bitquorum.sim.simulators import Name
-from bitquorum.train.scoring import evaluate
-from bitquorum.train.scoring.results import failure
+from bitquorum.train import evaluate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,9 +16,9 @@ from bitquorum.errors import InputError
 from bitquorum.explore.points import Point, measure_power, route_points, train_points
 from bitquorum.explore.workers import Workers
 from bitquorum.flow.store.report import present
+from bitquorum.scoring.results import failure
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
-from bitquorum.train.scoring.results import failure
 
 MOST_POINTS = 1000
 

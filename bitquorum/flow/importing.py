@@ -27,13 +27,13 @@ from bitquorum.importers.results import Conversion, Stage
 from bitquorum.importers.source import Source
 from bitquorum.importers.teacher import Teachers
 from bitquorum.model.ensemble import Model
+from bitquorum.scoring.results import Accuracy, Error
 from bitquorum.search.best import best_fit
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.goals import NO_GOALS, Goals
+from bitquorum.train import evaluate
 from bitquorum.train.fit import fit, learn_from
-from bitquorum.train.scoring import evaluate
-from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import split
 
 _DROPOUT_PASSES = 8

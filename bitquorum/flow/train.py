@@ -24,14 +24,14 @@ from bitquorum.flow.store.stored import HeldOut
 from bitquorum.flow.synth import packed_cells
 from bitquorum.fpga.estimate import estimate
 from bitquorum.record import code_digest, digest
+from bitquorum.scoring.results import failure
 from bitquorum.search.best import Found, best_fit
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.goals import NO_GOALS, Goals
 from bitquorum.settings.network import NETWORKS
+from bitquorum.train import evaluate
 from bitquorum.train.fit import Learner, SharedWeights, fit, learn_from
-from bitquorum.train.scoring import evaluate
-from bitquorum.train.scoring.results import failure
 from bitquorum.train.teaching.teacher import OwnTargets
 
 

@@ -19,8 +19,8 @@ from bitquorum.settings import design_file
 from bitquorum.settings.data import FILE_FORM
 from bitquorum.settings.design import Design
 from bitquorum.settings.goals import NO_GOALS
+from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
-from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.update import refit, refuse_fixed
 
 _FREE = ("seed", "train.", "data.test", "data.group", "data.ignore", *FILE_FORM)

@@ -18,10 +18,10 @@ from bitquorum.data.splits.splitting import set_aside
 from bitquorum.importers.imitation import Imitation
 from bitquorum.importers.matching import MatchedModels
 from bitquorum.importers.teacher import ValueTeacher
+from bitquorum.scoring.results import Accuracy, Error
 from bitquorum.settings.design import Design
+from bitquorum.train import evaluate
 from bitquorum.train.fit import fit, learn_from
-from bitquorum.train.scoring import evaluate
-from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split, split
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 

@@ -11,15 +11,15 @@ from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows, encode_table
 from bitquorum.data.files.formats import table_from_arrays
 from bitquorum.data.numbers import markers
+from bitquorum.data.splits.folds import Folds
 from bitquorum.importers.matching import MatchedModels
 from bitquorum.importers.teacher import Answers
 from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.design import Design
+from bitquorum.teachers.near_rows import near_rows
 from bitquorum.train import plan
-from bitquorum.train.folds import Folds
 from bitquorum.train.split import Split
 from bitquorum.train.teaching.lessons import Course, Material, with_made_rows
-from bitquorum.train.teaching.near_rows import near_rows
 
 _LEAST_ROWS = 2000
 """Training takes at least the steps that this many rows would get, since the made rows add to the user's few."""

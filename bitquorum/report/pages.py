@@ -23,11 +23,11 @@ from bitquorum.report import summary
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
 from bitquorum.report.spiking.weights import learned_weights
+from bitquorum.scoring.results import failure
 from bitquorum.settings import design_file
 from bitquorum.studies.bands import bands
 from bitquorum.studies.length import by_ticks
 from bitquorum.studies.study import affordable_rows
-from bitquorum.train.scoring.results import failure
 
 _TITLES = {
     "cells": "cells",

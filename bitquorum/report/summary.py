@@ -12,7 +12,7 @@ from bitquorum.fpga.families import DEVICES
 from bitquorum.fpga.family import Device
 from bitquorum.fpga.results import Power, Resources, Timing
 from bitquorum.importers.results import Conversion
-from bitquorum.train.scoring.results import Accuracy, Error
+from bitquorum.scoring.results import Accuracy, Error
 
 Line = tuple[str, str]
 

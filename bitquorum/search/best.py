@@ -10,8 +10,10 @@ from bitquorum import progress
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
+from bitquorum.data.splits.folds import FOLDS
 from bitquorum.errors import InputError
 from bitquorum.fpga.estimate import estimate
+from bitquorum.scoring.results import Validation
 from bitquorum.search.candidates import Candidates, needs_search
 from bitquorum.search.choice import QUICK_CLOCKS, Rule, front
 from bitquorum.search.results import Alternative, Budget, Candidate
@@ -22,8 +24,7 @@ from bitquorum.settings.goals import Goals
 from bitquorum.train import plan, shapes
 from bitquorum.train.fit import Fitted
 from bitquorum.train.kind import Changes
-from bitquorum.train.scoring.results import Validation
-from bitquorum.train.split import FOLDS, split
+from bitquorum.train.split import split
 from bitquorum.train.teaching.lessons import Course
 
 _MOST_ALTERNATIVES, _MOST_ATTEMPTS = 4, 6

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bitquorum.record import Record
-from bitquorum.train.scoring.results import Validation
+from bitquorum.scoring.results import Validation
 
 
 class Alternative(Record):

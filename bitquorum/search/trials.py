@@ -13,6 +13,7 @@ from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.vote.classes import Vote
+from bitquorum.data.splits.folds import Folds
 from bitquorum.fpga.estimate import estimate
 from bitquorum.fpga.pacing import paced
 from bitquorum.fpga.results import Estimate
@@ -21,15 +22,14 @@ from bitquorum.search.judge import Judge, Numbers, Verdicts
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.threads import side_by_side
 from bitquorum.train import plan, shapes
 from bitquorum.train.fit import assembled, learn_from
-from bitquorum.train.folds import Folds
 from bitquorum.train.kind import Changes
 from bitquorum.train.kinds import KINDS
 from bitquorum.train.split import Split
 from bitquorum.train.tasks.trainers import TASKS, ensemble_of
 from bitquorum.train.teaching.lessons import Course
-from bitquorum.train.threads import side_by_side
 
 
 @dataclass(frozen=True)

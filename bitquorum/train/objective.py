@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.task import Units
-from bitquorum.train.strays import Strays
+from bitquorum.teachers.strays import Strays
 
 Floats = NDArray[np.float32]
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
 from bitquorum.data.evidence import clearly_beats
+from bitquorum.data.splits.folds import MOST_ROWS
 from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.train import folds, plan
@@ -57,7 +58,7 @@ def _in_words(changes: Changes) -> str:
 def _trial(design: Design, schema: Schema, rows: Rows, changes: Changes) -> Trial:
     schema, task = with_bits_of(changes, schema), TASKS[schema.task]
     resolved = plan.resolve(design_file.changed(design, changes), schema, len(rows))
-    rows = rows.take(slice(folds.MOST_ROWS)).recoded(schema)
+    rows = rows.take(slice(MOST_ROWS)).recoded(schema)
     weights = task.row_weights(resolved, schema, rows)
     scores, units = folds.unseen_scores(resolved, schema, rows, f"Trying {_in_words(changes)}")
     # The mean of n members has 1 / n of one member's squared error, and for the rest the product of two members'.

@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.encoding import Rows
+from bitquorum.data.splits.folds import FOLDS
 from bitquorum.data.splits.splitting import set_aside, stretches
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
-
-FOLDS = 3
-"""The folds in which the fitting rows are cross-validated."""
 
 _DRAWS_PER_ROW, _STRETCHES = 4, 10
 

@@ -19,7 +19,7 @@ import bitquorum
 from bitquorum import EnsembleClassifier
 from bitquorum.estimators import base
 from bitquorum.report import summary
-from bitquorum.train.teaching import near_rows
+from bitquorum.teachers import near_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::bitquorum.errors.NoBetterThanConstantWarning")
 SETTINGS = {"train.steps": 60, "train.input_noise": 0.05, "stream.seeds": 1}

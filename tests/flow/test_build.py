@@ -64,7 +64,7 @@ def test_an_interrupted_step_leaves_the_earlier_build_whole(own_build, tmp_path,
         raise KeyboardInterrupt
 
     before = contents(own_build.path)
-    for step in ("bitquorum.train.scoring.evaluate.held_out", "pathlib.Path.replace"):
+    for step in ("bitquorum.train.evaluate.held_out", "pathlib.Path.replace"):
         with monkeypatch.context() as patch:
             patch.setattr(step, interrupt)
             with pytest.raises(KeyboardInterrupt):

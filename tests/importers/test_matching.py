@@ -13,7 +13,7 @@ from bitquorum.errors import InputError
 from bitquorum.importers.matching import match_models
 from bitquorum.importers.source import Outputs, Source
 from bitquorum.settings import design_file
-from bitquorum.train.teaching.near_rows import near_rows
+from bitquorum.teachers.near_rows import near_rows
 
 RNG = np.random.default_rng(0)
 Z = RNG.normal(size=(800, 3))

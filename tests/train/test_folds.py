@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bitquorum.data.splits.folds import Folds
 from bitquorum.flow.dataset import read_dataset
 from bitquorum.model.table.member import TableMembers
 from bitquorum.settings import design_file
 from bitquorum.train import folds, plan
-from bitquorum.train.folds import Folds
 from tests.data.tables import made
 
 

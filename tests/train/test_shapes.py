@@ -6,11 +6,11 @@ from sklearn.datasets import make_circles
 
 from bitquorum.data.dataset import make_dataset
 from bitquorum.data.files.formats import table_from_arrays
+from bitquorum.data.splits.folds import folds_of
 from bitquorum.settings import design_file
 from bitquorum.train import plan, shapes
+from bitquorum.train.evaluate import Evaluation
 from bitquorum.train.fit import fit
-from bitquorum.train.folds import folds_of
-from bitquorum.train.scoring.evaluate import Evaluation
 from bitquorum.train.split import split
 from tests.conftest import SMALL
 

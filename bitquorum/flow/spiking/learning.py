@@ -22,7 +22,7 @@ from bitquorum.flow.store.stored import HeldOut
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.settings import design_file
-from bitquorum.train.scoring import evaluate
+from bitquorum.train import evaluate
 
 
 @dataclass(frozen=True)

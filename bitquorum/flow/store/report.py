@@ -8,8 +8,8 @@ from bitquorum.errors import InputError
 from bitquorum.fpga.results import Estimate, Power, Resources, Timing, Tools
 from bitquorum.importers.results import Conversion
 from bitquorum.record import Record
+from bitquorum.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.search.results import Alternative, Budget
-from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 
 Part = TypeVar("Part")
 

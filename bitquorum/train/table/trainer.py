@@ -20,6 +20,7 @@ from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.design import Design
 from bitquorum.settings.network import TableNetwork
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.threads import side_by_side
 from bitquorum.train.kind import Candidates, Changes, FinishedWeights, KindTrainer, Lesson
 from bitquorum.train.table.axes import axes_of
 from bitquorum.train.table.comparators import graded_inputs, member_sources
@@ -28,7 +29,6 @@ from bitquorum.train.table.descent import member_bytes, train_member
 from bitquorum.train.table.layers import GROUP
 from bitquorum.train.table.network import Network, Recipe
 from bitquorum.train.table.tree import train_tree
-from bitquorum.train.threads import side_by_side
 
 _USUAL_LENGTH = 16
 _LESS_NOISE = 0.25

@@ -19,12 +19,12 @@ from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.errors import InputError
+from bitquorum.scoring.baseline import balanced_accuracy, classes_beat_constant
+from bitquorum.scoring.results import Accuracy
 from bitquorum.settings.applicability import LANES, NEUTRAL
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.train.objective import Objective
-from bitquorum.train.scoring.baseline import balanced_accuracy, classes_beat_constant
-from bitquorum.train.scoring.results import Accuracy
 from bitquorum.train.split import Split
 from bitquorum.train.tasks.loss import CrossEntropy
 from bitquorum.train.tasks.task import (

@@ -18,13 +18,13 @@ from bitquorum.circuit.vote.quantiles import ParallelQuantiles, SerialQuantiles
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
+from bitquorum.scoring.results import Error
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.teachers.strays import Strays
 from bitquorum.train.objective import Objective, balance
-from bitquorum.train.scoring.errors import error_facts, error_summary
-from bitquorum.train.scoring.results import Error
 from bitquorum.train.split import Split
-from bitquorum.train.strays import Strays
+from bitquorum.train.tasks.errors import error_facts, error_summary
 from bitquorum.train.tasks.loss import Deviance, residuals
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS, Calibrated, Facts, TaskTrainer, Uncalibrated
 from bitquorum.train.tasks.units import (

@@ -15,12 +15,12 @@ from bitquorum.circuit.task import AnyTask, Units
 from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
+from bitquorum.scoring.results import Accuracy, Error
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.teachers.strays import Strays
 from bitquorum.train.objective import Objective
-from bitquorum.train.scoring.results import Accuracy, Error
 from bitquorum.train.split import Split
-from bitquorum.train.strays import Strays
 
 MOST_VALIDATION_ROWS = 5000
 

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.task import Units
 from bitquorum.data.encoding import Rows, encode
+from bitquorum.data.splits.folds import Folds
 from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.design import Design
-from bitquorum.train.folds import Folds
+from bitquorum.teachers.blend import Blend
+from bitquorum.teachers.near_rows import near_rows
 from bitquorum.train.split import Split
 from bitquorum.train.tasks.units import believed_rows, by_target, units_for
-from bitquorum.train.teaching.blend import Blend
 from bitquorum.train.teaching.lessons import Course, Material, Standard, with_made_rows
-from bitquorum.train.teaching.near_rows import near_rows
 
 _MADE_ROWS = 60_000
 _MADE_WEIGHT, _REAL_WEIGHT = 2, 2

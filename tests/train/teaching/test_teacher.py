@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bitquorum.train.folds import Folds
+from bitquorum.data.splits.folds import Folds
 from bitquorum.train.teaching.teacher import Teacher
 from tests.data.tables import made
 

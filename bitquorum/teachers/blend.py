@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from bitquorum.train.folds import Folds
-from bitquorum.train.threads import side_by_side
+from bitquorum.data.splits.folds import Folds
+from bitquorum.threads import side_by_side
 
 MOST_ROWS = 30_000
 """A model learns from this many rows at most."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.task import AnyTask, Regression, SeveralRegressions
 from bitquorum.data.encoding import Rows
-from bitquorum.train.scoring.baseline import order_beats_constant, values_beat_constant
-from bitquorum.train.scoring.results import Error
+from bitquorum.scoring.baseline import order_beats_constant, values_beat_constant
+from bitquorum.scoring.results import Error
 from bitquorum.train.tasks.task import Facts, outcome_facts, qualities
 from bitquorum.train.tasks.units import answers_by_target, believed_rows, by_target
 

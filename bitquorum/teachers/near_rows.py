@@ -37,13 +37,13 @@ def _neighbours(points: NDArray[np.float64], parents: NDArray[np.intp], rng: np.
 
 
 def near_rows(
-    rows: pd.DataFrame, rng: np.random.Generator, markers: Sequence[float] = (), most: int = _MOST_ROWS
+    rows: pd.DataFrame, rng: np.random.Generator, markers: Sequence[float] = (), most: int | None = None
 ) -> tuple[pd.DataFrame, NDArray[np.intp]]:
     """Return up to `most` new rows in the same dtypes, and the number of the row that each came from.
 
     A new row keeps the gaps of its parent, and any of the `markers`, which are numbers that stand for a gap.
     """
-    count = min(int(np.clip(_PER_ROW * len(rows), _LEAST_ROWS, most)), _MOST_CELLS // rows.shape[1])
+    count = min(int(np.clip(_PER_ROW * len(rows), _LEAST_ROWS, most or _MOST_ROWS)), _MOST_CELLS // rows.shape[1])
     parents = np.resize(rng.permutation(len(rows)), count)
     # A step along the line to a neighbour keeps a row plausible, and is short where the user's rows lie close.
     numbers = pd.DataFrame(

@@ -9,13 +9,12 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from bitquorum import progress
-from bitquorum.settings.limits import MEMBERS
 
 Result = TypeVar("Result")
 
 
 def side_by_side(
-    train: Callable[[int, Callable[[], None]], Result], members: int, steps: int, title: str, at_once: int = MEMBERS
+    train: Callable[[int, Callable[[], None]], Result], members: int, steps: int, title: str, at_once: int | None = None
 ) -> list[Result]:
     """Call `train` for each member, with its number and a function that it must call after each of its `steps`.
 
@@ -30,7 +29,7 @@ def side_by_side(
                 raise CancelledError
             advance()
 
-        with ThreadPoolExecutor(max(1, min(at_once, os.cpu_count() or 1))) as pool:
+        with ThreadPoolExecutor(max(1, min(members if at_once is None else at_once, os.cpu_count() or 1))) as pool:
             try:
                 return list(pool.map(lambda number: train(number, after_step), range(members)))
             finally:

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, precision_score, recall_sco
 from bitquorum import EnsembleClassifier, EnsembleRegressor
 from bitquorum.errors import NoBetterThanConstantWarning
 from bitquorum.model.ensemble import Model
-from bitquorum.train.scoring.baseline import classes_beat_constant, values_beat_constant
+from bitquorum.scoring.baseline import classes_beat_constant, values_beat_constant
 from tests.conftest import SMALL, SMALL_ARGUMENTS, trained_build
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bitquorum.train.threads import side_by_side
+from bitquorum.threads import side_by_side
 
 
 def test_results_come_in_the_members_order():

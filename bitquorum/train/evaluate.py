@@ -9,7 +9,7 @@ from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
 from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
-from bitquorum.train.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
+from bitquorum.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
 from bitquorum.train.tasks.task import Facts
 from bitquorum.train.tasks.trainers import TASKS
 

@@ -1,0 +1,1 @@
+"""The figures that score an ensemble, and the check that it beats a constant answer."""

@@ -1,1 +1,0 @@
-"""Scoring a trained ensemble with the bit-exact model."""
