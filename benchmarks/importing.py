@@ -59,7 +59,7 @@ def _boosted_wines(data: Path) -> Row:
     model = HistGradientBoostingClassifier(random_state=0).fit(x, y)
     ours, its = EnsembleClassifier.from_model(model, x, y).score(fresh, truth), model.score(fresh, truth)
     return Row(
-        "Boosted trees on winequality: accuracy",
+        "Boosted trees on winequality, from words and by the search: accuracy",
         f"{ours:.2%}",
         "4 points less at most",
         ours >= its - 0.04,

@@ -32,7 +32,15 @@ class _Network:
 
     def count(self, streams: NDArray[Any]) -> NDArray[Any]:
         """Return each output's count, from the streams of the last layer."""
-        return np.asarray(np.einsum("otr,t->or", streams[self.counted], self.values))
+        if streams.dtype != np.int8:
+            return np.asarray(np.einsum("otr,t->or", streams[self.counted], self.values))
+        # Bits are added up place by place, which is several times as fast as multiplying each.
+        return np.asarray(
+            sum(
+                streams[self.counted[:, self.values == value]].sum(axis=1, dtype=np.int16) * value
+                for value in np.unique(self.values)
+            )
+        )
 
     def shown_entries(self, above: NDArray[Any], draws: NDArray[np.int64]) -> Iterator[NDArray[np.intp]]:
         """Yield, from the last layer back, the entries that reach a count in one tick, as (table, entry, row)."""
@@ -73,6 +81,7 @@ class TableMembers(Members):
     def __init__(self, members: Sequence[TableMember]) -> None:
         self._members, self._shape = members, members[0]
         self._networks = [_Network(member) for member in members]
+        self._share_a_bank = all((each.bank, each.slants) == (members[0].bank, members[0].slants) for each in members)
 
     def batch_rows(self, runs: Runs) -> int:
         widest = max(len(layer) for layer in self._shape.layers)
@@ -81,7 +90,8 @@ class TableMembers(Members):
     def running_scores(
         self, codes: Codes, runs: Runs, ticks: Sequence[int], disturb: Disturbance | None = None
     ) -> Iterator[NDArray[np.int32]]:
-        above = [network.above_levels(codes) for network in self._networks]
+        above = [network.above_levels(codes) for network in self._networks[: 1 if self._share_a_bank else None]]
+        above *= len(self._networks) // len(above)
         scores = np.zeros((len(runs.members), self._shape.outputs, len(codes)), np.int32)
         for start, stop in zip([0, *ticks], ticks, strict=False):
             for own, member, draws in zip(scores, runs.members, runs.draws, strict=True):
