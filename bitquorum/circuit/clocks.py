@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.pipeline import tree_clocks
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.signal.sums import WindowSums
 
 Ticks = TypeVar("Ticks", int, NDArray[np.int64])
 
 HOLD_CLOCKS = 2
 """The clocks from a pass's last counts to its scores being held for the voter."""
+
+TAP_CLOCKS = 2
+"""The clocks from a signal's sample being accepted to the members reading its taps."""
 
 CREDIT_CLOCKS = 3
 """The clocks from a row being accepted to `ready` showing that, in a core that takes a row in every clock."""
@@ -55,6 +59,8 @@ class Clocks:
     @classmethod
     def of(cls, ensemble: Ensemble) -> Self:
         """Add up the latencies of the ensemble's parts."""
+        if ensemble.signal:
+            return cls._of_windows(ensemble, ensemble.signal.stride)
         if ensemble.length == 1:
             return cls._of_one_tick(ensemble)
         fewest = min(ensemble.length, ensemble.early_stop.lag + 1) if ensemble.early_stop else ensemble.length
@@ -86,6 +92,16 @@ class Clocks:
         depth = 1 + ceil(through / (1 + gap)) + CREDIT_CLOCKS
         return cls(gap=gap, tail=through - gap, depth=depth, passes=1, max_ticks=1)
 
+    @classmethod
+    def _of_windows(cls, ensemble: Ensemble, stride: int) -> Self:
+        """For a signal, the interval is the stride, and the latency counts from a window's last sample."""
+        scored = TAP_CLOCKS + ensemble.shape.latency + WindowSums.of(ensemble).latency
+        latency = scored + ensemble.voter.latency(ensemble.scores) + 1
+        if latency >= stride and ensemble.backpressure:  # Several answers are on their way, and need a buffer.
+            latency += 1
+        depth = latency // stride + 1 if ensemble.backpressure else 1
+        return cls(stride - ensemble.length, latency - stride, depth, passes=1, max_ticks=ensemble.length)
+
     def interval(self, ticks: Ticks) -> Ticks:
         """Count the clocks from accepting a row that runs `ticks` ticks in all its passes to accepting the next."""
         return ticks + self.encoding + self.passes * self.gap
@@ -93,6 +109,11 @@ class Clocks:
     def latency(self, ticks: Ticks) -> Ticks:
         """Count the clocks from the one in which such a row is accepted to the first in which its answer is valid."""
         return self.interval(ticks) + self.tail
+
+    @property
+    def max_interval(self) -> int:
+        """The interval after a row that does not stop early."""
+        return self.interval(self.max_ticks)
 
     @property
     def max_latency(self) -> int:
@@ -105,7 +126,7 @@ class Clocks:
 
         Either may come last: a core that learns answers first, and then writes its neurons back.
         """
-        return max(self.max_latency, self.interval(self.max_ticks))
+        return max(self.max_latency, self.max_interval)
 
     @property
     def max_wait(self) -> int:
@@ -114,3 +135,8 @@ class Clocks:
         The row may first have to wait for the one before it, which a core that learns finishes even after a reset.
         """
         return 2 * self.max_busy
+
+
+def row_interval(ensemble: Ensemble) -> int:
+    """Count the clocks that must lie between two rows of a core without backpressure. A signal's may come in each."""
+    return 1 if ensemble.signal else Clocks.of(ensemble).max_interval

@@ -16,7 +16,9 @@ from bitquorum.circuit.kinds import AnyMember
 from bitquorum.circuit.member import MEMORY_BITS, MemberShape
 from bitquorum.circuit.pace import Pace
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.vote.kinds import Voter
+from bitquorum.circuit.vote.running import RunningVote
 from bitquorum.circuit.words import Field as WordField
 from bitquorum.circuit.words import FieldSize, Word, Words
 from bitquorum.record import Record
@@ -52,6 +54,8 @@ class Ensemble(Record):
     """Whether either side can make the other wait. If not, an answer is valid for one clock, at a fixed latency."""
     front_end: FrontEnd | None = None
     """With none, the core takes codes that a host has made."""
+    signal: SignalPath | None = None
+    """If set, a row is one sample of a signal, and a pass is a window. The members then read its taps."""
 
     @property
     def fingerprint(self) -> str:
@@ -86,11 +90,13 @@ class Ensemble(Record):
     @property
     def inputs(self) -> int:
         """The number of words in a row."""
-        return self.shape.inputs
+        return len(self.signal.bank.channels) if self.signal else self.shape.inputs
 
     @property
     def inputs_read(self) -> list[int]:
         """The inputs that can affect a score. The others keep their place in a row, and take no logic."""
+        if self.signal:
+            return self.signal.needed[0]
         return sorted({number for member in self.members for number in member.inputs_read})
 
     @property
@@ -121,7 +127,21 @@ class Ensemble(Record):
         top_count, members = self.shape.top_count, len(self.members)
         # A head start of one more than the highest score already makes its class always win.
         room = top_count * self.length + 1 if self.head_starts and self.is_reloadable else 0
+        if self.signal:
+            room = max(map(max, self.signal.biases)) + max(self.head_starts, default=0)
         return ScoreFormat(self.passes, members, self.outputs, top_count, self.length, self.head_starts, room)
+
+    @property
+    def score_starts(self) -> list[list[int]]:
+        """What each member's scores start from, which is the head starts and any biases of its own."""
+        starts = self.scores.starts
+        biases = self.signal.biases if self.signal else [(0,) * self.outputs] * len(self.members)
+        return [[start + bias for start, bias in zip(starts, own, strict=True)] for own in biases]
+
+    @property
+    def takes_one_tick(self) -> bool:
+        """Whether every row is answered after a single tick, so that the core is one plain pipeline."""
+        return self.length == 1 and self.signal is None
 
     @property
     def row_word(self) -> Word:
@@ -152,8 +172,8 @@ class Ensemble(Record):
 
     @property
     def implied_fields(self) -> dict[str, int | str]:
-        """The fields that need not be stored after one tick, each with its value or the field that it copies."""
-        implied = self.voter.implied_fields(self.scores)
+        """The fields that need not be stored if passes never vary, each with its value or the field it copies."""
+        implied = self.voter.implied_fields(self.scores) | {"ticks": self.length}
         return implied | {"review": "out_of_range"} if self.front_end and implied.get("review") == 0 else implied
 
     @property
@@ -209,6 +229,18 @@ class Ensemble(Record):
         """Return the model's answers without any scores that the core keeps to itself."""
         return answers if self.voter.sends_scores else replace(answers, score=answers.score[..., :0])
 
+    def _check_signal(self, path: SignalPath) -> None:
+        if not self.front_end or self.front_end.widths != tuple(each.bits for each in path.bank.channels):
+            raise ValueError("the channels do not match the front end")
+        if self.shape.widths != (1,) * len(path.taps) or self.length != path.ticks:
+            raise ValueError("the members do not match the taps")
+        if [len(own) for own in path.biases] != [self.outputs] * len(self.members):
+            raise ValueError("the biases do not match the members")
+        if self.is_random or self.changes_in_the_field or self.early_stop or self.passes > 1:
+            raise ValueError("a window is one whole pass of members that are fixed")
+        if not self.voter.follows_windows(self.scores, path.stride):
+            raise ValueError("the voter cannot follow the windows")
+
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         if len({member.sizes for member in self.members}) > 1:
@@ -219,7 +251,11 @@ class Ensemble(Record):
             raise ValueError("a core that learns makes one whole pass")
         if not self.backpressure and (self.early_stop or self.is_reloadable):
             raise ValueError("a core without backpressure can neither stop early nor be reloaded")
-        if self.front_end and not self.front_end.suits(self.shape.widths, self.length):
+        if self.signal:
+            self._check_signal(self.signal)
+        elif isinstance(self.voter, RunningVote):
+            raise ValueError("a running vote is for signals")
+        elif self.front_end and not self.front_end.suits(self.shape.widths, self.length):
             raise ValueError("the front end does not match the members")
         if len(self.scores.starts) != self.outputs:
             raise ValueError("the head starts do not match the outputs")

@@ -18,7 +18,7 @@ class ScoreFormat:
     head_starts: tuple[int, ...] = ()
     """The score that each output starts a pass with. If this is empty, they all start at 0."""
     most_head_start: int = 0
-    """The scores have room for head starts up to this, which may be loaded later."""
+    """The scores have room for head starts up to this, which may be loaded later or differ from member to member."""
 
     @property
     def votes(self) -> int:

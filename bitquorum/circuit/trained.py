@@ -45,6 +45,11 @@ class Trained(Record):
         )
 
     @property
+    def unit(self) -> str:
+        """What one answer is to."""
+        return "window" if self.ensemble.signal else "row"
+
+    @property
     def novel_distance(self) -> float | None:
         """The distance beyond which the host calls a row novel, if the build has both that flag and that rule."""
         has_flag = any(field.name == "novel" for field in self.ensemble.answer_word.fields)
@@ -69,6 +74,8 @@ class Trained(Record):
         )
         if gap_bits := [number for number, each in enumerate(encoding.inputs) if each.is_missing]:
             parts += (gap_bits,)
+        if ensemble.signal:
+            parts += (ensemble.signal.window, ensemble.signal.stride)
         if self.novel_distance is not None:
             parts += (self.novel_distance,)
         return digest(json.dumps(parts).encode())[: 2 * FINGERPRINT_BYTES]

@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers, Integers, join
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.signal.path import SignalPath
+from bitquorum.circuit.signal.windows import Windows
 from bitquorum.circuit.words import Words
 from bitquorum.model.front_end import codes_of, out_of_range
 from bitquorum.model.kinds import model_of
 from bitquorum.model.member import Disturbance, Runs
+from bitquorum.model.signal.scores import scored, side_by_side
 from bitquorum.model.vote.classes import VoteModel
 from bitquorum.model.vote.early_stop import lead
 from bitquorum.model.vote.quantiles import QuantilesModel
@@ -34,6 +37,7 @@ class VoterModel(Protocol):
 _VOTERS: dict[str, Callable[[Any], VoterModel]] = {
     "vote": VoteModel,
     "parallel vote": VoteModel,
+    "running vote": VoteModel,
     "quantiles": QuantilesModel,
     "parallel quantiles": QuantilesModel,
 }
@@ -106,8 +110,23 @@ class Model:
                 break
         return self.decide(final, ticks)
 
-    def batches(self, words: Words) -> Iterator[Answers]:
-        """Yield the answers a batch at a time, on every processor, in memory that does not grow with the rows."""
+    def _answer_windows(self, windows: Windows) -> Iterator[Answers]:
+        for batch in side_by_side(SignalPath.of(self.ensemble.signal), windows):
+            for scores, is_outside in scored(self.ensemble, batch):
+                ticks = np.full((len(scores), 1), self.ensemble.length)
+                yield self.voter.decide(scores[:, None], ticks).flagged(is_outside)
+
+    def batches(self, words: Words | Windows) -> Iterator[Answers]:
+        """Yield the answers a batch at a time, in memory that does not grow with the rows.
+
+        To a core for signals, plain words are the samples of one recording.
+        """
+        if isinstance(words, Windows):
+            yield from self._answer_windows(words)
+            return
+        if path := self.ensemble.signal:
+            yield from self._answer_windows(Windows.all_of(words, np.array([0, len(words)]), path.window, path.stride))
+            return
         batches = self.split(words)
         # A disturbance draws random numbers, so its batches must run in order.
         threads = 1 if self._faults.disturb else os.cpu_count() or 1
@@ -115,7 +134,7 @@ class Model:
             for start in range(0, len(batches), threads):
                 yield from pool.map(self._answer_batch, batches[start : start + threads])
 
-    def answer(self, words: Words) -> Answers:
+    def answer(self, words: Words | Windows) -> Answers:
         """Return the answers to all the rows."""
         return join(list(self.batches(words)))
 

@@ -17,11 +17,15 @@ SLANTS = 32  # that all the members share
 LEAST_STEPS = 20  # of gradient descent
 LANES = 64  # of one neuron
 LENGTH = 16_384
+WINDOW = 65_536  # samples
+CHANNELS = 64
 ANSWER_BITS = 32_768
 TRAINING_BYTES = 2_000_000_000
 """The memory that the networks may take in training, apart from the rows."""
 HELD_OUT_ROWS = 10_000
 """Held-out rows that a build folder keeps. Accuracy is measured on all of them, kept or not."""
+HELD_OUT_VALUES = 2_000_000
+"""The values that it keeps of a signal's held-out recordings."""
 
 
 class Limit(NamedTuple):
@@ -32,12 +36,14 @@ class Limit(NamedTuple):
 
     def check(self, name: str, amount: float) -> None:
         if amount > self.most:
-            raise InputError(f"{name} is beyond the limit of {self.most:,} {self.unit}. Give a smaller table.")
+            raise InputError(f"{name} is beyond the limit of {self.most:,} {self.unit}. Give less data.")
 
 
 ROWS = Limit(10_000_000, "rows")
 COLUMNS = Limit(20_000, "columns")
 CELLS = Limit(200_000_000, "cells")
+SAMPLES = Limit(50_000_000, "values in all its channels")
+FILES = Limit(50_000, "files")
 FILE_BYTES = Limit(2_000_000_000, "bytes")
 UNPACKED_BYTES = Limit(500_000_000, "bytes once unpacked")
 LINE_BYTES = Limit(2_000_000, "bytes in one line")

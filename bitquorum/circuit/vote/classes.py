@@ -73,6 +73,14 @@ class Vote(BaseVoter, ABC):
             ("score", scores.bits, votes | {"class": scores.outputs}),
         ]
 
+    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
+        if scores.votes > 1:
+            return {}
+        implied: dict[str, int | str] = {"votes": 1, "choice": "class"}
+        if not self.review_lead and self.novel_below is None:
+            implied["review"] = int(self.review_votes > 1)
+        return implied
+
     def total_bits(self, scores: ScoreFormat) -> int:
         """Return the width of a class's weighted sum of scores over all votes."""
         return (scores.passes * sum(self.most_weights) * scores.top).bit_length()
@@ -134,17 +142,10 @@ class ParallelVote(Vote):
     pace: Pace = FULL
 
     def accepts(self, scores: ScoreFormat, stops_early: bool) -> bool:
-        return self._has_classes(scores) and scores.passes == 1 and not stops_early and self.novel_below is None
+        return self._has_classes(scores) and scores.passes == 1 and not stops_early
 
     def period(self, scores: ScoreFormat) -> int:
         return 1
-
-    def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
-        implied = super().implied_fields(scores)
-        if scores.members == 1:
-            implied |= {"votes": 1, "choice": "class"}
-            implied |= {} if self.review_lead else {"review": int(self.review_votes > 1)}
-        return implied
 
     def tally_steps(self, scores: ScoreFormat) -> list[Step]:
         """List the steps from the scores to every class's votes and total."""

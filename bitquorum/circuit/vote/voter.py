@@ -52,6 +52,10 @@ class BaseVoter(Record, ABC):
     def flip_flops(self, scores: ScoreFormat) -> int:
         """Estimate the flip-flops of the voter's circuit."""
 
+    def follows_windows(self, scores: ScoreFormat, stride: int) -> bool:
+        """Say whether the voter can stand in a core for signals, which may give it scores every `stride` clocks."""
+        return self.period(scores) == 1
+
     def steps(self, scores: ScoreFormat) -> list[Step]:
         """List the steps from the scores to the verdict, if the registers between them are a matter of choice."""
         return []
@@ -61,8 +65,8 @@ class BaseVoter(Record, ABC):
         return self
 
     def implied_fields(self, scores: ScoreFormat) -> dict[str, int | str]:
-        """Give the fields that need not be stored after one tick, each with its value or the field that it copies."""
-        return {"ticks": 1}
+        """Give the fields that need not be stored, each with its value or the field that it copies."""
+        return {}
 
     def answer_word(self, scores: ScoreFormat) -> Word:
         """Lay out an answer. The verdict is lowest, so a user who wants no more can leave the rest unconnected."""

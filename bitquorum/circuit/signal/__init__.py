@@ -1,0 +1,1 @@
+"""What a core for signals has besides its members and its voter, and the recordings that it answers."""

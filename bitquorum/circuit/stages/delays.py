@@ -1,0 +1,53 @@
+"""Delay lines of whole words, which are flip-flops or, where that is cheaper, a ring in RAM."""
+
+from math import ceil
+from typing import NamedTuple
+
+from bitquorum.circuit.pipeline import Costs
+
+LEAST_IN_RAM = 3
+"""A line in RAM still ends in a register, and its ring needs two words."""
+_RAM_WORDS, _RAM_BITS = 16, 4
+
+
+class Cells(NamedTuple):
+    """The LUTs and the flip-flops of some part of a circuit."""
+
+    luts: int = 0
+    flip_flops: int = 0
+
+    @classmethod
+    def total(cls, *parts: "Cells") -> "Cells":
+        """Add up the cells of some parts."""
+        return cls(sum(each.luts for each in parts), sum(each.flip_flops for each in parts))
+
+
+class DelayLine(NamedTuple):
+    """Gives the word of `depth` steps ago. After a reset it gives 0 for that many steps."""
+
+    bits: int
+    depth: int
+
+    def is_in_ram(self, ram_from: int | None) -> bool:
+        """Say whether this line is in RAM, where all are that have at least `ram_from` words."""
+        return ram_from is not None and self.depth >= ram_from
+
+    def cells(self, costs: Costs, ram_from: int | None) -> Cells:
+        """Estimate the line's cells, without the counter that gives a ring its addresses."""
+        if not self.is_in_ram(ram_from):
+            return Cells(0, self.bits * self.depth)
+        banks = ceil((self.depth - 1) / _RAM_WORDS)
+        choosing = self.bits * ceil(2 * (banks - 1) / 3) + (banks > 1) * banks
+        return Cells(banks * costs.small_ram * ceil(self.bits / _RAM_BITS) + choosing, self.bits)
+
+
+def counter_cells(costs: Costs, count: int) -> Cells:
+    """Estimate the cells of a counter that goes round in so many steps, and says when it is at the last."""
+    bits = (count - 1).bit_length()
+    return Cells(min(costs.adder(bits), bits * ceil(bits / 4)) + ceil(bits / 3) + 1, bits + 1) if bits else Cells()
+
+
+def lines_cells(costs: Costs, lines: list[DelayLine], ram_from: int | None) -> Cells:
+    """Estimate the cells of lines that all step together. Rings of one depth share their counter."""
+    counters = (counter_cells(costs, depth - 1) for depth in {each.depth for each in lines if each.is_in_ram(ram_from)})
+    return Cells.total(*(each.cells(costs, ram_from) for each in lines), *counters)
