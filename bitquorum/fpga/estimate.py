@@ -8,12 +8,15 @@ from math import ceil
 
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.front_end import FrontEnd
 from bitquorum.circuit.pipeline import Costs, sum_steps
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.stages.thresholds import Thresholds
 from bitquorum.fpga.families import family_of
 from bitquorum.fpga.pacing import score_step
 from bitquorum.fpga.results import Estimate
+from bitquorum.fpga.signal_estimate import ram_choices, signal_blocks
 from bitquorum.settings.design import PartName
 
 _SEQUENCER_LUTS, _HANDSHAKE_LUTS, _LOADER_LUTS = 50, 10, 190
@@ -90,11 +93,40 @@ def _flip_flops(ensemble: Ensemble) -> int:
     return row + in_members + ensemble.voter.flip_flops(ensemble.scores) + around + loader
 
 
+def _for_signal(costs: Costs, ensemble: Ensemble, in_members: Counter[str]) -> Estimate:
+    scores, clocks, front_end = ensemble.scores, Clocks.of(ensemble), FrontEnd.of(ensemble.front_end)
+    own, read = signal_blocks(costs, ensemble), ensemble.inputs_read
+    blocks = +in_members + Counter({name: cells.luts for name, cells in own.items()})
+    blocks["voter"] = ensemble.voter.luts(costs, scores)
+    blocks["voter"] += _buffer_luts(costs, ensemble) if clocks.depth > 1 else _HANDSHAKE_LUTS
+    blocks["front end"] = front_end.luts(costs, read, ensemble.bits)
+    flip_flops = (
+        sum(cells.flip_flops for cells in own.values())
+        + sum(member.flip_flops(1) for member in ensemble.members)
+        + front_end.flip_flops(read, ensemble.bits)
+        + ensemble.voter.flip_flops(scores)
+        + ensemble.voter.sends_scores * ensemble.voter.latency(scores) * scores.members * scores.bits
+        + _stored_bits(ensemble)
+        + clocks.max_latency
+        + _HANDSHAKE_FLIP_FLOPS
+    )
+    return Estimate(cells=max(blocks.total(), flip_flops), luts=blocks.total(), blocks=blocks, ffs=flip_flops)
+
+
+def with_cheapest_delays(ensemble: Ensemble, part: PartName) -> Ensemble:
+    """Put those delay lines of a core for signals into RAM that make it smaller there."""
+    path = SignalPath.of(ensemble.signal)
+    choices = (ensemble.replaced(signal=path.replaced(ram_from=each)) for each in ram_choices(ensemble))
+    return min(choices, key=lambda each: estimate(each, part).cells)
+
+
 def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
     """Estimate the size of the core for `ensemble` on a part, block by block."""
     costs, scores, blocks = family_of(part).costs, ensemble.scores, Counter[str]()
     for member in ensemble.members:
         blocks.update(member.luts(costs, ensemble.passes))
+    if ensemble.signal:
+        return _for_signal(costs, ensemble, blocks)
     # The counters that add an output's counts up to its score are charged to the neurons.
     counters = scores.members * scores.outputs
     if ensemble.length > 1:

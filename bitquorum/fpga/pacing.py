@@ -9,6 +9,8 @@ from bitquorum.settings.design import FpgaSettings
 
 _SMALL_LUTS, _SLOWER_PER_DOUBLING = 750, 0.1
 """A larger circuit has longer wires. Its LUTs count as slower by this share, for each doubling beyond a small one."""
+_SIGNAL_MHZ = 165
+"""At the usual clock, a core for signals gets the registers for this one, so that it can follow a fast converter."""
 _FIXED_LEVELS = 2
 """The range check is this deep between registers, beside neurons whose pipeline does not follow the clock."""
 
@@ -22,7 +24,7 @@ def score_step(ensemble: Ensemble) -> Step:
 def voter_steps(ensemble: Ensemble) -> list[Step]:
     """Return the steps of the voter. In a core of one tick, any scores that are sent go along with them."""
     steps = ensemble.voter.steps(ensemble.scores)
-    sent = score_step(ensemble).bits if ensemble.length == 1 and ensemble.voter.sends_scores else 0
+    sent = score_step(ensemble).bits if ensemble.takes_one_tick and ensemble.voter.sends_scores else 0
     return [Step(levels, bits + sent) for levels, bits in steps]
 
 
@@ -46,8 +48,11 @@ def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
         return _with_paced_check(ensemble, _FIXED_LEVELS)
     costs = family_of(fpga.part).costs
     luts = sum(member.luts(costs, ensemble.passes).total() for member in ensemble.members)
-    levels = costs.levels_in(1000 / fpga.clock_mhz) / (1 + _SLOWER_PER_DOUBLING * max(0, log2(luts / _SMALL_LUTS)))
-    if ensemble.length > 1 or not in_voter:
+    is_usual = ensemble.signal and fpga.clock_mhz == FpgaSettings().clock_mhz
+    levels = costs.levels_in(1000 / (_SIGNAL_MHZ if is_usual else fpga.clock_mhz)) / (
+        1 + _SLOWER_PER_DOUBLING * max(0, log2(luts / _SMALL_LUTS))
+    )
+    if not (ensemble.takes_one_tick and in_voter):
         ensemble = ensemble.with_paces(Pace.within(in_members, levels), True, Pace.within(in_voter, levels))
     else:
         pace, counted = Pace.within([*in_members, score_step(ensemble), *in_voter], levels), len(in_members)

@@ -62,18 +62,22 @@ class Toolchain:
     chip: Chip
     options: Options = field(default_factory=Options)
     placer: str = "heap"
+    tries_quickly: bool = True
+    """Whether an easy clock is first tried with little effort, which leaves the clock rate well below the best."""
 
     @classmethod
     def for_core(cls, ensemble: Ensemble, part: PartName, chip: Chip | None = None) -> Self:
         """Return the tools that suit an ensemble's core on a part, or on another `chip` of that part's family."""
         options = Options(
             wide_luts=any(member.most_pins > 4 for member in ensemble.members),
-            # A core that takes a row in every clock keeps its answers in RAM.
-            lut_ram=ensemble.length == 1 or ensemble.is_reloadable,
+            # A core that takes a row in every clock keeps its answers in RAM, and a signal's its long delay lines.
+            lut_ram=ensemble.length == 1 or ensemble.signal is not None or ensemble.is_reloadable,
             block_ram=ensemble.shape.block_ram_bits > 0,
         )
         family = family_of(part)
-        return cls(family, chip or DEVICES[part], options, family.placers.get(ensemble.shape.kind, "heap"))
+        return cls(
+            family, chip or DEVICES[part], options, family.placers.get(ensemble.shape.kind, "heap"), not ensemble.signal
+        )
 
     def tools(self, seed: int) -> Tools:
         """Name all that a routed result depends on, besides the design."""
@@ -117,7 +121,7 @@ class Toolchain:
 
     def _with_enough_effort(self, route: Callable[..., Timing], clock_mhz: float) -> Timing:
         """Spend no more effort than the clock needs. `route` takes nextpnr's options for that effort."""
-        if clock_mhz <= _EASY_MHZ:
+        if self.tries_quickly and clock_mhz <= _EASY_MHZ:
             with suppress(ToolError):
                 if (quick := route("--placer", "heap", "--no-tmdriv")).met:
                     return quick

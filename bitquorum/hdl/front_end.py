@@ -25,10 +25,11 @@ class FrontEndCircuit(wiring.Component):
     def __init__(self, ensemble: Ensemble) -> None:
         self._front_end, self._read = ensemble.front_end, ensemble.inputs_read
         self.latency = self._front_end.checking_clocks(self._read) if self._front_end else 0
+        code_bits = max(each.bits for each in ensemble.formats) if ensemble.signal else ensemble.bits
         super().__init__(
             {
                 "row": In(word_layout(ensemble.row_word)),
-                "codes": Out(array(ensemble.bits, ensemble.inputs)),
+                "codes": Out(array(code_bits, ensemble.inputs)),
                 "out_of_range": Out(1),
             }
         )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.clocks import Clocks, row_interval
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.words import Words
 from bitquorum.errors import CheckError
@@ -41,10 +41,11 @@ def _until_still(simulator: Simulator, clocks: Clocks) -> None:
             return
 
 
-def _answers(simulator: Simulator, rows: list[int], ensemble: Ensemble) -> list[int]:
-    answers, sent, clocks = list[int](), 0, Clocks.of(ensemble)
-    while len(answers) < len(rows) and simulator.clocks < (len(rows) + 1) * clocks.max_busy:
-        is_due = ensemble.backpressure or simulator.clocks % clocks.interval(clocks.max_ticks) == 0
+def _answers(simulator: Simulator, rows: list[int], count: int, ensemble: Ensemble) -> list[int]:
+    answers, sent, interval = list[int](), 0, row_interval(ensemble)
+    patience = len(rows) + (count + 1) * Clocks.of(ensemble).max_busy
+    while len(answers) < count and simulator.clocks < patience:
+        is_due = ensemble.backpressure or simulator.clocks % interval == 0
         is_offered = is_due and sent < len(rows)
         simulator.settle(s_axis_tvalid=int(is_offered), s_axis_tdata=rows[min(sent, len(rows) - 1)])
         sent += is_offered and (not ensemble.backpressure or simulator.read("s_axis_tready"))
@@ -65,7 +66,7 @@ def measure(simulator: Simulator, ensemble: Ensemble, words: Words) -> Activity:
     simulator.tick(rst=0)
     _until_still(simulator, clocks)
     simulator.restart_counts()
-    if _answers(simulator, rows, ensemble) != wanted:
+    if _answers(simulator, rows, len(wanted), ensemble) != wanted:
         raise CheckError("the netlist's answers differ from the model's. `bitquorum cosim` says where")
     _until_still(simulator, clocks)
     busy, toggles, clocks_high = simulator.clocks, simulator.toggles, simulator.clocks_high

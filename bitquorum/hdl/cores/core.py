@@ -1,12 +1,13 @@
 """The ports that a core has, however it is built."""
 
-from amaranth import Module, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.hdl.front_end import FrontEndCircuit
 from bitquorum.hdl.kinds import circuit_of
+from bitquorum.hdl.logic.buffer import Buffer
 from bitquorum.hdl.logic.layouts import NOTHING, Loaded, array, word_layout
 from bitquorum.hdl.member import MemberCircuit
 
@@ -54,3 +55,25 @@ class Core(wiring.Component):
         if member.rams:
             m.d.comb += circuit.write.eq(self._loaded.writes[index])
         return circuit
+
+    def _offer(self, m: Module, answer: Value, is_valid: Value, depth: int) -> None:
+        """Keep up to `depth` answers until they are taken. A field that is constant, or copies another, takes no room.
+
+        A lone answer waits in a register, which takes a clock. More wait in a `Buffer`.
+        """
+        sent, implied = self.answers.payload, self._ensemble.implied_fields
+        stored = {
+            name: Signal(field.width, name=name, reset_less=True) for name, field in sent.shape() if name not in implied
+        }
+        word = Cat(answer[name] for name in stored)
+        if depth == 1:
+            with m.If(is_valid):
+                m.d.sync += Cat(stored.values()).eq(word)
+            m.d.sync += self.answers.valid.eq(is_valid | self.answers.valid & ~self.answers.ready)
+        else:
+            m.submodules.buffer = buffer = Buffer(len(word), depth)
+            m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(is_valid)]
+            m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
+            m.d.comb += Cat(stored.values()).eq(buffer.words.payload)
+        m.d.comb += [sent[name].eq(value) for name, value in stored.items()]
+        m.d.comb += [sent[name].eq(stored[each] if isinstance(each, str) else each) for name, each in implied.items()]

@@ -12,6 +12,7 @@ from bitquorum.hdl.cores.loader import LOAD_PORTS, ReloadableCore
 from bitquorum.hdl.cores.sequenced import SequencedCore
 from bitquorum.hdl.cores.streaming import StreamingCore
 from bitquorum.hdl.logic.layouts import word_layout
+from bitquorum.hdl.signal.core import SignalCore
 from bitquorum.hdl.spiking.core import SpikingCore
 
 
@@ -19,6 +20,8 @@ def core_of(ensemble: Ensemble) -> Core:
     """Return the core that suits the ensemble."""
     if ensemble.learns:
         return SpikingCore(ensemble)
+    if ensemble.signal:
+        return SignalCore(ensemble)
     kind = StreamingCore if ensemble.length == 1 else SequencedCore
     return ReloadableCore(ensemble, kind) if ensemble.is_reloadable else kind(ensemble)
 

@@ -6,7 +6,7 @@ from bitquorum.circuit.clocks import CREDIT_CLOCKS, Clocks
 from bitquorum.circuit.pace import FULL, Pace
 from bitquorum.hdl.cores.core import Core
 from bitquorum.hdl.kinds import voter_circuit_of
-from bitquorum.hdl.logic.buffer import Buffer, Level
+from bitquorum.hdl.logic.buffer import Level
 from bitquorum.hdl.logic.pipeline import Delayed, any_of, plus, register
 from bitquorum.hdl.vote.voter import flagged
 
@@ -45,18 +45,6 @@ class StreamingCore(Core):
                 scores.append(register(m, plus(count, start), "score", sizes.bits, pace))
         return Cat(scores)
 
-    def _buffer(self, m: Module, answer: Value, is_valid: Value, depth: int) -> None:
-        """Keep answers until they are taken. A field that is constant, or copies another, takes no room."""
-        sent, implied = self.answers.payload, self._ensemble.implied_fields
-        stored = {name: Signal(field.width, name=name) for name, field in sent.shape() if name not in implied}
-        word = Cat(answer[name] for name in stored)
-        m.submodules.buffer = buffer = Buffer(len(word), depth)
-        m.d.comb += [buffer.written.payload.eq(word), buffer.written.valid.eq(is_valid)]
-        m.d.comb += [self.answers.valid.eq(buffer.words.valid), buffer.words.ready.eq(self.answers.ready)]
-        m.d.comb += Cat(stored.values()).eq(buffer.words.payload)
-        m.d.comb += [sent[name].eq(value) for name, value in stored.items()]
-        m.d.comb += [sent[name].eq(stored[each] if isinstance(each, str) else each) for name, each in implied.items()]
-
     def elaborate(self, platform: object) -> Module:
         m, ensemble = Module(), self._ensemble
         clocks, scored = Clocks.of(ensemble), 1 + ensemble.shape.latency + ensemble.registers_scores
@@ -83,7 +71,7 @@ class StreamingCore(Core):
             m.d.comb += answer["score"].eq(Delayed(m, scores, "scores")[voter.latency])
 
         if ensemble.backpressure:
-            self._buffer(m, answer, accepted[scored + voter.latency], clocks.depth)
+            self._offer(m, answer, accepted[scored + voter.latency], clocks.depth)
         else:
             m.d.comb += [self.answers.payload.eq(answer), self.answers.valid.eq(accepted[scored + voter.latency])]
             m.d.comb += self.answers.payload["ticks"].eq(1)

@@ -126,6 +126,10 @@ class ParallelVoteCircuit(VoterCircuit):
         if voter.review_range is not None and sizes.members > 1:
             flags = [few | wide for few, wide in zip(flags, self._too_wide(m, voter.review_range), strict=True)]
 
+        if voter.novel_below is not None:
+            are_novel = (~at_least(total, voter.novel_below) for total in totals)
+            flags = [Cat(flag | is_novel, is_novel) for flag, is_novel in zip(flags, are_novel, strict=True)]
+
         votes_decide = voter.majority and sizes.members > 1
         keys = [Cat(total, each) if votes_decide else total for total, each in zip(totals, votes, strict=True)]
         payloads = [Cat(each, flag) for each, flag in zip(votes, flags, strict=True)]
@@ -136,7 +140,7 @@ class ParallelVoteCircuit(VoterCircuit):
         if voter.review_lead is not None:
             lead = self._loaded.constant("review_lead", voter.review_lead)
             is_close = self._is_close(m, totals, winner.key[: len(totals[0])], lead)
-            m.d.comb += self.verdict.review.eq(verdict[-1] | is_close)
+            m.d.comb += self.verdict.review.eq(self.verdict.shape()(verdict).review | is_close)
         if sizes.members == 1:
             m.d.comb += self.choices.eq(self.verdict["class"])
         return m
