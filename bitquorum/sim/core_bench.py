@@ -90,11 +90,13 @@ class _Bench:
             # The core must have taken its own copy.
             dut.s_axis_tdata.value, dut.s_axis_tvalid.value = self._noise.getrandbits(len(dut.s_axis_tdata)), 0
 
-    async def _receive(self, episode: Episode, loading: Task[None]) -> None:
-        dut = self._dut
-        for stall, wait in zip(episode.stalls, episode.waits, strict=True):
+    async def _receive(self, episode: Episode, loading: Task[None], sending: Task[None]) -> None:
+        dut, patience = self._dut, self._patience + _loading_clocks(episode)
+        is_signal = len(episode.stalls) < len(episode.rows)
+        waits = [sum(episode.waits) + len(episode.rows)] * len(episode.stalls) if is_signal else episode.waits
+        for stall, wait in zip(episode.stalls, waits, strict=True):
             self._take_answers(not stall)
-            await self._until_set(dut.m_axis_tvalid, self._patience + wait + _loading_clocks(episode))
+            await self._until_set(dut.m_axis_tvalid, patience + wait)
             offered, word = self._clock(), await self._read(dut.m_axis_tdata)
             if stall and not self._interval:
                 await First(
@@ -107,6 +109,8 @@ class _Bench:
             self._offered.append(offered)
             self._answers.append(f"{word:x}")
             await FallingEdge(dut.clk)
+        if not await self._read(dut.m_axis_tvalid) and not sending.done():
+            await First(ValueChange(dut.m_axis_tvalid), sending.complete)
         if not await self._read(dut.m_axis_tvalid):
             await First(ValueChange(dut.m_axis_tvalid), Timer(self._patience * PERIOD_NS // 2, "ns"))
         if await self._read(dut.m_axis_tvalid):
@@ -157,8 +161,8 @@ class _Bench:
     async def play(self, episode: Episode) -> Seen:
         self._accepted, self._offered, self._answers, self._fault, self._ended = [], [], [], None, Event()
         await FallingEdge(self._dut.clk)
-        loading = cocotb.start_soon(self._load(episode))
-        tasks = [loading, cocotb.start_soon(self._send(episode)), cocotb.start_soon(self._receive(episode, loading))]
+        loading, sending = cocotb.start_soon(self._load(episode)), cocotb.start_soon(self._send(episode))
+        tasks = [loading, sending, cocotb.start_soon(self._receive(episode, loading, sending))]
         self._probed = []
         if self._has_probe:
             tasks.append(cocotb.start_soon(self._watch_probe()))
@@ -168,7 +172,7 @@ class _Bench:
             await Timer(episode.reset_after * PERIOD_NS + 1, "ns")
         for task in tasks:
             task.cancel()
-        if episode.reset_after is not None or self._fault:
+        if episode.reset_after is not None or episode.ends_in_reset or self._fault:
             await FallingEdge(self._dut.clk)
             await self.reset()
         return Seen(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers
-from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.clocks import Clocks, row_interval
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.words import Word, Words
 from bitquorum.errors import CheckError
@@ -40,7 +40,7 @@ def hex_rows(ensemble: Ensemble, words: Words) -> list[str]:
     return [row[::-1].hex() for row in ensemble.pack_rows(words)]
 
 
-def _differences(word: Word, expected: bytes, seen: str) -> list[str]:
+def differences(word: Word, expected: bytes, seen: str) -> list[str]:
     """Compare a word with one that a bench wrote in hexadecimal. A bus may have padded that to its own width."""
     return word.differences(expected, int(seen, 16).to_bytes(max(word.size, len(seen) // 2), "little"))
 
@@ -48,7 +48,7 @@ def _differences(word: Word, expected: bytes, seen: str) -> list[str]:
 def wrong_answers(word: Word, expected: Sequence[bytes], seen: Sequence[str], when: str = "") -> Iterator[str]:
     """Yield a line for each answer that came and is not the expected one."""
     for number, (want, got) in enumerate(zip(expected, seen, strict=False)):
-        if wrong := _differences(word, want, got):
+        if wrong := differences(word, want, got):
             yield f"row {number}{f' ({when})' if when else ''}: {'; '.join(wrong[:3])}"
 
 
@@ -68,7 +68,7 @@ def play(
         patience=clocks.max_wait,
         probe=probe,
         is_reloadable=ensemble.is_reloadable,
-        interval=None if ensemble.backpressure else clocks.interval(clocks.max_ticks),
+        interval=None if ensemble.backpressure else row_interval(ensemble),
     )
     (simulation.folder / SCRIPT).write_text(script.model_dump_json(), encoding="utf-8")
     simulation.run("bitquorum.sim.core_bench", waves)
@@ -124,13 +124,13 @@ def _excerpt(episodes: Sequence[Episode], number: int, at: int) -> tuple[Episode
     return (*before, episode.replaced(**cut))
 
 
-def _probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Sequence[str]) -> list[str]:
+def probe_differences(ensemble: Ensemble, scores: NDArray[np.int64], probed: Sequence[str]) -> list[str]:
     """Compare one row's scores with the first passes that the probe showed."""
     if len(probed) < ensemble.passes:
         return ["the probe showed no scores"]
     word = ensemble.probe_word
     pairs = zip(word.pack({"score": scores}), probed, strict=False)
-    return [each for want, got in pairs for each in _differences(word, want, got)]
+    return [each for want, got in pairs for each in differences(word, want, got)]
 
 
 def check(
@@ -170,9 +170,9 @@ def check(
     mismatches, first = [], None
     for number, ((numbers, episode), seen) in enumerate(zip(planned, trace, strict=True)):
         for at, (k, got) in enumerate(zip(numbers, seen.answers, strict=False)):
-            wrong = _differences(word, expected[k], got)
+            wrong = differences(word, expected[k], got)
             if probe:
-                wrong += _probe_differences(ensemble, answers.score[k], seen.probed[at * ensemble.passes :])
+                wrong += probe_differences(ensemble, answers.score[k], seen.probed[at * ensemble.passes :])
             if len(wrong) > 3:
                 wrong = [*wrong[:3], f"and {len(wrong) - 3} more fields"]
             if at >= len(seen.accepted):

@@ -29,9 +29,14 @@ class Episode(Record):
     waits: tuple[int, ...]
     """Idle clocks before each row is offered."""
     stalls: tuple[int, ...]
-    """Clocks for which each answer is left waiting. With 0, ready is set before the answer comes."""
+    """Clocks for which each answer is left waiting. With 0, ready is set before the answer comes.
+
+    A signal has fewer answers than rows.
+    """
     reset_after: int | None = None
     """If set, a one-clock reset cuts the episode short after this many clocks."""
+    ends_in_reset: bool = False
+    """Whether a reset follows the last answer, as it must before another recording."""
     packets: tuple[Packet, ...] = ()
     """These go to the load port, while the rows go to theirs."""
 

@@ -19,7 +19,7 @@ def _ends(ensemble: Ensemble) -> NDArray[np.int64]:
     return np.transpose([(each.least, each.greatest) for each in ensemble.formats])
 
 
-def _limits(ensemble: Ensemble) -> NDArray[np.int64]:
+def words_in_range(ensemble: Ensemble) -> NDArray[np.int64]:
     """Return each input's least word that is in range, and then its greatest."""
     return np.transpose([port.limits for port in ensemble.front_end.ports]) if ensemble.front_end else _ends(ensemble)
 
@@ -46,7 +46,7 @@ def limit_rows(ensemble: Ensemble, most: int, rng: np.random.Generator) -> Words
 
     A flag that one word sets would hide a fault in the check of another.
     """
-    ends, limits, read = _ends(ensemble), _limits(ensemble), ensemble.inputs_read
+    ends, limits, read = _ends(ensemble), words_in_range(ensemble), ensemble.inputs_read
     checked = [(side, number) for number in read for side in (0, 1) if limits[side, number] != ends[side, number]]
     rows = list(limits) if checked else []
     for side, number in rng.permutation(checked)[:most]:
@@ -57,7 +57,7 @@ def limit_rows(ensemble: Ensemble, most: int, rng: np.random.Generator) -> Words
 
 def blended_rows(ensemble: Ensemble, words: Words, count: int, rng: np.random.Generator) -> Words:
     """Draw rows between two of `words`, where classes meet. A quarter of them are wholly random, but in range."""
-    low, high = _limits(ensemble)
+    low, high = words_in_range(ensemble)
     random = rng.integers(low, high + 1, size=(count, ensemble.inputs))
     ends = words if len(words) else random
     a, b = ends[rng.integers(len(ends), size=(2, count))].astype(np.int64)

@@ -1,0 +1,1 @@
+"""Co-simulating a core for signals."""
