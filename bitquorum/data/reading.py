@@ -26,3 +26,7 @@ class Reading(BaseModel):
     """A hash of the table's values, whatever form the file had and however it was split."""
     group: str | None = None
     """The column whose equal values stayed on one side of the split."""
+    recordings: int | None = None
+    """This and the two below are for a signal, whose rows are its windows."""
+    short_recordings: int | None = None
+    skipped_windows: int | None = None

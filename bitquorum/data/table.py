@@ -1,7 +1,8 @@
 """A table holds cells as they were found, and finds its columns by name."""
 
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -41,10 +42,13 @@ class Table:
     """If the rows came with types, these are their columns in the user's own dtypes, under the cells' index."""
     index_columns: tuple[str, ...] = ()
     """The columns of a Parquet file that were the index of a data frame."""
+    files: tuple[Sequence[str], Sequence[int]] | None = None
+    """If the table joins several files, these are their names, and the first row of each."""
 
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
         """Return an error that names a cell's place and text, and then its problem."""
-        place = f'{self.name}, {self.unit} {self.cells[column].index[row]}, column "{self.columns[column]}"'
+        name = self.files[0][bisect_right(self.files[1], row) - 1] if self.files else self.name
+        place = f'{name}, {self.unit} {self.cells[column].index[row]}, column "{self.columns[column]}"'
         return InputError(f"{place}: {listing([str(self.cells[column].iloc[row])])} {problem}")
 
     def find_all(self, name: str, setting: str) -> list[int]:

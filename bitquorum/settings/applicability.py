@@ -7,6 +7,7 @@ from typing import Any
 
 from bitquorum.errors import InputError
 from bitquorum.settings.design import Design
+from bitquorum.settings.signal import SignalSettings
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ BOOTSTRAP = Condition(
 WORDS = Condition(
     "is for a core that takes words", 'set data.encode = "core"', lambda design: design.data.encode != "host"
 )
+SIGNAL = Condition("is for recordings", "set signal.window", lambda design: design.is_signal)
+ROWS = Condition("is for rows of a table, and these are recordings", holds=lambda design: not design.is_signal)
+LABELS = Condition(
+    "needs labels, and this is a novelty detector",
+    holds=lambda design: not (design.is_signal and (design.data.task == "novelty" or design.data.target is False)),
+)
 IMPORT = Condition("describes a trained model, so it is for `import` and `from_model` only")
 FILE = Condition("is for a data file, and these rows do not come from one")
 NEW_CODES = Condition("shapes the inputs, which are those of the build in data.codes_from", "remove data.codes_from")
@@ -113,8 +120,21 @@ NEEDS: dict[str, tuple[Condition, ...]] = {
 }
 """What each setting needs. One that is not listed has an effect on every design."""
 
+_FOR_ROWS = (
+    "data.codes_from", "data.features", "data.encode", "data.bits", "data.scaling", "data.pool",
+    "data.categories", "network.wiring", "network.lanes", "network.phases", "network.state_bits", "network.dropout",
+    "network.reloadable", "network.slants", "network.tree", "ensemble.passes", "ensemble.bootstrap", "ensemble.replace",
+    "stream.length", "stream.source", "stream.seeds", "stream.early_stop", "train.margin", "train.teacher",
+)  # fmt: skip
+NEEDS |= {key: (ROWS, *NEEDS.get(key, ())) for key in _FOR_ROWS}
+NEEDS |= {key: (*NEEDS.get(key, ()), LABELS) for key in ("ensemble.recall", "train.class_weights")}
+NEEDS |= {f"signal.{key}": (SIGNAL,) for key in SignalSettings.model_fields if key != "window"}
+
 NEUTRAL: dict[str, Any] = {
     "data.skip": 0,
+    "data.encode": "core",
+    "data.bits": 1,
+    "stream.length": 1,
     "network.slants": 0,
     "ensemble.review_share": 0,
     "ensemble.scores": True,

@@ -22,8 +22,12 @@ FILE_FORM = tuple(f"data.{key}" for key in ("skip", "header", "delimiter", "deci
 class DataSettings(Record):
     """Where the rows come from and how they are encoded."""
 
-    path: str | None = Field(None, description="The table, relative to this file, or - for standard input.")
-    builtin: Literal["digits", "parabola"] | None = Field(None, description="A bundled data set, instead of a path.")
+    path: str | None = Field(
+        None, description="The table or the recordings, relative to this file, or - for standard input."
+    )
+    builtin: Literal["digits", "parabola", "machine"] | None = Field(
+        None, description="A bundled data set, instead of a path."
+    )
     target: str | Targets | bool | None = Field(
         None,
         description="The column to predict, or a list of them for regression. Default: the last one. "

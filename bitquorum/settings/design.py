@@ -1,5 +1,6 @@
 """A design: every setting, with its limits. A setting that is None is chosen from the data."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -9,6 +10,7 @@ from bitquorum.settings import limits
 from bitquorum.settings.data import DataSettings
 from bitquorum.settings.names import check_module_name
 from bitquorum.settings.network import NETWORKS, NetworkSettings
+from bitquorum.settings.signal import SignalSettings
 
 PartName = Literal["85k", "45k", "25k", "12k"]
 """The parts of all the families in `fpga.families`."""
@@ -123,6 +125,7 @@ class Design(Record):
 
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the split, the training and the sources.")
     data: DataSettings = DataSettings()
+    signal: SignalSettings = SignalSettings()
     network: NetworkSettings = NetworkSettings()
     ensemble: EnsembleSettings = EnsembleSettings()
     stream: StreamSettings = StreamSettings()
@@ -130,9 +133,15 @@ class Design(Record):
     fpga: FpgaSettings = FpgaSettings()
 
     @property
+    def is_signal(self) -> bool:
+        """Whether the data is recordings, which a window or a folder says."""
+        is_folder = self.data.path is not None and Path(self.data.path).is_dir()
+        return self.signal.window is not None or is_folder or self.data.builtin == "machine"
+
+    @property
     def neuron(self) -> str:
-        """The kind of neuron. One that is open counts as lanes, until a search finds a better one."""
-        return self.network.neuron or "lanes"
+        """The kind of neuron. For a table of rows, one that is open counts as lanes until a search finds a better."""
+        return self.network.neuron or ("table" if self.is_signal else "lanes")
 
     @property
     def is_kind_open(self) -> bool:
@@ -149,6 +158,12 @@ class Design(Record):
     def _suits_the_kind(self) -> Self:
         name, steps, length = self.neuron, self.train.steps, self.stream.length
         NETWORKS[name].check(self.network)
+        if self.is_signal and name != "table":
+            raise ValueError("recordings are read by table neurons, even with no labels. Remove network.neuron")
+        if self.is_signal and (len(self.network.hidden or ()) > 1 or self.network.fan_in not in (None, 4, (4,))):
+            raise ValueError(
+                "recordings are read by one layer of tables with four pins (network.hidden, network.fan_in)"
+            )
         if not self.is_unsupervised and steps is not None and steps < limits.LEAST_STEPS:
             raise ValueError(f"train.steps cannot be {steps}: it should be {limits.LEAST_STEPS} or more")
         if self.network.tree and "members" in self.ensemble.model_fields_set and self.ensemble.members > 1:

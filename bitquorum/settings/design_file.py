@@ -24,7 +24,7 @@ FILES = ("data.path", "data.test", "data.codes_from")
 _TABLES = {"data.words", "ensemble.recall", "train.class_weights"}
 """Settings whose value is a table with the user's labels or columns as its keys."""
 STANDARD_INPUT = "-"
-_TEXT = {*FILES, "data.target", "fpga.top"}
+_TEXT = {*FILES, "data.target", "signal.recording", "fpga.top"}
 """Settings whose value on the command line is text even when it looks like a number."""
 _HEADINGS = "# The design as it was built.", "# A bitquorum design."
 _RULE = "# A setting that would have no effect is refused."
@@ -204,8 +204,14 @@ def load(source: str, changes: Mapping[str, Any], unmet: Collection[Condition] =
         flat = _flatten(tomllib.loads((_EXAMPLES / f"{source}.toml").read_text(encoding="utf-8")))
     elif source == STANDARD_INPUT:
         path, flat = Path("stdin"), {"data.path": source}
+    elif path.is_dir():
+        if (path / "ensemble.json").is_file():
+            raise InputError(f"{source} is a build. To train it again, give {path / 'design.toml'}")
+        return path.resolve().name.strip(". ") or "design", seen_from(
+            from_values({"data.path": source} | dict(changes)), Path()
+        )
     elif not path.is_file():
-        raise InputError(f'"{source}" is not a file, nor one of the examples ({", ".join(examples())})')
+        raise InputError(f'"{source}" is not a file or a folder, nor one of the examples ({", ".join(examples())})')
     else:
         flat = _read(path, unmet) if path.suffix.lower() == ".toml" else {"data.path": source}
     if "data.path" in changes:

@@ -43,6 +43,10 @@ class ResolvedDesign(Design):
     train: ResolvedTraining
 
     @property
+    def is_signal(self) -> bool:
+        return self.signal.window is not None
+
+    @property
     def sends_scores(self) -> bool:
         """Whether an answer holds every vote's scores. At one row a clock, they would cost more than the network."""
         return self.stream.length > 1 if self.ensemble.scores is None else self.ensemble.scores

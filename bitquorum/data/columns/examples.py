@@ -86,7 +86,8 @@ def _frame(table: Table, columns: Columns, targets: dict[str, int], task: Task, 
     return pd.DataFrame({**columns.usable, **read}, table.cells[0].index, copy=False)
 
 
-def _task(table: Table, targets: dict[str, int], settings: DataSettings, notes: list[str]) -> Task:
+def task_of(table: Table, targets: dict[str, int], settings: DataSettings, notes: list[str]) -> Task:
+    """Return the task that the settings give, or else the one that these target columns suggest."""
     if not targets:
         return "novelty"
     if len(targets) > 1:
@@ -135,7 +136,7 @@ def read_examples(
     columns_in_use(table, settings)
     found = [] if _detects_novelty(settings, needs) else find_targets(table, settings)
     targets = {table.columns[index]: index for index in found}
-    task, names = _task(table, targets, settings, notes), list(targets)
+    task, names = task_of(table, targets, settings, notes), list(targets)
     columns = read_columns(table, list(targets.values()), settings, needs.plain)
     frame = _with_target(table, _frame(table, columns, targets, task, settings.missing), names, needs, notes)
     if more_labels:

@@ -110,24 +110,30 @@ def builtin_table(name: str) -> Table:
     return table_from_arrays(pd.DataFrame({"x": x}), x**2 + rng.normal(0, 0.1, len(x)), name=name)
 
 
-def read_npz(name: str, data: bytes) -> Table:
-    """Read the arrays `x` and, if they are there, `y` and `group`. Each image in `x` becomes one row."""
+def npz_arrays(name: str, data: bytes) -> dict[str, Any]:
+    """Return the array `x` and, if they are there, `y` and `group`."""
     with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-        arrays = {key.lower(): archive[key] for key in archive.files if key.lower() in ("x", "y", "group", "groups")}
-        if "x" not in arrays:
+        names = {key.lower().replace("groups", "group"): key for key in sorted(archive.files, reverse=True)}
+        if "x" not in names:
             raise InputError(f'{name} has no array "x", only {listing(archive)}. Save the rows as x, the target as y.')
-    x, notes = arrays["x"], []
-    y: Any = arrays.get("y")
-    if y is not None and _is_one_hot(y):
-        notes.append(f"Each row of y marks one of its {y.shape[1]} columns, so those are the classes, numbered from 0.")
-        y = pd.Series(y.argmax(axis=1), dtype="category")
-    table = table_from_arrays(x.reshape(len(x), -1), y, name=name, groups=arrays.get("group", arrays.get("groups")))
+        return {key: archive[names[key]] for key in ("x", "y", "group") if key in names}
+
+
+def classes_if_one_hot(y: NDArray[Any] | None, notes: list[str]) -> Any:
+    """Return `y` as one column of classes if each of its rows marks one column, and otherwise as it is."""
+    is_a_table = y is not None and y.ndim == 2 and y.shape[1] > 1 and y.dtype.kind in "biuf"
+    if y is None or not (is_a_table and np.isin(y, (0, 1)).all() and np.all(y.sum(axis=1) == 1)):
+        return y
+    notes.append(f"Each row of y marks one of its {y.shape[1]} columns, so those are the classes, numbered from 0.")
+    return pd.Series(y.argmax(axis=1), dtype="category")
+
+
+def read_npz(name: str, data: bytes) -> Table:
+    """Read an npz file as a table. Each image in `x` becomes one row."""
+    arrays, notes = npz_arrays(name, data), list[str]()
+    x, y = arrays["x"], classes_if_one_hot(arrays.get("y"), notes)
+    table = table_from_arrays(x.reshape(len(x), -1), y, name=name, groups=arrays.get("group"))
     return replace(table, row_shape=x.shape[1:], notes=tuple(notes))
-
-
-def _is_one_hot(y: NDArray[Any]) -> bool:
-    is_a_table = y.ndim == 2 and y.shape[1] > 1 and y.dtype.kind in "biuf"
-    return bool(is_a_table and np.isin(y, (0, 1)).all() and np.all(y.sum(axis=1) == 1))
 
 
 def read_parquet(name: str, data: bytes) -> Table:

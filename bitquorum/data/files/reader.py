@@ -5,8 +5,8 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -37,6 +37,7 @@ _SIGNATURES = {
     "an SQLite database": rb"SQLite format 3",
     "a JSON array or object": rb'\s*(\[\s*[\[{]|\[[^\],]*,[^\]]*\]?\s*\Z|\{\s*\n|\{"[^"]*": ?[{\[][^\n]*\s*\Z)',
     "an HTML or XML file": rb"\s*<([?!]|html|.*</\w+>)",
+    "a WAV recording": rb"(RIF[FX]|RF64)....WAVE",
     "a PDF file": rb"%PDF-",
     "a Feather file": rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff",
     "an npy file": rb"\x93NUMPY",
@@ -47,9 +48,14 @@ _PREFIX = re.compile(r".{0,80}(?:[>\]:]|\d\d:\d\d:\d\d(?:\.\d+)?) +(?=\S)")
 
 def read_table(path: Path, settings: DataSettings, schema: Schema | None = None, *, keep_empty: bool = False) -> Table:
     """Read a file, or standard input for "-". With a `schema`, the settings that describe the form are only hints."""
-    name = _name(path)
-    data = _read_bytes(name, path)
-    kind = _binary_kind(path, data)
+    return table_in(_name(path), path, read_bytes(_name(path), path), settings, schema, keep_empty)
+
+
+def table_in(
+    name: str, path: Path, data: bytes, settings: DataSettings, schema: Schema | None, keep_empty: bool
+) -> Table:
+    """Do as `read_table` does, for a file that has been read."""
+    kind = binary_kind(path, data)
     if settings.skip and not schema:
         _refuse_skip(name, kind)
     if not schema and settings.test is None:  # Otherwise a setting may be meant for the other file.
@@ -73,7 +79,7 @@ def read_table(path: Path, settings: DataSettings, schema: Schema | None = None,
 
 def refuse_skip(path: Path) -> None:
     """Refuse `data.skip` for a file that has no lines. `read_table` does not where that setting is only a hint."""
-    _refuse_skip(_name(path), _binary_kind(path, _read_bytes(_name(path), path)))
+    _refuse_skip(_name(path), binary_kind(path, read_bytes(_name(path), path)))
 
 
 def _refuse_skip(name: str, kind: str | None) -> None:
@@ -116,7 +122,7 @@ def _read(
     return replace(table, decimal=_decimal(table, usual_mark, kind is not None, settings.decimal, schema))
 
 
-def _binary_kind(path: Path, data: bytes) -> str | None:
+def binary_kind(path: Path, data: bytes) -> str | None:
     """Name a file's format, or return None for text. The file's name counts only if its content shows nothing."""
     start = data[:65_536].removeprefix(b"\xef\xbb\xbf")
     for kind, signature in _SIGNATURES.items():
@@ -146,7 +152,8 @@ def _read_once(pipe: BinaryIO) -> bytes:
     return pipe.read(limits.FILE_BYTES.most + 1)
 
 
-def _read_bytes(name: str, path: Path) -> bytes:
+def read_bytes(name: str, path: Path) -> bytes:
+    """Return a file's contents, unpacked if they are gzipped."""
     if str(path) != "-" and (path.is_dir() or not path.exists()):
         raise InputError(f"{path} {'is a folder. Name the table in it' if path.is_dir() else 'does not exist'}.")
     try:
@@ -171,25 +178,33 @@ def _check_lines(name: str, stream: io.BufferedIOBase, limit: limits.Limit) -> N
         limit.check(name, stream.tell())
 
 
-def _read_binary(name: str, kind: str, data: bytes, settings: DataSettings, schema: Schema | None, keep: bool) -> Table:
-    if kind not in ("xlsx", "npz", "parquet"):
-        raise InputError(f"{name} is {kind}, which cannot be read. {ADVICE}")
+@contextmanager
+def reading_binary(name: str, kind: str, data: bytes) -> Iterator[None]:
+    """Refuse an archive that unpacks to too much, and turn any failure to read the file into a message."""
     try:
-        if kind == "parquet":
-            return read_parquet(name, data)
-        size = sum(each.file_size for each in ZipFile(io.BytesIO(data)).filelist)
-        limits.UNPACKED_BYTES.check(name, size)
-        if kind == "npz":
-            return read_npz(name, data)
-        limits.WORKBOOK_EXPANSION.check(name, size / len(data))
-        grid, skip = read_workbook(name, data, settings.sheet, not schema, keep), settings.skip
-        if schema and skip is not None:
-            skip = Preamble(name, grid.unit, grid.head).skip_to_match(schema, skip)
-        return (grid if skip is None else grid.after(skip)).table(settings, schema)
+        if kind != "parquet":
+            size = sum(each.file_size for each in ZipFile(io.BytesIO(data)).filelist)
+            limits.UNPACKED_BYTES.check(name, size)
+            limits.WORKBOOK_EXPANSION.check(name, size / len(data) if kind == "xlsx" else 0)
+        yield
     except InputError:
         raise
     except Exception:  # The libraries pass on whatever their zip, XML and memory layers raise.
         raise InputError(f"{name} is not a readable {kind} file: it is damaged, or holds Python objects.") from None
+
+
+def _read_binary(name: str, kind: str, data: bytes, settings: DataSettings, schema: Schema | None, keep: bool) -> Table:
+    if kind == "a WAV recording":
+        raise InputError(f"{name} is {kind}, and not a table. To train on recordings, give their folder.")
+    if kind not in ("xlsx", "npz", "parquet"):
+        raise InputError(f"{name} is {kind}, which cannot be read. {ADVICE}")
+    with reading_binary(name, kind, data):
+        if kind != "xlsx":
+            return (read_npz if kind == "npz" else read_parquet)(name, data)
+        grid, skip = read_workbook(name, data, settings.sheet, not schema, keep), settings.skip
+        if schema and skip is not None:
+            skip = Preamble(name, grid.unit, grid.head).skip_to_match(schema, skip)
+        return (grid if skip is None else grid.after(skip)).table(settings, schema)
 
 
 def _known_words(schema: Schema | None) -> set[str]:

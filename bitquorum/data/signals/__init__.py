@@ -1,0 +1,1 @@
+"""Recordings as users have them become labelled windows, for training and held out."""

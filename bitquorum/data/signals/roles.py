@@ -1,0 +1,152 @@
+"""Each column of a signal's table gets its role: a channel, a target, the time, an identifier or none."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bitquorum.circuit.schema import Schema
+from bitquorum.data.categories import read_categories
+from bitquorum.data.columns.identifiers import are_whole, is_named_as_identifier
+from bitquorum.data.columns.roles import columns_in_use, named_targets
+from bitquorum.data.matching import match_columns
+from bitquorum.data.numbers import Numbers
+from bitquorum.data.signals.clock import Clock, clock_in
+from bitquorum.data.signals.source import Source
+from bitquorum.data.table import Table, name_key, sample
+from bitquorum.errors import InputError
+from bitquorum.settings.design import Design
+
+_RECORDING_WORDS = {"run", "trial", "take", "segment", "sequence", "series", "experiment", "episode", "clip"}
+_MOST_CHANGES = 0.2
+"""An identifier changes in at most this share of the steps from one sample to the next, unless it is named as one."""
+_ADVICE = "Correct it, add it to data.missing, or add the column to data.ignore."
+
+
+@dataclass
+class Roles:
+    """The columns of one table, by their roles."""
+
+    channels: dict[str, NDArray[Any]] = field(default_factory=dict)
+    identifiers: dict[str, pd.Categorical] = field(default_factory=dict)
+    """A new value in any of these starts a new recording."""
+    recording: str | None = None
+    group: str | None = None
+    clock: Clock | None = None
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+def has_no_targets(design: Design) -> bool:
+    """Say whether a design asks for a novelty detector."""
+    return design.data.task == "novelty" or design.data.target is False
+
+
+def as_trained(table: Table, schema: Schema) -> Table:
+    """Give the columns of a new table the names that they had in training."""
+    if not table.named and len(table.columns) == len(schema.inputs):
+        return replace(table, columns=tuple(schema.sources))
+    names = list(table.columns)
+    for name, found in match_columns(table, schema).items():
+        names[table.only(found) if name in schema.sources else found[0]] = name
+    return replace(table, columns=tuple(names))
+
+
+def _named(table: Table, name: object, setting: str, is_needed: bool) -> int | None:
+    if not isinstance(name, str) or not (
+        is_needed or {name_key(name), f"column {name}"} & set(map(name_key, table.columns))
+    ):
+        return None
+    return table.only(table.find_all(name, setting))
+
+
+def target_columns(source: Source, design: Design) -> list[int]:
+    """Return the columns that hold targets. There are none if the targets came beside the samples, or not at all."""
+    table, settings = source.table, design.data
+    if settings.target:
+        if source.targets and settings.target in source.targets.table.columns:
+            return []
+        return named_targets(table, settings)
+    if source.targets or has_no_targets(design) or (table.unit == "sample"):
+        return []
+    taken = {
+        _named(table, *each, True)
+        for each in ((design.signal.recording, "signal.recording"), (settings.group, "data.group"))
+    }
+    last = [index for index in columns_in_use(table, settings) if index not in taken][-(table.given_targets or 1) :]
+    if (
+        len(table.columns) < 2
+        or not last
+        or (source.are_recordings and Numbers(table, last[0], settings.missing).are_meant())
+    ):
+        raise InputError(
+            f"{table.name} shows no labels. Put its files in a subfolder for each class, name a column in data.target, "
+            "or set data.target = false for a novelty detector."
+        )
+    return last
+
+
+def _is_identifier(name: str, numbers: Numbers) -> bool:
+    if not (is_named_as_identifier(name) or name_key(name) in _RECORDING_WORDS):
+        return False
+    cells = pd.Series(sample(numbers.cells, 10_000))
+    changes = (numbers.cells.array[1:] != numbers.cells.array[:-1]).mean() if len(cells) > 1 else 0
+    return bool(
+        are_whole(numbers.present) and (changes <= _MOST_CHANGES or cells.nunique() <= _MOST_CHANGES * len(cells))
+    )
+
+
+def read_roles(source: Source, targets: list[int], design: Design, schema: Schema | None) -> Roles:
+    """Read every column but the targets. With a `schema`, the channels are its own, and any other may be absent."""
+    table, settings, roles = source.table, design.data, Roles()
+    recording = _named(table, design.signal.recording, "signal.recording", schema is None)
+    group = _named(table, settings.group, "data.group", schema is None)
+    if {recording, group} & set(targets):
+        raise InputError("The target cannot also be signal.recording or data.group. Change one of them.")
+    roles.recording, roles.group = (None if each is None else table.columns[each] for each in (recording, group))
+    ignored = {
+        index
+        for name in settings.ignore
+        if _named(table, name, "data.ignore", schema is None) is not None
+        for index in table.find_all(name, "data.ignore")
+    }
+    meant = (
+        set(schema.sources)
+        if schema
+        else {table.columns[table.only(table.find_all(name, "data.numbers"))] for name in settings.numbers}
+    )
+    others = {}
+    for index, name in enumerate(table.columns):
+        if index in targets:
+            continue
+        numbers = Numbers(table, index, settings.missing)
+        if index in (recording, group) or (
+            name not in meant and index not in ignored and _is_identifier(name, numbers)
+        ):
+            roles.identifiers[name] = read_categories(table.cells[index], settings.missing)
+            roles.left_out[name] = "tells recordings or groups apart"
+        elif index in ignored and name not in meant:
+            roles.left_out[name] = "in data.ignore"
+        else:
+            others[name] = numbers
+    is_within = np.ones(max(0, source.starts[-1] - 1), np.bool_)
+    is_within[source.starts[1:-1].clip(1, len(is_within)) - 1] = False
+    for column in roles.identifiers.values():
+        is_within &= np.diff(column.codes) == 0
+    for name, numbers in others.items():
+        clock = (
+            None
+            if name in meant
+            else clock_in(numbers, name, is_within if is_within.mean() > 0.5 else ~is_within | is_within)
+        )
+        if clock:
+            is_better = roles.clock is None or (clock.seconds and not roles.clock.seconds)
+            roles.clock, roles.left_out[name] = clock if is_better else roles.clock, "the time, or a count of samples"
+        elif name in meant or (schema is None and numbers.are_meant() and len(numbers.present)):
+            roles.channels[name] = numbers.checked(_ADVICE)
+        else:
+            roles.left_out[name] = "not numbers"
+    if schema:
+        roles.channels = {name: roles.channels[name] for name in schema.sources}
+    return roles
