@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bitquorum.calibrate.rank import conformal_rank
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
-from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 
@@ -32,7 +32,12 @@ def false_alarm_rate(scores: NDArray[np.float64], targets: NDArray[np.int64], nu
 
 
 def calibrate_recall(
-    ensemble: Ensemble, rows: Rows, number: int, label: str, share: float, cross_validated_rate: Callable[[], float]
+    ensemble: Ensemble,
+    rows: Labelled,
+    number: int,
+    label: str,
+    share: float,
+    cross_validated_rate: Callable[[], float] | None,
 ) -> tuple[tuple[int, ...], list[str]]:
     """Return the head starts with which class `number` is caught in `share` of new rows like these, and any notes.
 
@@ -46,10 +51,10 @@ def calibrate_recall(
         raise InputError(f'ensemble.recall needs validation rows of "{label}". Give more, or raise train.validation')
     wanted, least_false_alarms = conformal_rank(share, cases), 0
     if groups < min(cases, _ENOUGH_GROUPS):
-        least_false_alarms = round(cross_validated_rate() * (len(rows) - cases))
+        least_false_alarms = round(cross_validated_rate() * (len(rows) - cases)) if cross_validated_rate else 0
         notes.append(
-            f'ensemble.recall: the validation rows hold only {groups} groups of "{label}", so the threshold is rough. '
-            "It was checked by cross-validation over all the groups"
+            f'ensemble.recall: the validation rows hold only {groups} groups of "{label}", so the threshold is rough'
+            + (". It was checked by cross-validation over all the groups" if cross_validated_rate else "")
         )
     elif wanted > cases:
         notes.append(

@@ -15,9 +15,10 @@ from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
+from bitquorum.circuit.signal.windows import Windows
 from bitquorum.circuit.vote.classes import RANGE_FRACTION_BITS, ParallelVote, SerialVote, Vote
 from bitquorum.circuit.words import Words
-from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.errors import InputError
 from bitquorum.model.ensemble import Model
 from bitquorum.model.vote.classes import VoteModel
@@ -54,7 +55,7 @@ def uncalibrated(design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | Pa
     parallel = ParallelVote(**serial.model_dump(exclude={"kind"}))
     # The parallel vote is larger, so it is taken only where the serial one would hold the rows up for long.
     is_held_up = serial.period(scores) >= _WORTH_PARALLEL * (scores.length + 1)
-    is_possible = parallel.accepts(scores, stops_early=design.stream.early_stop > 0)
+    is_possible = parallel.accepts(scores, stops_early=design.stream.early_stop > 0) and not design.is_unsupervised
     return parallel if scores.length == 1 or (is_held_up and is_possible) else serial
 
 
@@ -73,13 +74,13 @@ def _bound_for(values: NDArray[np.int64], share: float) -> int:
     return int(np.sort(values)[-min(len(values), conformal_rank(1 - share, len(values)))])
 
 
-def review_lead(ensemble: Ensemble, words: Words, share: float) -> int:
+def review_lead(ensemble: Ensemble, words: Words | Windows, share: float) -> int:
     """Find the lead that `share` of new rows like these will fall short of."""
     answers = ClassAnswers.of(Model(ensemble).answer(words))
     return max(1, _bound_for(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_), share))
 
 
-def novelty_bound(ensemble: Ensemble, words: Words, share: float) -> int:
+def novelty_bound(ensemble: Ensemble, words: Words | Windows, share: float) -> int:
     """Find the winner's sum that `share` of new rows like these will fall short of."""
     answers = ClassAnswers.of(Model(ensemble).answer(words))
     totals = VoteModel(Vote.of(ensemble.voter)).totals(answers.score)
@@ -90,8 +91,8 @@ def calibrated(
     design: ResolvedDesign,
     schema: Schema,
     ensemble: Ensemble,
-    rows: Rows,
-    false_alarm_rate: Callable[[int, float], float],
+    rows: Labelled,
+    false_alarm_rate: Callable[[int, float], float] | None = None,
 ) -> tuple[Ensemble, list[str]]:
     """Set the constants that come from the validation `rows`, each after those that it depends on, with any notes.
 
@@ -104,10 +105,11 @@ def calibrated(
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(weights=weights))
     for label, share in (design.ensemble.recall or {}).items():
         number = class_number(label, schema.labels, "ensemble.recall")
-        rate = partial(false_alarm_rate, number, share)
+        rate = partial(false_alarm_rate, number, share) if false_alarm_rate else None
         head_starts, notes = calibrate_recall(ensemble, rows, number, label, share, rate)
         ensemble = ensemble.replaced(head_starts=head_starts)
     if design.stream.early_stop:
+        assert not isinstance(words, Windows), "a window is always counted whole"
         stop, more_notes = calibrate_early_stop(ensemble, words, design.stream.early_stop)
         notes += more_notes
         ensemble = ensemble.replaced(early_stop=stop)

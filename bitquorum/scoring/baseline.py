@@ -2,6 +2,8 @@
 
 The rows of one group tend to be right or wrong together, so they count as one piece of evidence. Each test gives None
 if the evidence is too little to tell.
+
+`groups` may have further columns, which number ever finer parts of them. The finest are the rows themselves by default.
 """
 
 from math import lgamma, log
@@ -23,6 +25,10 @@ def balanced_accuracy(confusion: NDArray[np.integer]) -> NDArray[np.float64]:
     rows = confusion.sum(axis=-1)
     recalls = np.diagonal(confusion, axis1=-2, axis2=-1) / np.maximum(rows, 1)
     return np.asarray(recalls.sum(axis=-1) / np.count_nonzero(rows, axis=-1))
+
+
+def _ever_finer(groups: NDArray[np.int64]) -> NDArray[np.int64]:
+    return groups.T if groups.ndim > 1 else np.stack([groups, np.arange(len(groups))])
 
 
 def _beats_shuffles(answers: NDArray[np.int64], targets: NDArray[np.int64], groups: NDArray[np.int64]) -> bool | None:
@@ -53,13 +59,13 @@ def _beats_shuffles(answers: NDArray[np.int64], targets: NDArray[np.int64], grou
 def classes_beat_constant(
     answers: NDArray[np.int64], targets: NDArray[np.int64], groups: NDArray[np.int64]
 ) -> bool | None:
-    """Test classes. Where the groups are too few to pass the test, the rows can still fail it."""
+    """Test classes. Where the groups are too few to pass the test, their parts can still fail it."""
     if not len(targets):
         return None
-    verdict = _beats_shuffles(answers, targets, groups)
-    if verdict is None and _beats_shuffles(answers, targets, np.arange(len(targets))) is False:
-        return False
-    return verdict
+    for depth, units in enumerate(_ever_finer(groups)):
+        if (verdict := _beats_shuffles(answers, targets, units)) is not None:
+            return None if verdict and depth else verdict
+    return None
 
 
 def _are_gains(gains: NDArray[np.float64]) -> bool:
@@ -82,10 +88,10 @@ def values_beat_constant(
     if 0.5 ** len(targets) > LEVEL or np.ptp(targets) == 0:
         return None
     gains = (targets - targets.mean()) ** 2 - (targets - predictions) ** 2
-    by_group = pd.Series(gains).groupby(groups).mean().to_numpy()
+    by_group, *_, by_part = (pd.Series(gains).groupby(units).mean().to_numpy() for units in _ever_finer(groups))
     if _are_gains(by_group):
         return True
-    return None if len(by_group) < _ENOUGH_GROUPS and _are_gains(gains) else False
+    return None if len(by_group) < _ENOUGH_GROUPS and _are_gains(by_part) else False
 
 
 def order_beats_constant(

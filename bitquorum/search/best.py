@@ -42,6 +42,14 @@ class Found:
     parts: Mapping[str, object] = field(default_factory=dict)
 
 
+def refuse_wrong_score(goals: Goals, schema: Schema) -> None:
+    """Refuse a goal for a score that the task does not have."""
+    if goals.min_accuracy and not schema.labels:
+        raise InputError("--min-accuracy is for classes, and this is a regression. Use --max-rmse")
+    if goals.max_rmse and schema.labels:
+        raise InputError("--max-rmse is for regression, and the targets are classes. Use --min-accuracy")
+
+
 def _refuse_unsuitable(goals: Goals, design: Design, schema: Schema, rows: int) -> None:
     if design.is_unsupervised:
         raise InputError(
@@ -49,15 +57,13 @@ def _refuse_unsuitable(goals: Goals, design: Design, schema: Schema, rows: int) 
             "Their cells follow ensemble.members, data.features and data.bits, "
             "and their clocks network.hidden and stream.length"
         )
-    if goals.min_accuracy and not schema.labels:
-        raise InputError("--min-accuracy is for classes, and this is a regression. Use --max-rmse")
-    if goals.max_rmse and schema.labels:
-        raise InputError("--max-rmse is for regression, and the targets are classes. Use --min-accuracy")
+    refuse_wrong_score(goals, schema)
     if rows < 2 * FOLDS:
         raise InputError(f"a goal needs trials, which need {2 * FOLDS} fitting rows, and there are {rows}")
 
 
-def _options(changes: Changes) -> tuple[str, ...]:
+def in_options(changes: Changes) -> tuple[str, ...]:
+    """Return the arguments that make these changes on the command line."""
     texts = {
         key: "" if value is None else json.dumps(value).strip('"').replace(" ", "") for key, value in changes.items()
     }
@@ -69,7 +75,7 @@ def _alternatives(tried: Sequence[Trial], chosen: Trial) -> tuple[Alternative, .
     picked = np.unique(np.linspace(0, len(others) - 1, min(len(others), _MOST_ALTERNATIVES)).round().astype(int))
     return tuple(
         Alternative(
-            score=abs(each.score), cells=each.size.cells, interval=each.size.interval, options=_options(each.changes)
+            score=abs(each.score), cells=each.size.cells, interval=each.size.interval, options=in_options(each.changes)
         )
         for each in (others[number] for number in picked)
     )
@@ -93,7 +99,7 @@ def _reason(rule: Rule, tried: Sequence[Trial], chosen: Trial, unmet: str | None
     return f"Of {len(tried)} designs, this {why}. In its trial it had {_shown(chosen.score, rule)}"
 
 
-def _unmet(rule: Rule, size: Size, score: float) -> str | None:
+def unmet_goals(rule: Rule, size: Size, score: float) -> str | None:
     """Say which goals a design misses, if any."""
     goals, missed = rule.goals, []
     if goals.max_luts and size.cells > goals.max_luts:
@@ -123,7 +129,8 @@ def _budget(rule: Rule, tried: Sequence[Trial], chosen: Changes, unmet: str | No
     return Budget(**goals, chosen=chosen, candidates=tuple(candidates), unmet=unmet)
 
 
-def _size(trained: Trained, goals: Goals, count_cells: Callable[[Trained], int]) -> Size:
+def built_size(trained: Trained, goals: Goals, count_cells: Callable[[Trained], int]) -> Size:
+    """Return a core's size, with nextpnr's count of its cells if the estimate is too close to a budget to trust."""
     cells = estimate(trained.ensemble, trained.design.fpga.part).cells
     is_close = goals.max_luts and _SURELY_FITS < cells / goals.max_luts < _SURELY_OVER
     return Size.of(trained.ensemble, count_cells(trained) if is_close else cells)
@@ -179,10 +186,10 @@ def best_fit(
 
     def build(changes: Changes) -> tuple[Fitted, Size]:
         fitted = fit(trials.varied(changes))
-        return fitted, _size(fitted.trained, goals, count_cells)
+        return fitted, built_size(fitted.trained, goals, count_cells)
 
     for trial, changes, fitted, size in _attempts(rule, candidates, tried, build):
-        built.append((rule.shortfall(size, trial.score), trial, changes, fitted, _unmet(rule, size, trial.score)))
+        built.append((rule.shortfall(size, trial.score), trial, changes, fitted, unmet_goals(rule, size, trial.score)))
         if not built[-1][-1] or len(built) == _MOST_ATTEMPTS:
             break
         progress.say(f"Trained on all the rows, {in_words(changes)} misses a goal")

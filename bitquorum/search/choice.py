@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from bitquorum.data.evidence import clearly_beats
 from bitquorum.search.judge import Numbers
@@ -80,13 +81,26 @@ class Rule:
         return min(self._as_good(slow if self.needs_slow(quick, slow) else quick), key=lambda trial: trial.size.cells)
 
 
-def front(trials: Sequence[Trial]) -> list[Trial]:
+class Sized(Protocol):
+    """A trial of any kind, as far as the front needs to know it."""
+
+    @property
+    def size(self) -> Size: ...
+
+    @property
+    def score(self) -> float: ...
+
+
+AnyTrial = TypeVar("AnyTrial", bound=Sized)
+
+
+def front(trials: Sequence[AnyTrial]) -> list[AnyTrial]:
     """Return the trials that no other beats in score, cells and clocks at once, with the smallest first."""
 
-    def costs(trial: Trial) -> tuple[float, ...]:
+    def costs(trial: Sized) -> tuple[float, ...]:
         return trial.size.cells, trial.size.interval, -trial.score
 
-    def beats(one: Trial, other: Trial) -> bool:
+    def beats(one: Sized, other: Sized) -> bool:
         return costs(one) != costs(other) and all(a <= b for a, b in zip(costs(one), costs(other), strict=True))
 
     return sorted((trial for trial in trials if not any(beats(each, trial) for each in trials)), key=costs)

@@ -44,7 +44,7 @@ class Size:
     def of(cls, ensemble: Ensemble, cells: int) -> "Size":
         """Work out the clocks of an ensemble."""
         clocks = Clocks.of(ensemble)
-        return cls(cells, clocks.interval(clocks.max_ticks), clocks.max_latency)
+        return cls(cells, clocks.max_interval, clocks.max_latency)
 
 
 @dataclass(frozen=True, eq=False)

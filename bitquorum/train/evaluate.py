@@ -3,10 +3,12 @@
 import numpy as np
 
 from bitquorum import progress
-from bitquorum.circuit.answers import ClassAnswers, NoveltyAnswers
+from bitquorum.circuit.answers import Answers, ClassAnswers, NoveltyAnswers
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
+from bitquorum.data.signals.examples import LabelledWindows
 from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
 from bitquorum.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
@@ -17,25 +19,25 @@ from bitquorum.train.tasks.trainers import TASKS
 class Evaluation:
     """Runs the model on some rows, once. It keeps a few numbers for each row, and not the scores."""
 
-    def __init__(self, trained: Trained, rows: Rows, title: str) -> None:
-        rows = rows.recoded(trained.encoding)
+    def __init__(self, trained: Trained, rows: Labelled, title: str) -> None:
+        rows = rows.recoded(trained.encoding) if isinstance(rows, Rows) else rows
         self._trained, self._rows = trained, rows
         self._model = Model(trained.ensemble)
         self._full_length = Model(trained.ensemble.replaced(early_stop=None))
         batches, start = [], 0
         with progress.task(title, len(rows)) as advance:
-            for words in self._model.split(rows.words):
-                batches.append(self._run(rows.take(slice(start, start + len(words)))))
-                start += len(words)
-                advance(len(words))
+            for answers in self._model.batches(rows.words):
+                batches.append(self._facts_of(answers, rows.take(slice(start, start + len(answers)))))
+                start += len(answers)
+                advance(len(answers))
         self._facts = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
-    def _run(self, rows: Rows) -> Facts:
-        task, answers = self._trained.task, self._model.answer(rows.words)
-        changed = np.zeros(len(rows), np.bool_)
+    def _facts_of(self, answers: Answers, rows: Labelled) -> Facts:
+        task, changed = self._trained.task, np.zeros(len(rows), np.bool_)
         if self._trained.ensemble.early_stop:
             changed = ClassAnswers.of(answers).class_ != ClassAnswers.of(self._full_length.answer(rows.words)).class_
-        exact = self._model.answer_exactly(rows.words)
+        # Nothing in a core for signals is random, so it is exact as it is.
+        exact = self._model.answer_exactly(rows.words) if isinstance(rows, Rows) else answers
         return TASKS[self._trained.encoding.task].facts(task, answers, exact, rows) | {
             "ticks": answers.ticks.sum(axis=1),
             "changed": changed,
@@ -54,7 +56,8 @@ class Evaluation:
 
     def summary(self) -> Accuracy | Error:
         """Return all of the task's figures."""
-        facts = self._facts | {"group": self._rows.groups}
+        rows, window = self._rows, self._trained.design.signal.window or 1
+        facts = self._facts | {"evidence": rows.evidence(window) if isinstance(rows, LabelledWindows) else rows.groups}
         return TASKS[self._trained.encoding.task].summary(self._trained.task, facts, self._rows.targets)
 
     def latency(self) -> Latency:
@@ -83,6 +86,6 @@ class Evaluation:
         return parts
 
 
-def held_out(trained: Trained, rows: Rows) -> dict[str, Record]:
+def held_out(trained: Trained, rows: Labelled) -> dict[str, Record]:
     """Return the parts of the report that these held-out rows give. With no rows, there are none."""
     return Evaluation(trained, rows, "Scoring held-out rows").report_parts() if len(rows) else {}

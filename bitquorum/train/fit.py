@@ -13,6 +13,7 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.fpga.pacing import paced
 from bitquorum.record import digest
 from bitquorum.settings import design_file
@@ -38,7 +39,7 @@ class Fitted:
     """The result of `fit`."""
 
     trained: Trained
-    validation: Rows
+    validation: Labelled
     notes: tuple[str, ...]
     """These say what was chosen out of the ordinary, and where a setting could not be honoured."""
 

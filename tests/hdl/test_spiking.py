@@ -45,7 +45,7 @@ def test_a_circuit_that_learns_wrongly_is_caught(rule, monkeypatch):
 def test_the_bench_waits_for_a_core_that_still_writes_its_neurons_back_after_a_reset():
     ensemble = spiking_ensemble(inputs=2, neurons=48, members=1, length=2)
     clocks, rows = Clocks.of(ensemble), cosim.hex_rows(ensemble, random_words(ensemble, 1))
-    assert clocks.interval(clocks.max_ticks) > clocks.max_latency
+    assert clocks.max_interval > clocks.max_latency
     with simulated(ensemble) as simulation:
         _, after = cosim.play(simulation, ensemble, [cosim.back_to_back("", rows, 2), cosim.back_to_back("", rows)])
     assert (after.fault, len(after.answers)) == (None, 1)

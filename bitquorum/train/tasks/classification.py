@@ -17,7 +17,7 @@ from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, Classification, Units
 from bitquorum.circuit.vote.classes import ParallelVote, SerialVote
 from bitquorum.circuit.words import Codes
-from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.errors import InputError
 from bitquorum.scoring.baseline import balanced_accuracy, classes_beat_constant
 from bitquorum.scoring.results import Accuracy
@@ -52,6 +52,19 @@ def _class_weights(design: Design, schema: Schema, sizes: NDArray[Any]) -> NDArr
         for label, weight in setting.items():
             weights[class_number(label, schema.labels, "train.class_weights")] = weight
     return weights / sizes.clip(1e-30) if setting == "balanced" else weights
+
+
+def class_facts(
+    task: AnyTask, answers: Answers, exact: Answers, targets: NDArray[Any], unfamiliar: NDArray[np.bool_]
+) -> Facts:
+    """Return what the report needs to know of each row."""
+    task, answers = Classification.of(task), ClassAnswers.of(answers)
+    logs = log_softmax(task.logit_scale * answers.rates().mean(axis=(1, 2)), axis=1)
+    return outcome_facts(task, answers, exact, targets) | {
+        "loss": -logs[np.arange(len(answers)), targets],
+        "class": answers.class_,
+        "flagged": task.columns(answers, unfamiliar)["review"] == 1,
+    }
 
 
 class ClassificationTrainer(TaskTrainer):
@@ -96,7 +109,7 @@ class ClassificationTrainer(TaskTrainer):
             shares /= shares.sum(axis=1, keepdims=True)
         return Objective(shares, CrossEntropy(scale, middle), start=middle)
 
-    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Labelled) -> NDArray[np.float64]:
         if rows.targets.ndim == 2:
             return np.asarray(
                 rows.weights * (rows.targets @ _class_weights(design, schema, rows.weights @ rows.targets))
@@ -126,14 +139,8 @@ class ClassificationTrainer(TaskTrainer):
         task = Classification(labels=schema.labels, logit_scale=fitted.units[0].scale)
         return Calibrated(ensemble, task, tuple(notes))
 
-    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
-        task, answers = Classification.of(task), ClassAnswers.of(answers)
-        logs = log_softmax(task.logit_scale * answers.rates().mean(axis=(1, 2)), axis=1)
-        return outcome_facts(task, answers, exact, rows.targets) | {
-            "loss": -logs[np.arange(len(answers)), rows.targets],
-            "class": answers.class_,
-            "flagged": task.columns(answers, rows.unfamiliar)["review"] == 1,
-        }
+    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Labelled) -> Facts:
+        return class_facts(task, answers, exact, rows.targets, rows.unfamiliar)
 
     def summary(self, task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Accuracy:
         labels, answered, is_known = Classification.of(task).labels, facts["class"], targets >= 0
@@ -155,5 +162,5 @@ class ClassificationTrainer(TaskTrainer):
             balanced=float(balanced_accuracy(confusion)) if is_known.any() else None,
             recall=shares(confusion.sum(axis=1)),
             precision=shares(np.bincount(answered, minlength=len(labels))),
-            beats_baseline=classes_beat_constant(answered[is_known], targets[is_known], facts["group"][is_known]),
+            beats_baseline=classes_beat_constant(answered[is_known], targets[is_known], facts["evidence"][is_known]),
         )

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.task import AnyTask, Regression, SeveralRegressions
-from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.scoring.baseline import order_beats_constant, values_beat_constant
 from bitquorum.scoring.results import Error
 from bitquorum.train.tasks.task import Facts, outcome_facts, qualities
@@ -23,7 +23,7 @@ def _beats_constant(
 ) -> bool | None:
     """Among many zeros, a few large targets drown any gain in squared error. The right order is then evidence too."""
     verdict = values_beat_constant(predictions, targets, groups)
-    return order_beats_constant(predictions, targets, groups) if verdict is False and task.shift else verdict
+    return order_beats_constant(predictions, targets, groups[:, 0]) if verdict is False and task.shift else verdict
 
 
 def _error(task: Regression, facts: Facts, target: NDArray[np.float64], groups: NDArray[np.int64]) -> Error:
@@ -59,7 +59,7 @@ def _joint_error(task: SeveralRegressions, facts: Facts, errors: list[Error]) ->
     )
 
 
-def error_facts(task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
+def error_facts(task: AnyTask, answers: Answers, exact: Answers, rows: Labelled) -> Facts:
     """Return what the report needs to know of each row, for each target and for all together."""
     facts = outcome_facts(task, answers, exact, rows.targets)
     parts = zip(
@@ -81,5 +81,5 @@ def error_summary(task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Error:
     errors = []
     for k, (own, target) in enumerate(zip(_regressions(task), by_target(targets), strict=True)):
         its_facts = {name.removeprefix(f"{k} "): values for name, values in facts.items() if name.startswith(f"{k} ")}
-        errors.append(_error(own, its_facts, target, facts["group"]))
+        errors.append(_error(own, its_facts, target, facts["evidence"]))
     return _joint_error(task, facts, errors) if isinstance(task, SeveralRegressions) else errors[0]

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from bitquorum.calibrate.band import conformal_band
 from bitquorum.calibrate.rank import rows_needed
 from bitquorum.circuit.answers import Answers
+from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.task import AnyTask, SeveralRegressions, Units
 from bitquorum.circuit.vote.quantiles import ParallelQuantiles, SerialQuantiles
 from bitquorum.circuit.words import Codes
-from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.model.ensemble import Model
 from bitquorum.scoring.results import Error
 from bitquorum.settings.design import Design
@@ -41,6 +42,38 @@ _MOST_SORTED = 9
 """Sorting takes logic for every pair of votes, so more than this take turns even after one tick."""
 
 
+def with_bands(
+    design: ResolvedDesign,
+    schema: Schema,
+    ensemble: Ensemble,
+    units: Sequence[Units],
+    fitting: Labelled,
+    validation: Labelled,
+) -> Calibrated:
+    """Calibrate each target's band. `units` are those of a score per tick."""
+    model, coverage = Model(ensemble), design.ensemble.coverage
+    seen, answers = (
+        answers_by_target(model.answer(words)) for words in (fitting.words[:_FLOOR_ROWS], validation.words)
+    )
+    each, notes = [], []
+    for k, (name, target) in enumerate(zip(schema.targets, by_target(fitting.targets), strict=True)):
+        whole = replace(units[k], scale=units[k].scale / ensemble.length)
+        band = conformal_band(whole, seen[k], answers[k], by_target(validation.targets)[k], coverage)
+        blind = np.quantile(target, [(1 - coverage) / 2, (1 + coverage) / 2])
+        if whole.log:  # An imitation takes its scale from the model's answers, and the true targets may be lower.
+            blind = blind.clip(0)
+        each.append(band.replaced(blind_band=tuple(blind.tolist())))
+        if len(doubted := target[~believed_rows(target)]):
+            notes.append(
+                f"Training left out {len(doubted):,} of its rows, whose {name} is alone and far outside the "
+                f"rest, such as {doubted[0]:g}"
+            )
+    if len(each) == 1:
+        return Calibrated(ensemble, each[0], tuple(notes))
+    spreads = [target.std() or 1 for target in by_target(fitting.targets)]
+    return Calibrated(ensemble, SeveralRegressions(names=schema.targets, each=each, spreads=spreads), tuple(notes))
+
+
 class RegressionTrainer(TaskTrainer):
     """Trains with the loss that suits each target's scale, and calibrates the band."""
 
@@ -60,7 +93,7 @@ class RegressionTrainer(TaskTrainer):
         scores = np.ascontiguousarray(scores_for(units, targets).clip(0, top), np.float32)
         return Objective(scores, Deviance(units), start=scores.mean(axis=0))
 
-    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Labelled) -> NDArray[np.float64]:
         return np.asarray(rows.weights * believed_rows(rows.targets), np.float64)
 
     def strays(self, design: ResolvedDesign, codes: Codes) -> Strays | None:
@@ -79,31 +112,9 @@ class RegressionTrainer(TaskTrainer):
         return (ParallelQuantiles if is_parallel else SerialQuantiles)(sends_scores=design.sends_scores)
 
     def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
-        ensemble, units = fitted.ensemble, fitted.units
-        model, coverage = Model(ensemble), design.ensemble.coverage
-        seen, answers = (
-            answers_by_target(model.answer(words))
-            for words in (rows.fitting.words[:_FLOOR_ROWS], rows.validation.words)
-        )
-        each, notes = [], []
-        for k, (name, target) in enumerate(zip(schema.targets, by_target(rows.fitting.targets), strict=True)):
-            whole = replace(units[k], scale=units[k].scale / ensemble.length)
-            band = conformal_band(whole, seen[k], answers[k], by_target(rows.validation.targets)[k], coverage)
-            blind = np.quantile(target, [(1 - coverage) / 2, (1 + coverage) / 2])
-            if whole.log:  # An imitation takes its scale from the model's answers, and the true targets may be lower.
-                blind = blind.clip(0)
-            each.append(band.replaced(blind_band=tuple(blind.tolist())))
-            if len(doubted := target[~believed_rows(target)]):
-                notes.append(
-                    f"Training left out {len(doubted):,} of its rows, whose {name} is alone and far outside the "
-                    f"rest, such as {doubted[0]:g}"
-                )
-        if len(each) == 1:
-            return Calibrated(ensemble, each[0], tuple(notes))
-        spreads = [target.std() or 1 for target in by_target(rows.fitting.targets)]
-        return Calibrated(ensemble, SeveralRegressions(names=schema.targets, each=each, spreads=spreads), tuple(notes))
+        return with_bands(design, schema, fitted.ensemble, fitted.units, rows.fitting, rows.validation)
 
-    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
+    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Labelled) -> Facts:
         return error_facts(task, answers, exact, rows)
 
     def summary(self, task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Error:

@@ -15,6 +15,7 @@ from bitquorum.circuit.task import AnyTask, Units
 from bitquorum.circuit.vote.kinds import Voter
 from bitquorum.circuit.words import Codes
 from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
 from bitquorum.scoring.results import Accuracy, Error
 from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
@@ -76,7 +77,7 @@ class TaskTrainer(Protocol):
     def objective(self, design: ResolvedDesign, schema: Schema, targets: NDArray[Any]) -> Objective:
         """Return the loss against the rows' own targets."""
 
-    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Rows) -> NDArray[np.float64]:
+    def row_weights(self, design: ResolvedDesign, schema: Schema, rows: Labelled) -> NDArray[np.float64]:
         """Return how much each row counts in training."""
 
     def strays(self, design: ResolvedDesign, codes: Codes) -> Strays | None:
@@ -93,8 +94,11 @@ class TaskTrainer(Protocol):
     def calibrate(self, design: ResolvedDesign, schema: Schema, fitted: Uncalibrated, rows: Split) -> Calibrated:
         """Set the constants that come from the bit-exact model's answers to the validation rows."""
 
-    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Rows) -> Facts:
+    def facts(self, task: AnyTask, answers: Answers, exact: Answers, rows: Labelled) -> Facts:
         """Return, for each row, the numbers that go into the report: the `outcome_facts`, "loss" and the task's own."""
 
     def summary(self, task: AnyTask, facts: Facts, targets: NDArray[Any]) -> Accuracy | Error:
-        """Return the task's part of the report, from the `facts` of all the rows, among which is "group"."""
+        """Return the task's part of the report, from the `facts` of all the rows, among which is "evidence".
+
+        That numbers each row's group and, in further columns, its ever finer parts, as `scoring.baseline` takes them.
+        """

@@ -1,0 +1,1 @@
+"""Training on recordings: the filters, the tables that read them, and the search among both."""

@@ -1,0 +1,162 @@
+"""Training one recipe, and judging it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from threading import Lock
+
+import numpy as np
+
+from bitquorum.circuit.ensemble import Ensemble
+from bitquorum.circuit.front_end import Port
+from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.task import Units
+from bitquorum.data.signals.examples import LabelledWindows
+from bitquorum.data.signals.splits import split
+from bitquorum.errors import InputError
+from bitquorum.fpga.estimate import estimate
+from bitquorum.fpga.families import family_of
+from bitquorum.fpga.results import Estimate
+from bitquorum.model.ensemble import Model
+from bitquorum.search.trials import Size
+from bitquorum.settings.design import Design
+from bitquorum.settings.goals import Goals
+from bitquorum.settings.resolved import ResolvedDesign
+from bitquorum.signals.aims import Aim, Classes, Values
+from bitquorum.signals.assembly import assembled
+from bitquorum.signals.banks import bank_of, channels_for, quiet_bits
+from bitquorum.signals.draws import Draws
+from bitquorum.signals.members import BATCH, Members
+from bitquorum.signals.pool import Filtered, Pool
+from bitquorum.signals.recipes import Recipe, resolved
+from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
+from bitquorum.train.tasks.trainers import TASKS
+
+_LEAST_GROUPS, _MOST_FITTED, _STEP_ROWS = 5, 200_000, 64
+_PRICE, _DEAREST_LOSS = 9e-4, 0.12
+"""A cell is worth this share of the loss. The high loss of the first sweeps counts only up to the second figure."""
+_CAUTION = 1, 2.5
+_QUICK_SHARE, _WINDOWS_PER_SWEEP = 0.35, 768
+_CHEAPEST, _EXTRA_SWEEPS = 0.3, 40
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A trained recipe. Its loss is half that of the validation windows, and half that of disturbed fitting ones.
+
+    The first alone would be too noisy to choose by, since it comes from a few recordings.
+    """
+
+    recipe: Recipe
+    budget: int | None
+    ensemble: Ensemble
+    units: Sequence[Units]
+    estimate: Estimate
+    loss: float
+    validation_loss: float
+    score: float
+    """The accuracy, or minus the RMSE, on the validation windows."""
+    members: Members | None = field(repr=False)
+
+    @property
+    def size(self) -> Size:
+        """The estimated cells, and the clocks."""
+        return Size.of(self.ensemble, self.estimate.cells)
+
+
+class Trials:
+    """Splits the training windows, and trains recipes on the fitting ones. `usual` is the design with any recipe."""
+
+    def __init__(
+        self, design: Design, usual: ResolvedDesign, schema: Schema, rows: LabelledWindows, goals: Goals
+    ) -> None:
+        self.design, self.schema, self._goals, self._usual = design, schema, goals, usual
+        self._window, self._stride = design.signal.window or 1, design.signal.stride or 1
+        share, seed = usual.train.validation, [design.seed, 1]
+        fitting, validation, _ = split(rows, schema.task == "classify", self._window, share, _LEAST_GROUPS, seed)
+        if not (len(fitting) and len(validation)):
+            raise InputError(
+                f"{len(rows):,} training windows are too few to set some aside for calibration, with a gap between. "
+                "Add recordings, or lower signal.window"
+            )
+        self.fitting, self.validation = fitting.thinned(_MOST_FITTED), validation.thinned(MOST_VALIDATION_ROWS)
+        self.aim: Aim = Classes(schema.outputs) if schema.labels else Values(self.fitting.targets)
+        self._formats = [Port.of(each.port).format for each in schema.inputs]
+        self._quiet_bits, self._lock = quiet_bits(self.fitting, self._window), Lock()
+        self._disturbed: dict[float, LabelledWindows] = {}
+        self._pools: dict[tuple[object, ...], Pool] = {}
+
+    def sweeps_of(self, is_quick: bool) -> int:
+        """Count the sweeps of a quick or a full trial."""
+        return max(1, round((_QUICK_SHARE if is_quick else 1) * self._usual.train.steps * _STEP_ROWS / BATCH))
+
+    def draws(self, rows: LabelledWindows, noise: float) -> Draws:
+        """Return draws from some windows, in which each class counts as the design asks."""
+        weights = TASKS[self.schema.task].row_weights(self._usual, self.schema, rows)
+        return Draws(rows, weights, self._formats, self._window, self._stride, noise)
+
+    def filtered(self, recipe: Recipe) -> Filtered:
+        """Return the bands of a recipe's front end, for the fitting windows."""
+        channels = channels_for(self._formats, [bits + recipe.coarser for bits in self._quiet_bits])
+        bank = bank_of(recipe.filters, channels, recipe.frame)
+        return Filtered(self.draws(self.fitting, recipe.noise), bank, self.design.seed)
+
+    def _full_pool(self, recipe: Recipe) -> Pool:
+        """The sizes of one front end share a pool. No other is kept, since a pool is large."""
+        key = recipe.filters, recipe.frame, recipe.coarser, recipe.noise
+        with self._lock:
+            if key not in self._pools:
+                self._pools.clear()
+                self._pools[key] = Pool(self.filtered(recipe), _WINDOWS_PER_SWEEP * self.sweeps_of(False))
+            return self._pools[key]
+
+    def _cells(self, members: Members, design: ResolvedDesign) -> int:
+        return estimate(
+            assembled(members.network(), design, self.schema, self._goals.max_clocks)[0], design.fpga.part
+        ).cells
+
+    def _learn(
+        self, members: Members, design: ResolvedDesign, sweeps: int, budget: int | None, advance: Callable[[], None]
+    ) -> None:
+        """Under a budget, the price of a cell rises while the core is too large, and falls while it is not."""
+        factor, is_over = 1.0, False
+        for sweep in range(sweeps + _EXTRA_SWEEPS):
+            if sweep >= sweeps and not is_over:
+                break
+            price = factor * _PRICE * min(_DEAREST_LOSS, members.loss + self.aim.least_loss)
+            members.sweep(price, float(np.interp(sweep, (0, sweeps), _CAUTION)))
+            advance()
+            if budget:
+                excess = self._cells(members, design) / budget
+                is_over, factor = (
+                    excess > 1,
+                    max(_CHEAPEST, factor * (min(1.25, 0.05 + excess**0.5) if excess > 1 else 0.9)),
+                )
+
+    def _judged(self, members: Members, recipe: Recipe, budget: int | None, keep: bool) -> Trial:
+        design, network = resolved(self.design, self.schema, recipe), members.network()
+        ensemble, lowered = assembled(network, design, self.schema, self._goals.max_clocks)
+        units, model = self.aim.units(network.scale, lowered), Model(ensemble)
+        with self._lock:
+            if recipe.noise not in self._disturbed:
+                self._disturbed[recipe.noise] = self.draws(self.fitting, recipe.noise).as_recordings([design.seed, 22])
+        (plain, score), (disturbed, _) = (
+            self.aim.judged(model.answer(rows.words), units, rows.targets)
+            for rows in (self.validation, self._disturbed[recipe.noise])
+        )
+        guess, loss = estimate(ensemble, design.fpga.part), (plain + disturbed) / 2
+        return Trial(recipe, budget, ensemble, units, guess, loss, plain, score, members if keep else None)
+
+    def run(self, recipe: Recipe, budget: int | None, is_quick: bool, advance: Callable[[], None]) -> Trial:
+        """Train a recipe, into at most `budget` cells if that can be done. `advance` is called now and then."""
+        design = resolved(self.design, self.schema, recipe)
+        sweeps = self.sweeps_of(is_quick)
+        pool = Pool(self.filtered(recipe), _WINDOWS_PER_SWEEP * sweeps) if is_quick else self._full_pool(recipe)
+        members = Members(pool, self.aim, recipe.members, recipe.tables, family_of(design.fpga.part).costs, design.seed)
+        self._learn(members, design, sweeps, budget, advance)
+        return self._judged(members, recipe, budget, keep=not is_quick)
+
+    def shrunk(self, trial: Trial, budget: int) -> Trial:
+        """Go on training a full trial until it is estimated at no more than `budget` cells."""
+        assert trial.members is not None
+        self._learn(trial.members, resolved(self.design, self.schema, trial.recipe), 2, budget, lambda: None)
+        return self._judged(trial.members, trial.recipe, trial.budget, keep=True)
