@@ -8,10 +8,13 @@ from bitquorum.boards.frames import Decoder, Frame, Kind, framed
 from bitquorum.boards.port import Port
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.ensemble import FINGERPRINT_BYTES
+from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import circuit_bytes
 from bitquorum.errors import CheckError, ToolError
 
+_BURST = 128
+"""A signal's samples are sent this many at a time."""
 _TRIES = 5
 """The board is given up after this many silences in a row."""
 
@@ -111,6 +114,46 @@ class Driver:
             waiting += reversed(lost)
             self.resent += len(lost)
         return [replies[k] for k in range(len(payloads))]
+
+    def _poll(self, behind: int) -> Frame:
+        """Ask a core for signals how far it has come, `behind` bytes in the queue."""
+        port, request = self._port, Frame(Kind.ROW, 0, bytes(self._ensemble.row_word.size)).encode()
+        started = since = port.now() + behind * frames.BITS_PER_BYTE / port.baud
+        for silences in range(_TRIES):
+            port.write(request)
+            while port.now() - since <= (silences + 1) * self._patience:
+                data = port.read()
+                self._heard += len(data)
+                if replies := [each for each in self._decoder.feed(data) if each.kind in (Kind.ANSWER, Kind.TAKEN)]:
+                    self._heard = 0
+                    return replies[-1]
+            self.resent, since = self.resent + 1, port.now()
+        raise self._silence(port.now() - started)
+
+    def _answer_after(self, rows: Sequence[bytes], taken: int, end: int) -> bytes:
+        """Send a signal's samples from those that are `taken` up to the `end` of a window, and return its answer."""
+        setbacks = 0
+        while setbacks < _TRIES:
+            stop = min(end, taken + _BURST)
+            burst = b"".join(Frame(Kind.ROW, number + 1, rows[number]).encode() for number in range(taken, stop))
+            self._port.write(burst)
+            reply = self._poll(len(burst))
+            if reply.kind == Kind.ANSWER and reply.tag == end:
+                return reply.payload
+            self.resent += max(0, stop - reply.tag)
+            setbacks, taken = (0 if reply.tag > taken else setbacks + 1), max(taken, reply.tag)
+        raise ToolError(
+            f"the board on {self._port.name} does not get past sample {taken:,}. Check the cable, or lower fpga.baud"
+        )
+
+    def exchange_recordings(self, recordings: Sequence[Sequence[bytes]]) -> list[bytes]:
+        """Send the samples of each recording to a core for signals, and return the words of all the answers."""
+        path, answers = SignalPath.of(self._ensemble.signal), []
+        for rows in recordings:
+            self._hello()  # This resets the core.
+            for end in range(path.window, len(rows) + 1, path.stride):
+                answers.append(self._answer_after(rows, 0 if end == path.window else end - path.stride, end))
+        return answers
 
     def exchange(self, rows: Sequence[bytes]) -> list[bytes]:
         """Return the word of the answer to each of these words."""

@@ -29,6 +29,11 @@ class Kind(IntEnum):
     """This frame is just its kind and the weights, which have a CRC of their own. It gets no reply."""
     FINGERPRINT = 0x81
     ANSWER = 0x82
+    TAKEN = 0x83
+    """A signal's samples are tagged with their numbers from 1, and get no reply. A row with the tag 0 polls the board.
+
+    The reply's tag is then the number of the last sample that was taken. It is an answer if one waits, and else this.
+    """
 
 
 def window(ensemble: Ensemble, clocks_per_bit: float) -> int:
@@ -43,7 +48,7 @@ def window(ensemble: Ensemble, clocks_per_bit: float) -> int:
     clocks = Clocks.of(ensemble)
     # The flags are left out of a frame's time, as a margin.
     arriving = (HEADER_BYTES + ensemble.row_word.size + CHECK_BYTES) * BITS_PER_BYTE * clocks_per_bit
-    return clocks.depth + 2 if clocks.interval(clocks.max_ticks) < arriving else 2
+    return clocks.depth + 2 if clocks.max_interval < arriving else 2
 
 
 def framed(body: bytes) -> bytes:

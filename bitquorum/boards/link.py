@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer, ResetSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from bitquorum.boards.frames import HEADER_BYTES, Kind
+from bitquorum.boards.frames import HEADER_BYTES, TAG_BYTES, Kind
 from bitquorum.boards.framing import Loads, Replies, Requests
 from bitquorum.circuit.clocks import Clocks
 from bitquorum.circuit.trained import Trained
@@ -112,6 +112,41 @@ class Once(wiring.Component):
         return m
 
 
+class InOrder(wiring.Component):
+    """Numbers a signal's samples from 1, and lets only the next one into the core. So none is lost or taken twice.
+
+    Ports
+    -----
+    row, tag: A request for a sample is waiting, with this number.
+    accepted: A pulse says that the core has taken it.
+    restart: A pulse starts a new recording.
+    is_next: The request is for the next sample.
+    is_poll: It has the number 0, and only asks how far the core has come.
+    refused: A pulse drops a request with any other number.
+    taken: The number of the last sample that the core took.
+    """
+
+    def __init__(self) -> None:
+        inputs = {"row": In(1), "tag": In(8 * TAG_BYTES), "accepted": In(1), "restart": In(1)}
+        super().__init__(
+            inputs | {"is_next": Out(1), "is_poll": Out(1), "refused": Out(1), "taken": Out(8 * TAG_BYTES)}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, wanted, is_judged = Module(), Signal.like(self.tag, init=1), Signal()
+        # The tag has been there since well before the request's last byte.
+        is_wanted = register(m, register(m, self.tag ^ wanted, "differs") == 0, "is_wanted")
+        is_zero = register(m, self.tag == 0, "is_zero")
+        m.d.sync += [is_judged.eq(self.row), self.refused.eq(self.row & ~is_judged & ~is_wanted & ~is_zero)]
+        m.d.sync += self.is_poll.eq(self.row & is_zero)
+        m.d.sync += self.is_next.eq(self.row & Mux(is_judged, self.is_next, is_wanted))
+        with m.If(self.restart):
+            m.d.sync += [wanted.eq(1), self.taken.eq(0)]
+        with m.Elif(self.accepted):
+            m.d.sync += [wanted.eq(wanted + 1), self.taken.eq(wanted)]
+        return m
+
+
 class Link(wiring.Component):
     """A serial link around the Verilog module `core`, which is held in reset until `locked` is set.
 
@@ -148,7 +183,8 @@ class Link(wiring.Component):
         m.d.comb += ClockSignal().eq(self.clock)
         m.submodules.reset = ResetSynchronizer(~self.locked, stages=3)
 
-        m.submodules.core, core = core_instance(self._core, ensemble, ResetSignal())
+        restart = Signal()
+        m.submodules.core, core = core_instance(self._core, ensemble, ResetSignal() | restart)
         identity = self._identity(core)
         answer_bytes, identity_bytes = ensemble.answer_word.size, len(identity) // 8
         m.submodules.receiver = receiver = Receiver(self._period)
@@ -167,8 +203,17 @@ class Link(wiring.Component):
             # A row that waited for weights would keep out the hello with which the host learns of that.
             m.d.comb += refused.eq(requests.row & ~core.loaded)
         m.d.comb += core.s_axis_tdata.eq(requests.payload)
-        has_room, is_due = Const(1), answered & tags.valid
-        if ensemble.learns:
+        has_room, is_due, tag, kind = Const(1), answered & tags.valid, tags.out, Const(Kind.ANSWER, 8)
+        if ensemble.signal:
+            m.submodules.in_order = in_order = InOrder()
+            m.d.comb += [in_order.row.eq(requests.row), in_order.tag.eq(requests.tag), in_order.accepted.eq(accepted)]
+            m.d.comb += [in_order.restart.eq(restart), refused.eq(in_order.refused | replied)]
+            # An answer stays in the core, to be asked for again, until the next sample shows that it has arrived.
+            m.d.comb += take.eq(accepted)
+            m.d.sync += restart.eq(greet)
+            has_room, is_due, tag = in_order.is_next, in_order.is_poll, in_order.taken
+            kind = Mux(answered, kind, Kind.TAKEN)
+        elif ensemble.learns:
             m.submodules.once = once = Once()
             m.d.comb += [
                 once.row.eq(requests.row),
@@ -193,7 +238,7 @@ class Link(wiring.Component):
             m.d.sync += greeting.eq(requests.hello)
         m.d.sync += [replies.load.eq(chosen), greet.eq(chosen & greeting), replied.eq(chosen & ~greeting)]
         short = Cat(Const(Kind.FINGERPRINT, 8), requests.tag, identity)
-        long = Cat(Const(Kind.ANSWER, 8), tags.out, core.m_axis_tdata)
+        long = Cat(kind, tag, core.m_axis_tdata)
         m.d.comb += replies.body.eq(Cat(Mux(greeting, short, long[: len(short)]), long[len(short) :]))
         m.d.comb += replies.length.eq(HEADER_BYTES + Mux(greeting, identity_bytes, answer_bytes))
         m.d.comb += requests.done.eq(accepted | refused | greet)

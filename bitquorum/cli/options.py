@@ -31,7 +31,11 @@ class BusName(StrEnum):
 
 
 DesignArgument = Annotated[
-    str, typer.Argument(metavar="[DESIGN]", help="A data file, a TOML design, or an example such as digits or instant.")
+    str,
+    typer.Argument(
+        metavar="[DESIGN]",
+        help="A data file, a folder of recordings, a TOML design, or an example such as digits or instant.",
+    ),
 ]
 BuildArgument = Annotated[Path, typer.Argument(metavar="BUILD", help="A build folder, such as build/digits.")]
 Target = Annotated[

@@ -14,7 +14,9 @@ from bitquorum.errors import InputError
 @app.command()
 def predict(
     folder: BuildArgument,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with training's columns, or - for stdin.")],
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A table with training's columns, recordings, or - for stdin.")
+    ],
     on: Annotated[Literal["model", "rtl", "virtual-board", "board"], typer.Option(help="What answers.")] = "model",
     port: Port = None,
     check: Annotated[bool, typer.Option("--check", help="Compare each answer with the model's.")] = False,
@@ -30,11 +32,12 @@ def predict(
     set_: Set = None,
     as_json: Json = False,
 ) -> None:
-    """Print one CSV line for each row of a table, in order."""
+    """Print one CSV line for each row of a table, or each window of some recordings, in order."""
     from bitquorum.circuit.answers import Answers
     from bitquorum.cli import output
-    from bitquorum.data.encoding import read_rows
+    from bitquorum.data.encoding import Rows, read_rows
     from bitquorum.data.files.reader import refuse_skip
+    from bitquorum.data.signals.encoding import NewWindows
     from bitquorum.export import text
     from bitquorum.flow import places, predict
     from bitquorum.flow.spiking import learning
@@ -49,18 +52,25 @@ def predict(
     if check and on == "model":
         raise InputError("--check compares with the model, so it needs --on rtl, virtual-board or board")
     build, changes = Build.open(folder), options.changes(set_)
-    if others := set(changes) - set(FILE_FORM):
+    of_signal = {"signal.recording"} if build.design.is_signal else set()
+    if others := set(changes) - set(FILE_FORM) - of_signal:
         raise InputError(f"{min(others)} does not say how a file is read, so it cannot change for `predict`")
-    if changes.get("data.skip"):
+    if changes.get("data.skip") and not data.is_dir():
         refuse_skip(data)
     # The training file's settings are hints for this one, and a decimal mark that is given here replaces its own.
-    settings, schema = design_file.changed(build.design, changes).data, build.trained.encoding
-    rows = read_rows(data, schema.replaced(decimal=settings.decimal or schema.decimal), settings)
+    design, schema = design_file.changed(build.design, changes), build.trained.encoding
+    rows: Rows | NewWindows
+    if build.design.is_signal:
+        rows = predict.read_windows(build.trained, data, design)
+    else:
+        rows = read_rows(data, schema.replaced(decimal=design.data.decimal or schema.decimal), design.data)
     place = None
     if on != "model":
         place = places.Place(on, sim.value if sim else None, port, Build.open(into) if into else None)
     batches: Iterable[Answers]
     if learn or out or (build.trained.ensemble.learns and on == "board"):
+        if isinstance(rows, NewWindows):
+            raise InputError("--learn and --out are for spiking neurons, and this is a core for signals")
         batches = [learning.answer_and_keep(build, learning.Batch(rows.words, learn), place, check, out)]
     else:
         batches = predict.answered(build, rows.words, place)

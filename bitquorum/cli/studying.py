@@ -10,6 +10,7 @@ from bitquorum.cli.options import BuildArgument, DesignArgument, Json, Set, Targ
 from bitquorum.errors import CheckError, InputError
 
 if TYPE_CHECKING:
+    from bitquorum.flow.store.build import Build
     from bitquorum.studies.study import Study
 
 study = typer.Typer(
@@ -74,14 +75,23 @@ def samples(
         print(f"Plot: {paths[0]}")
 
 
+def _of_rows(folder: Path) -> "Build":
+    """Open a build for a study, which varies streams or rows that a core for signals does not have."""
+    from bitquorum.flow.dataset import refuse_signal
+    from bitquorum.flow.store.build import Build
+
+    build = Build.open(folder)
+    refuse_signal(build.design, "this study")
+    return build
+
+
 @study.command()
 def noise(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """The variance of scores over source seeds, against members and length."""
-    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.noise import noise
 
-    build = Build.open(folder)
+    build = _of_rows(folder)
     result = noise(build.trained, build.held_out.words)
     _show(result, out or folder, {"study-noise.png": plots.noise(result)}, as_json)
 
@@ -100,7 +110,7 @@ def length(
     from bitquorum.studies.length import length
 
     name, settings = options.load_design(design, target, set_)
-    result = length(*read_dataset(settings))
+    result = length(*read_dataset(settings, "this study"))
     _show(result, out or _FOLDER, {f"{name}-length.png": plots.length(result)}, as_json)
 
 
@@ -118,7 +128,6 @@ def dropout(
     as_json: Json = False,
 ) -> None:
     """Check the hardware's mask generator, and show means converging over passes."""
-    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.dropout import dropout
 
@@ -126,7 +135,7 @@ def dropout(
         tensor = [float(value) for value in values.replace(";", ",").split(",")]
     except ValueError:
         raise InputError(f'--values "{values}": write numbers with commas between, such as 1,2,3') from None
-    build = Build.open(folder) if folder else None
+    build = _of_rows(folder) if folder else None
     if rate is None:
         rate = build.design.network.dropout if build and build.design.network.dropout else 0.5
     network = (build.trained, build.held_out.words, build.held_out.targets) if build else None
@@ -139,12 +148,11 @@ def dropout(
 @study.command()
 def confidence(folder: BuildArgument, out: PlotFolder = None, as_json: Json = False) -> None:
     """How well agreement and spread find wrong answers and unseen classes."""
-    from bitquorum.flow.store.build import Build
     from bitquorum.flow.train import held_out_rows, training_rows
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.confidence import confidence
 
-    build = Build.open(folder)
+    build = _of_rows(folder)
     result = confidence(build.trained, held_out_rows(build), training_rows(build))
     _show(result, out or folder, {"study-confidence.png": plots.confidence(result)}, as_json)
 
@@ -157,11 +165,10 @@ def faults(
     as_json: Json = False,
 ) -> None:
     """Quality as stream bits flip, and as members get stuck."""
-    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import studies as plots
     from bitquorum.studies.faults import RATES, faults
 
-    build = Build.open(folder)
+    build = _of_rows(folder)
     result = faults(build.trained, build.held_out.words, build.held_out.targets, rate or RATES)
     _show(result, out or folder, {"study-faults.png": plots.faults(result)}, as_json)
 
@@ -178,11 +185,10 @@ def bands(
     as_json: Json = False,
 ) -> None:
     """A regression's members and bands, inside the training range and beyond it."""
-    from bitquorum.flow.store.build import Build
     from bitquorum.report.plots import bands as plots
     from bitquorum.studies.bands import bands
 
-    build = Build.open(folder)
+    build = _of_rows(folder)
     if member >= (members := len(build.trained.ensemble.members)):
         raise InputError(f"--member {member}: this build's members are 0 to {members - 1}")
     result = bands(build.trained, build.held_out.words, build.held_out.targets, along, target)

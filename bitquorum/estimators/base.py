@@ -12,18 +12,30 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from bitquorum.circuit.answers import Answers
 from bitquorum.circuit.schema import Schema
+from bitquorum.circuit.signal.windows import Windows
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, make_dataset
 from bitquorum.data.encoding import Rows, encode_table
 from bitquorum.data.files.formats import table_from_arrays
+from bitquorum.data.signals.dataset import SignalDataset, make_signal_dataset
+from bitquorum.data.signals.encoding import NewWindows, new_windows
+from bitquorum.data.signals.formats import from_arrays
+from bitquorum.data.signals.source import Source as Recorded
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import importing, predict, train
-from bitquorum.flow.dataset import with_kept_settings
+from bitquorum.flow.dataset import refuse_signal, with_kept_settings
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.store.stored import HeldOut
@@ -114,9 +126,10 @@ class EnsembleEstimator(BaseEstimator):
             raise InputError(f'data.task is always "{self._task}" for {type(self).__name__}. Remove it')
         return {key: _plain(value) for key, value in given.items()}
 
-    def _design(self, *unmet: Condition) -> Design:
-        """Return the parameters as a design, or refuse one that would have no effect."""
-        design = design_file.from_values(self._given())
+    def _design(self, x: Any, *unmet: Condition) -> Design:
+        """Return the parameters as a design for `x`, or refuse one that would have no effect."""
+        shape: tuple[int, ...] = np.shape(x) if isinstance(x, list | tuple) else getattr(x, "shape", ())
+        design = design_file.from_values(({"signal.window": shape[1]} if len(shape) == 3 else {}) | self._given())
         refuse_ineffective(design, [FILE, *unmet])
         return design
 
@@ -173,12 +186,28 @@ class EnsembleEstimator(BaseEstimator):
         dataset = make_dataset(table, design.data, design.seed, hold_out=False, plain=True, weights=weights, kept=kept)
         return dataset if kept else replace(dataset, schema=self._labelled(dataset.schema))
 
+    def _recordings(self, x: Any, y: Any, read: Callable[[Any], NDArray[Any]], groups: Any = None) -> Recorded:
+        """Put recordings together with their targets, which `read` takes as one row for each recording or sample."""
+        is_by_sample = np.ndim(y) > 1 and np.shape(y)[:2] == np.shape(x)[:2]
+        targets = read(np.reshape(y, (-1, *np.shape(y)[2:]))).reshape(np.shape(y)) if is_by_sample else read(y)
+        return from_arrays("X", x, targets, groups)
+
+    def _signal_dataset(self, x: Any, y: Any, design: Design, groups: Any, weights: Any) -> SignalDataset:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        dataset = make_signal_dataset(self._recordings(x, y, self._targets, groups), None, design, hold_out=False)
+        self.n_features_in_, rows = len(dataset.schema.columns), dataset.train
+        if weights is not None:
+            own = _check_sample_weight(weights, np.zeros((len(x), 1)), dtype=np.float32, ensure_non_negative=True)
+            rows = replace(rows, weights=own[rows.words.recordings]).take(own[rows.words.recordings] > 0)
+        return replace(dataset, schema=self._labelled(dataset.schema), train=rows)
+
     def _adopt(self, trained: Trained, report: Report, build: Build | None = None) -> Self:
         self.trained_, self.report_, self.folder_ = trained, report, build.path if build else None
         self._teachers = None
-        self._kept = (
-            build.held_out if build else HeldOut(np.zeros((0, trained.ensemble.inputs), np.uint16), np.zeros(0))
-        )
+        words = np.zeros((0, trained.ensemble.inputs), np.uint16)
+        windows = Windows.all_of(words, np.zeros(1, np.int64), 1, 1) if trained.ensemble.signal else None
+        self._kept = build.held_out if build else HeldOut(words, np.zeros(0), windows)
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -186,8 +215,14 @@ class EnsembleEstimator(BaseEstimator):
 
         A row is drawn into the batches in proportion to its `sample_weight`. A weight of 0 leaves it out. Rows with
         equal `groups`, such as those of one recording, stay on one side of every split.
+
+        An `X` of shape (recordings, time, channels) gives a core for signals. Its window is the whole time, unless
+        `signal.window` is set. `y` then has a target for each recording, or for each sample.
         """
-        design, kept = with_kept_settings(self._design(IMPORT))
+        design, kept = with_kept_settings(self._design(X, IMPORT))
+        if design.is_signal:
+            windows = self._signal_dataset(X, y, design, groups, sample_weight)
+            return self._adopt(*train.fitted(type(self).__name__, design, windows))
         dataset = self._dataset(X, y, design, kept, groups, sample_weight)
         return self._adopt(*train.fitted(type(self).__name__, design, dataset))
 
@@ -197,7 +232,8 @@ class EnsembleEstimator(BaseEstimator):
     ) -> Self:
         """Imitate a fitted scikit-learn estimator, or an ONNX file, on its rows `X`. Their labels `y` are optional."""
         self = cls(**parameters)
-        design = self._design()
+        design = self._design(X)
+        refuse_signal(design, "imitating a model")
         table = self._table(X, y, None if y is None else self._as_given(y), groups)
         if isinstance(network, str | PathLike):
             source: Source = OnnxSource(Path(network))
@@ -218,7 +254,9 @@ class EnsembleEstimator(BaseEstimator):
         """Return a fitted estimator whose parameters are the build's settings."""
         design = design_file.seen_from(build.design, build.path)
         design = design_file.adapted(
-            design, dict.fromkeys([*_FROM_ARGUMENTS, "data.task"]), [IMPORT, FILE, *unmet_by_rows(design)]
+            design,
+            dict.fromkeys([*_FROM_ARGUMENTS, "data.task", "signal.recording"]),
+            [IMPORT, FILE, *unmet_by_rows(design)],
         )
         values, schema = design_file.values(design), build.trained.encoding
         self = cls(
@@ -246,14 +284,33 @@ class EnsembleEstimator(BaseEstimator):
     def _rows(self, x: Any) -> Rows:
         return encode_table(self._new_table(x), self.trained_.encoding)
 
+    def _windows(self, x: Any) -> NewWindows:
+        trained = self.trained_
+        windows = new_windows(from_arrays("X", x), trained.design, trained.encoding)
+        if not len(windows):
+            raise InputError(f"the recordings in X are shorter than the window, {trained.design.signal.window} samples")
+        return windows
+
+    def _encoded(self, x: Any) -> Rows | NewWindows:
+        check_is_fitted(self)
+        return self._windows(x) if self.trained_.ensemble.signal else self._rows(x)
+
+    @staticmethod
+    def _by_recording(values: NDArray[Any], x: Any) -> NDArray[Any]:
+        """Where each of the recordings in `x` has several windows, take the mean of their values."""
+        count = x.shape[0] if hasattr(x, "shape") else len(np.asarray(x))
+        return values if len(values) == count else np.asarray(values.reshape(count, -1, *values.shape[1:]).mean(axis=1))
+
     def _each(self, x: Any, read: Callable[[Answers], NDArray[Any]]) -> NDArray[Any]:
-        words = self._rows(x).words
+        words = self._encoded(x).words
         return np.concatenate([read(answers) for answers in Model(self.trained_.ensemble).batches(words)])
 
     def predict_table(self, X: Any) -> pd.DataFrame:
-        """Return the columns of `bitquorum predict`, which say how sure each answer is."""
-        rows = self._rows(X)
+        """Return the columns of `bitquorum predict`, which say how sure each answer is. A window has a line too."""
+        rows = self._encoded(X)
         frame = predict.predictions(self.trained_, rows, Model(self.trained_.ensemble).batches(rows.words))
+        if isinstance(rows, NewWindows):
+            return frame.assign(recording=rows.words.recordings + 1)
         return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
 
     def _held_out_targets(self, y: Any) -> NDArray[Any]:

@@ -110,14 +110,17 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
         return cast(Self, new._adopt(fitted.trained, training_report(type(self).__name__, Found(fitted), dataset, "")))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class that the core gives each row."""
+        """Return the class that the core gives each row. A recording of several windows gets their likeliest one."""
+        check_is_fitted(self)
+        if self.trained_.ensemble.signal:
+            return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         numbers = self._each(X, lambda answers: ClassAnswers.of(answers).class_)
         return np.asarray(self.classes_[numbers])
 
     def _probabilities(self, answers: Answers) -> NDArray[np.float64]:
         answers, task = ClassAnswers.of(answers), Classification.of(self.trained_.task)
         logits, design = task.logit_scale * answers.rates(), self.trained_.design
-        if design.train.teacher:  # Taught members are trained for their sum.
+        if design.train.teacher or design.is_signal:  # Such members are trained for their sum.
             logits = logits.mean(axis=2, keepdims=True)
         shares = softmax(logits, axis=3).mean(axis=(1, 2))
         is_winner = np.arange(shares.shape[1]) == answers.class_[:, None]
@@ -127,7 +130,7 @@ class EnsembleClassifier(ClassifierMixin, HardwareEstimator):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the members' mean softmax. If the vote went to another class, that one is lifted just to the top."""
-        return self._each(X, self._probabilities)
+        return self._by_recording(self._each(X, self._probabilities), X)
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         frame = super().predict_table(X)

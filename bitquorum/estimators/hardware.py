@@ -13,11 +13,14 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from bitquorum.circuit.buses import Bus
 from bitquorum.data.encoding import Rows
+from bitquorum.data.labelled import Labelled
+from bitquorum.data.signals.dataset import held_out_windows
 from bitquorum.errors import InputError, NoBetterThanConstantWarning
 from bitquorum.estimators.base import EnsembleEstimator
 from bitquorum.flow import importing, train
 from bitquorum.flow.buses import cosim_bus, write_bus
 from bitquorum.flow.cosim import cosim
+from bitquorum.flow.dataset import refuse_signal
 from bitquorum.flow.power import power
 from bitquorum.flow.run import synth_any
 from bitquorum.flow.store.build import Build
@@ -44,6 +47,9 @@ class HardwareEstimator(EnsembleEstimator):
 
     def codes(self, X: Any) -> pd.DataFrame:
         """Return the words or codes that the core takes. The columns are the fields of a `component`'s rows."""
+        check_is_fitted(self)
+        if self.trained_.ensemble.signal:
+            return pd.DataFrame(self._windows(X).words.samples.astype(np.int64), columns=self.trained_.encoding.fields)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._rows(X).words.astype(np.int64), index, self.trained_.encoding.fields)
 
@@ -54,6 +60,8 @@ class HardwareEstimator(EnsembleEstimator):
 
     def streams(self, row: Any, member: int = 0) -> Streams:
         """Return the bits inside one member for one row, which is a series, a sequence, or a table of one row."""
+        check_is_fitted(self)
+        refuse_signal(self.trained_.design, "showing a member's streams")
         if isinstance(row, pd.Series):
             row = row.to_frame().T.infer_objects()
         words = self._rows(row if np.ndim(row) == 2 else [row]).words
@@ -86,10 +94,11 @@ class HardwareEstimator(EnsembleEstimator):
         report, kept = self.report_.replaced(name=out.resolve().name), self._kept
         if X_test is not None:
             check_consistent_length(X_test, y_test)
-            rows = replace(self._rows(X_test), targets=self._held_out_targets(y_test))
+            rows = self._labelled_rows(X_test, y_test)
             kept = HeldOut.sample(rows.words, rows.targets)
             report = report.replaced(**evaluate.held_out(self.trained_, rows))
-            report = report.replaced(conversion=self._comparison(report, X_test, rows))
+            if isinstance(rows, Rows):
+                report = report.replaced(conversion=self._comparison(report, X_test, rows))
             if reason := failure(report.quality):
                 warnings.warn(reason, NoBetterThanConstantWarning, stacklevel=2)
             if data := report.data:
@@ -100,6 +109,12 @@ class HardwareEstimator(EnsembleEstimator):
         build = Build.create(out, self.trained_, kept, report)
         self.report_, self.folder_, self._kept = build.report, out, kept
         return out
+
+    def _labelled_rows(self, x: Any, y: Any) -> Labelled:
+        trained = self.trained_
+        if trained.ensemble.signal:
+            return held_out_windows(self._recordings(x, y, self._as_given), trained.design, trained.encoding)[0]
+        return replace(self._rows(x), targets=self._held_out_targets(y))
 
     def _comparison(self, report: Report, x: Any, rows: Rows) -> Conversion | None:
         """Compare an imitation with its model on the new held-out `rows`, which were made from `x`."""

@@ -30,8 +30,11 @@ class EnsembleRegressor(RegressorMixin, HardwareEstimator):
         return picked.to_numpy(np.float64, copy=True)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """Return the members' median, with shape (rows,) or, for several targets, (rows, targets)."""
-        return self._column(self.predict_table(X), "prediction")
+        """Return the members' median, with shape (rows,) or, for several targets, (rows, targets).
+
+        A recording of several windows gets their mean.
+        """
+        return self._by_recording(self._column(self.predict_table(X), "prediction"), X)
 
     def predict_interval(self, X: Any) -> NDArray[np.float64]:
         """Return the band's two ends, on a last axis. It holds `ensemble.coverage` of rows like the training rows."""
@@ -42,4 +45,4 @@ class EnsembleRegressor(RegressorMixin, HardwareEstimator):
                 "this imitation has no band. That needs true targets for rows that its model never saw: give such rows "
                 'with settings={"data.unseen": True}'
             )
-        return ends
+        return self._by_recording(ends, X)

@@ -7,8 +7,8 @@ from typing import Any
 
 from bitquorum import process
 from bitquorum.circuit.trained import Trained
-from bitquorum.data.dataset import Dataset
 from bitquorum.errors import CheckError, ToolError
+from bitquorum.flow.dataset import AnyDataset
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.folder import Folder
 from bitquorum.flow.store.report import Report
@@ -26,7 +26,9 @@ def same_code(digest: str, job: Callable[..., Any], *arguments: Any) -> Any:
     return job(*arguments)
 
 
-def train(name: str, design: Design, dataset: Dataset, weights: SharedWeights) -> tuple[Trained, Report, SharedWeights]:
+def train(
+    name: str, design: Design, dataset: AnyDataset, weights: SharedWeights
+) -> tuple[Trained, Report, SharedWeights]:
     """Train and score a design. The weights come back with any that this design added, for others to use."""
     return *fitted(name, design, dataset, shared=weights), weights
 

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from bitquorum import progress
-from bitquorum.data.dataset import Dataset, load_dataset
 from bitquorum.errors import BitquorumError, CheckError
 from bitquorum.explore import jobs
 from bitquorum.explore.workers import Workers
 from bitquorum.flow import synth, train
-from bitquorum.flow.dataset import with_kept_settings
+from bitquorum.flow.dataset import AnyDataset, load_any, with_kept_settings
 from bitquorum.flow.power import power
 from bitquorum.flow.store.build import Build
 from bitquorum.record import code_digest, digest
@@ -24,6 +23,9 @@ from bitquorum.settings import design_file
 from bitquorum.settings.applicability import IMPORT, refuse_ineffective
 from bitquorum.settings.design import Design
 from bitquorum.train.fit import SharedWeights, learning_key
+
+_READ = {"window", "stride", "recording", "rate_hz", "frame"}
+"""These settings of a signal decide how its recordings are read."""
 
 
 @dataclass
@@ -76,7 +78,7 @@ def _folder_name(settings: Mapping[str, Any]) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', words).strip('-.')[:80]}-{digest(sorted(settings.items()))[:6]}"
 
 
-def _training(group: Sequence[tuple[Point, Design]], dataset: Dataset, weights: SharedWeights) -> _Job:
+def _training(group: Sequence[tuple[Point, Design]], dataset: AnyDataset, weights: SharedWeights) -> _Job:
     """Return the job that trains a group's first point. The others follow it, and use the weights that it found."""
     (point, design), *others = group
 
@@ -108,21 +110,23 @@ def train_points(
     """
     refuse_ineffective(design, [IMPORT])
     points = [Point(settings, out / _folder_name(settings)) for settings in variations]
-    datasets: dict[str, Dataset] = {}
-    groups: dict[str, tuple[Dataset, list[tuple[Point, Design]]]] = {}
+    datasets: dict[str, AnyDataset] = {}
+    groups: dict[str, tuple[AnyDataset, list[tuple[Point, Design]]]] = {}
     for point in points:
         try:
             own = design_file.seen_from(design_file.adapted(design, point.settings, fixed=fixed), Path())
             refuse_ineffective(own, [IMPORT])
             own, kept_codes = with_kept_settings(own)
             train.claim(point.folder)
-            key = digest(own.data, own.seed, own.is_unsupervised)
+            key = digest(own.data, own.signal.model_dump(include=_READ), own.seed, own.is_unsupervised)
             if key not in datasets:
-                datasets[key] = load_dataset(own.data, own.seed, kept=kept_codes, unsupervised=own.is_unsupervised)
+                datasets[key] = load_any(own, kept_codes)
             dataset = datasets[key]
             point.build = train.up_to_date(point.folder, train.training_inputs(own, dataset), own)
             if point.build is None:
-                _, group = groups.setdefault(learning_key(own, dataset.schema, len(dataset.train)), (dataset, []))
+                # A signal's search weighs the cells of the whole core, so no two of its points share their weights.
+                shared = point.folder.name if own.is_signal else learning_key(own, dataset.schema, len(dataset.train))
+                _, group = groups.setdefault(shared, (dataset, []))
                 group.append((point, own))
         except BitquorumError as error:
             point.failure = str(error)

@@ -71,6 +71,8 @@ def describe(trained: Trained) -> dict[str, Any]:
     }
     if not ensemble.backpressure:
         del description["registers"], description["clocks"]["rows_in_flight"]
+    if path := ensemble.signal:
+        description["signal"] = {"window": path.window, "stride": path.stride, "rate_hz": trained.design.signal.rate_hz}
     if ensemble.learns:
         description["learning"] = {
             each.name: {"lsb": each.lsb, "bits": each.bits} for each in ensemble.learning_fields.values()

@@ -4,8 +4,9 @@ import pandas as pd
 
 from bitquorum.circuit.answers import FLAGS
 from bitquorum.circuit.buses import BUSES, RegisterMap
-from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.clocks import Clocks, row_interval
 from bitquorum.circuit.schema import Input
+from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.weights import WeightsLayout
 from bitquorum.circuit.words import Words
@@ -18,7 +19,7 @@ _MEANINGS = {
     "class": "the winning class",
     "votes": "votes for it",
     "review": "set if the answer should be checked",
-    "novel": "set if the row matches no neuron well",
+    "novel": "set if the input is unlike those that were learned",
     "out_of_range": "set if a word that the core reads is not in range",
     "memory": "the part of each member's memory that the row asked to read, or 0",
     "choice": "the class that each vote went to",
@@ -47,16 +48,19 @@ def plain_bench(trained: Trained, held_out: Words) -> dict[str, str]:
         "bench.v",
         top=trained.design.fpga.top,
         rows=len(chosen),
+        answers=sum(each.answer is not None for each in chosen),
+        signal=ensemble.signal,
         is_reloadable=ensemble.is_reloadable,
         row_bits=ensemble.row_word.bits,
         answer_bits=ensemble.answer_word.bits,
         row_clocks=clocks.max_busy,
-        interval=None if ensemble.backpressure else clocks.interval(clocks.max_ticks),
+        interval=None if ensemble.backpressure else row_interval(ensemble),
         passes=ensemble.passes,
         probed=probed,
         probe_bits=ensemble.probe_word.bits,
     )
-    lines = (f"{each.row[::-1].hex()}_{each.answer[::-1].hex()}\n" for each in chosen)
+    nothing = bytes(ensemble.answer_word.size)
+    lines = (f"{each.row[::-1].hex()}_{(each.answer or nothing)[::-1].hex()}\n" for each in chosen)
     return {"bench.v": bench, "vectors.hex": "".join(lines)}
 
 
@@ -84,6 +88,19 @@ def _inputs(trained: Trained) -> str:
         place = {"Bits": f"{lsb + word.bits - 1}:{lsb}", "Column": entry.name}
         rows.append(place | _rule(entry) | {"Read": "yes" if number in read else "never"})
     return to_markdown(pd.DataFrame(rows))
+
+
+def bands_read(trained: Trained) -> pd.DataFrame:
+    """Tabulate the bands that a core for signals reads, with their channels, comparators and taps."""
+    path, channels = SignalPath.of(trained.ensemble.signal), [each.column for each in trained.encoding.inputs]
+    names, taps = path.bank.names(channels), pd.DataFrame(path.taps).groupby("band")
+    lines = [
+        (channels[path.bank.needed_for([band])[0][0]], names[band], own["bound"].nunique(), len(own))
+        for band, own in zip(path.thresholds, (own for _, own in taps), strict=True)
+    ]
+    return pd.DataFrame(lines, columns=["Channel", "Band", "Comparators", "Taps"]).sort_values(
+        "Channel", key=lambda each: each.map(channels.index), kind="stable"
+    )
 
 
 def datasheet(trained: Trained) -> str:
@@ -121,6 +138,9 @@ def datasheet(trained: Trained) -> str:
         backpressure=ensemble.backpressure,
         max_ticks=clocks.max_ticks,
         circuit=ensemble.circuit,
+        signal=ensemble.signal,
+        rate_hz=trained.design.signal.rate_hz,
+        bands=to_markdown(bands_read(trained)) if ensemble.signal else "",
         learning=ensemble.learning_fields,
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,
     )

@@ -126,6 +126,7 @@ def header(trained: Trained) -> str:
         fields={field.name: field for field in ensemble.answer_word.fields},
         learning=ensemble.learning_fields,
         votes=ensemble.votes,
+        signal=ensemble.signal,
         weights=WeightsLayout.of(ensemble) if ensemble.is_reloadable else None,
         load_last=LOAD_LAST,
         **_inputs(schema),

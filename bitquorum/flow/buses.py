@@ -18,6 +18,8 @@ from bitquorum.sim.runner import Circuit, compiled
 
 _USUAL_SAMPLES = {"verilator": 64, "icarus": 4}
 """The masters run in Python, clock by clock, and the core's own check has already run many more rows."""
+_SAMPLES_PER_ROW = 6
+"""A signal gets this many samples in place of each of those rows."""
 _DETAILS = 10
 
 
@@ -46,14 +48,16 @@ def sources(build: Build, bus: Bus) -> dict[str, bytes]:
 def cosim_bus(build: Build, bus: Bus, samples: int | None = None, simulator: simulators.Name | None = None) -> Cosim:
     """Check the answers that come over a bus against the model. A mismatch raises `CheckError`."""
     step, found = bus_steps(bus).cosim, simulators.simulator(simulator)
-    count = samples or _USUAL_SAMPLES[found.name]
+    count, path = samples or _USUAL_SAMPLES[found.name], build.trained.ensemble.signal
+    if path and not samples:
+        count = max(1, _SAMPLES_PER_ROW * count // path.stride)
 
     def make(inputs: Inputs) -> Outcome:
         trained = inputs.trained
         new = loading.scrambled(trained.ensemble) if trained.ensemble.is_reloadable else None
         circuit = Circuit(module_name(trained.design.fpga.top, bus), files, ports=["*"])
         with build.workspace(f"{bus}-cosim.log") as (_, log), compiled(circuit, found, log) as simulation:
-            with progress.task(f"Co-simulating {count} rows over {bus}"):
+            with progress.task(f"Co-simulating {count} {trained.unit}s over {bus}"):
                 answers, mismatches = bench.check(simulation, trained, bus, build.held_out.words, count, new)
         result = Cosim(
             inputs=step.depends_on(inputs),

@@ -24,9 +24,11 @@ from bitquorum.sim import cosim as bench
 from bitquorum.sim import loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
 from bitquorum.sim.script import LOAD_PORTS, PORTS, PROBE
+from bitquorum.sim.signal import cosim as signal_bench
 from bitquorum.sim.spiking import learning
 
 _USUAL_SAMPLES = {"verilator": 1000, "icarus": 8}
+_USUAL_SIGNAL_SAMPLES = {"verilator": 40_000, "icarus": 500}
 _DETAILS = 10
 
 
@@ -80,8 +82,11 @@ class _Check:
         netlist: bool,
         waves: bool,
     ) -> "_Check":
-        found, kept = simulators.simulator(name), len((new or build).held_out.words)
-        return cls(build, new, samples or min(kept or 100, _USUAL_SAMPLES[found.name]), found, netlist, waves)
+        found, kept = simulators.simulator(name), len((new or build).held_out.targets)
+        usual = _USUAL_SAMPLES[found.name]
+        if path := build.trained.ensemble.signal:
+            usual = max(1, min(usual, _USUAL_SIGNAL_SAMPLES[found.name] // path.stride))
+        return cls(build, new, samples or min(kept or 100, usual), found, netlist, waves)
 
     def _after_loads(self, simulation: Simulation, new: Ensemble, words: Words) -> bench.Outcome:
         broken_rules = loading.check_loads(simulation, self.build.trained.ensemble, new, words)
@@ -100,6 +105,8 @@ class _Check:
         if self.new:
             return self._after_loads(simulation, self.new.trained.ensemble, self.new.held_out.words)
         ensemble, words = self.build.trained.ensemble, self.build.held_out.words
+        if (windows := self.build.held_out.windows) is not None:
+            return signal_bench.check(simulation, ensemble, windows, self.samples, not self.netlist)
         outcome = bench.check(simulation, ensemble, words, self.samples, not self.netlist)
         if outcome.mismatches or not (ensemble.is_reloadable or ensemble.learns):
             return outcome
@@ -116,7 +123,7 @@ class _Check:
         circuit = _circuit(build, sources)
         found, owner = self.simulator, self.new or build
         with owner.workspace("cosim.log") as (_, log), compiled(circuit, found, log, self.waves) as simulation:
-            with progress.task(f"Co-simulating {self.samples} rows with {found.name} {found.version}"):
+            with progress.task(f"Co-simulating {self.samples} {build.trained.unit}s with {found.name} {found.version}"):
                 outcome = self._outcome(simulation)
             if self.waves:
                 bench.play(simulation, ensemble, outcome.excerpt, waves=True)

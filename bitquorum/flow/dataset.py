@@ -6,6 +6,7 @@ from bitquorum import progress
 from bitquorum.circuit.schema import Schema
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.dataset import Dataset, load_dataset
+from bitquorum.data.signals.dataset import SignalDataset, load_signal_dataset
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.settings import design_file
@@ -20,6 +21,8 @@ from bitquorum.settings.applicability import (
 )
 from bitquorum.settings.design import Design
 
+AnyDataset = Dataset | SignalDataset
+
 _CODES = "data.encode", "data.bits", "data.task"
 _ANSWER = "network.neuron", "ensemble.members", "ensemble.passes", "ensemble.scores", "stream.length"
 _NETWORK = "network.hidden", "network.fan_in", "network.lanes"
@@ -32,7 +35,9 @@ def _earlier(design: Design) -> Trained | None:
     if design.data.codes_from is None:
         return None
     try:
-        return Build.open(Path(design.data.codes_from)).trained
+        earlier = Build.open(Path(design.data.codes_from)).trained
+        refuse_signal(earlier.design, "keeping a build's inputs")
+        return earlier
     except InputError as error:
         raise InputError(f"data.codes_from: {error}") from None
 
@@ -58,12 +63,33 @@ def with_kept_settings(design: Design) -> tuple[Design, Schema | None]:
     return design_file.changed(design, {key: before.get(key) for key in kept if key not in given}), earlier.encoding
 
 
-def read_dataset(design: Design) -> tuple[Design, Dataset]:
-    """Read the design's rows as `make_dataset` does. The design comes back with any settings that it keeps."""
+def load_any(design: Design, kept: Schema | None) -> AnyDataset:
+    """Read a design's table or its recordings."""
+    if design.is_signal:
+        return load_signal_dataset(design)
+    return load_dataset(design.data, design.seed, kept=kept, unsupervised=design.is_unsupervised)
+
+
+def read_any(design: Design) -> tuple[Design, AnyDataset]:
+    """Read the design's rows or recordings. The design comes back with any settings that it keeps."""
     refuse_ineffective(design, [IMPORT])
     design, kept = with_kept_settings(design)
     with progress.task("Reading the data"):
-        return design, load_dataset(design.data, design.seed, kept=kept, unsupervised=design.is_unsupervised)
+        return design, load_any(design, kept)
+
+
+def refuse_signal(design: Design, what: str) -> None:
+    """Refuse recordings for something that only a table's rows can have."""
+    if design.is_signal:
+        raise InputError(f"{what} is for a table of rows, and these are recordings")
+
+
+def read_dataset(design: Design, what: str = "this") -> tuple[Design, Dataset]:
+    """Do as `read_any` does, for something that needs a table."""
+    refuse_signal(design, what)
+    design, dataset = read_any(design)
+    assert isinstance(dataset, Dataset)
+    return design, dataset
 
 
 def firmware_notes(trained: Trained) -> list[str]:

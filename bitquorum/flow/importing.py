@@ -16,7 +16,7 @@ from bitquorum.data.encoding import Rows
 from bitquorum.data.table import Table
 from bitquorum.errors import InputError
 from bitquorum.flow import train
-from bitquorum.flow.dataset import with_kept_settings
+from bitquorum.flow.dataset import refuse_signal, with_kept_settings
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import Report
 from bitquorum.flow.synth import packed_cells
@@ -139,6 +139,7 @@ def import_models(
     overwrite: bool = False,
 ) -> Build:
     """Imitate the models in the folder `out`, unless that already holds the result."""
+    refuse_signal(design, "importing a model")
     train.claim(out)
     design = train.with_kept_fpga(out, design)
     with progress.task("Reading the data"):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from bitquorum import progress
 from bitquorum.boards.adapters import LEAST_CLOCKS_PER_BIT
@@ -19,10 +19,11 @@ from bitquorum.flow.weights import weights_for, weights_on_disk
 from bitquorum.hdl.verilog import convert
 from bitquorum.sim import cosim, script, simulators
 from bitquorum.sim.runner import Circuit, Simulation, compiled
+from bitquorum.sim.signal import cosim as signal_cosim
 from bitquorum.sim.virtual_board import virtual_port
 
-Exchange = Callable[[Sequence[bytes]], list[bytes]]
-"""A way to send rows to a core, and get the word of each answer."""
+Exchange = Callable[[Sequence[Any]], list[bytes]]
+"""A way to send the words of rows, or of a signal's recordings, to a core, and get the word of each answer."""
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def _board_port(build: Build, device: str | None) -> AbstractContextManager[Port
 @contextmanager
 def _over_link(build: Build, port: Port, weights: bytes | None = None) -> Iterator[Exchange]:
     driver = Driver(port, build.trained, weights)
-    yield driver.exchange
+    yield driver.exchange_recordings if build.trained.ensemble.signal else driver.exchange
     if driver.resent:
         progress.say(f"{driver.resent} frames were lost on the link and sent again")
 
@@ -69,7 +70,8 @@ class Place:
         if self.kind == "rtl":
             circuit = Circuit(build.design.fpga.top, {CORE: core_on_disk(build)}, (*script.PORTS, *script.LOAD_PORTS))
             with compiled(circuit, simulators.simulator(self.simulator)) as simulation:
-                yield partial(cosim.exchange, simulation, build.trained.ensemble)
+                bench = signal_cosim if build.trained.ensemble.signal else cosim
+                yield partial(bench.exchange, simulation, build.trained.ensemble)
         elif self.kind == "virtual-board":
             weights = weights_for(build, self.into) if self.into else None
             with virtual_board(self.into or build, self.simulator) as simulation, virtual_port(simulation) as port:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from bitquorum import progress
 from bitquorum.circuit.clocks import Clocks
+from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import present
@@ -20,18 +21,28 @@ from bitquorum.fpga.toolchain import mapped_module
 _USUAL_CLOCKS, _LEAST_ROWS, _MOST_ROWS = 25_000, 8, 1000
 
 
+def _rows(build: Build, count: int) -> Words:
+    """Return held-out rows for so many answers. A signal's are held-out windows, joined into one recording."""
+    kept, path, rng = build.held_out, build.trained.ensemble.signal, np.random.default_rng(0)
+    if kept.windows is None or path is None:
+        # Tables are often sorted, and neighbouring rows that are alike would toggle less than fresh ones.
+        return rng.permutation(kept.words)[:count]
+    places = rng.permutation(kept.windows.stops)[:count, None] + np.arange(-path.window, 0)
+    return np.asarray(kept.words[places.ravel()[: path.window + (count - 1) * path.stride]])
+
+
 def _measured(build: Build, inputs: Inputs, count: int) -> Outcome:
     ensemble, fpga, toolchain = build.trained.ensemble, build.design.fpga, toolchain_for(build)
     with build.workspace("power.log") as (folder, log):
         (folder / CORE).write_bytes(inputs.core)
         toolchain.synthesise(folder, log, [CORE], fpga.top)
         module = mapped_module(folder, fpga.top)
-    # Tables are often sorted, and neighbouring rows that are alike would toggle less than fresh ones.
-    words = np.random.default_rng(0).permutation(build.held_out.words)[:count]
-    with progress.task(f"Running {count:,} rows through the netlist"):
+    words = _rows(build, count)
+    with progress.task(f"Running {count:,} {build.trained.unit}s through the netlist"):
         simulator = Simulator(toolchain.family, module)
         seen = activity.measure(simulator, ensemble, words)
-    per_answer = pd.Series(seen.toggles / count)
+    # The strides that fill a signal's first window toggle as much as those that get an answer.
+    per_answer = pd.Series(seen.toggles / (len(words) / ensemble.signal.stride if ensemble.signal else count))
     by_block = per_answer.groupby(blocks_of_nets(simulator, inputs.core.decode(errors="replace"))).sum()
     figures = Power(
         inputs=POWER.depends_on(inputs),
@@ -55,10 +66,12 @@ def power(
         raise InputError("watts need both coefficients: the picojoules of a toggle, and of a flip-flop's clock edge")
     refuse_clear_misfit(build)
     with build.locked():
-        kept, clocks = len(build.held_out.words), Clocks.of(build.trained.ensemble)
+        kept, clocks = len(build.held_out.targets), Clocks.of(build.trained.ensemble)
         if not kept:
             raise InputError("this build keeps no held-out rows, and activity depends on them. Save it with test rows")
-        usual = int(np.clip(_USUAL_CLOCKS // clocks.interval(clocks.max_ticks), _LEAST_ROWS, _MOST_ROWS))
+        usual = int(np.clip(_USUAL_CLOCKS // clocks.max_interval, _LEAST_ROWS, _MOST_ROWS))
+        if build.trained.ensemble.signal:
+            usual = max(1, min(usual, _USUAL_CLOCKS // clocks.max_interval))
         count = min(kept, samples or usual)
         core_on_disk(build)
         report = build.run(

@@ -31,6 +31,9 @@ _SHRINK = {
     "counts": "network.hidden",
     "learning": "data.features or data.bits",
     "loader": "network.hidden",
+    "filters": "the channels, or raise signal.coarser",
+    "taps": "network.hidden",
+    "sums": "the overlap, by a longer signal.stride",
     "voter": "ensemble.passes or stream.length",
 }
 

@@ -11,10 +11,11 @@ from typing import Any
 from bitquorum import progress
 from bitquorum.circuit.schema import decode
 from bitquorum.circuit.trained import Trained
-from bitquorum.data.dataset import Dataset, load_dataset
+from bitquorum.data.dataset import load_dataset
 from bitquorum.data.encoding import Rows, encode
+from bitquorum.data.signals.dataset import SignalDataset
 from bitquorum.errors import CheckError, InputError, NoBetterThanConstantWarning
-from bitquorum.flow.dataset import firmware_notes, read_dataset
+from bitquorum.flow.dataset import AnyDataset, firmware_notes, read_any
 from bitquorum.flow.store import stored
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.folder import Folder
@@ -30,12 +31,13 @@ from bitquorum.settings import design_file
 from bitquorum.settings.design import Design
 from bitquorum.settings.goals import NO_GOALS, Goals
 from bitquorum.settings.network import NETWORKS
+from bitquorum.signals.fit import best_signal_fit
 from bitquorum.train import evaluate
 from bitquorum.train.fit import Learner, SharedWeights, fit, learn_from
 from bitquorum.train.teaching.teacher import OwnTargets
 
 
-def training_inputs(design: Design, dataset: Dataset, goals: Goals = NO_GOALS, *more: object) -> str:
+def training_inputs(design: Design, dataset: AnyDataset, goals: Goals = NO_GOALS, *more: object) -> str:
     """Hash the rows and their split, the settings that training reads, any goals, and the code."""
     # The rows' own hash stands for the file, and for the settings that find the target in it.
     unread = ("fpga.", *design_file.FILES, "data.target", "data.task")
@@ -116,7 +118,7 @@ def up_to_date(out: Path, inputs: str, design: Design) -> Build | None:
     return None
 
 
-def training_report(name: str, found: Found, dataset: Dataset, inputs: str) -> Report:
+def training_report(name: str, found: Found, dataset: AnyDataset, inputs: str) -> Report:
     """Score a trained design. With no held-out rows, as in an estimator, the validation rows stand in for them."""
     fitted, trained = found.fitted, found.fitted.trained
     validation = evaluate.Evaluation(trained, fitted.validation, "Scoring validation rows")
@@ -134,18 +136,23 @@ def training_report(name: str, found: Found, dataset: Dataset, inputs: str) -> R
 
 
 def fitted(
-    name: str, design: Design, dataset: Dataset, goals: Goals = NO_GOALS, shared: SharedWeights | None = None
+    name: str, design: Design, dataset: AnyDataset, goals: Goals = NO_GOALS, shared: SharedWeights | None = None
 ) -> tuple[Trained, Report]:
     """Train and score the best core that a design and some goals allow. Its weights may be `shared` with others."""
-    course, schema, rows = OwnTargets(), dataset.schema, dataset.train
-    learn: Learner = partial(learn_from, course)
-    if shared:
-        learn = partial(shared, learn=learn)
-    found = best_fit(design, schema, rows, goals, course, lambda each: fit(each, schema, rows, learn), packed_cells)
+    if isinstance(dataset, SignalDataset):
+        found = best_signal_fit(
+            design_file.changed(design, dataset.found), dataset.schema, dataset.train, goals, packed_cells
+        )
+    else:
+        course, schema, rows = OwnTargets(), dataset.schema, dataset.train
+        learn: Learner = partial(learn_from, course)
+        if shared:
+            learn = partial(shared, learn=learn)
+        found = best_fit(design, schema, rows, goals, course, lambda each: fit(each, schema, rows, learn), packed_cells)
     return found.fitted.trained, training_report(name, found, dataset, training_inputs(design, dataset, goals))
 
 
-def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrite: bool) -> Build:
+def save(out: Path, dataset: AnyDataset, trained: Trained, report: Report, overwrite: bool) -> Build:
     """Write the build, with its data files named as seen from its own folder."""
     moved = trained.with_design(design_file.relative_to(trained.design, out))
     training = present(report.training)
@@ -153,14 +160,14 @@ def save(out: Path, dataset: Dataset, trained: Trained, report: Report, overwrit
     with Folder(out).lock():
         if not overwrite:  # Another command may have filled the folder during training.
             refuse_other_data(out, trained.design, dataset.reading.digest)
-        held_out = dataset.test.recoded(trained.encoding)
+        held_out = dataset.test if isinstance(dataset, SignalDataset) else dataset.test.recoded(trained.encoding)
         return Build.create(out, moved, HeldOut.sample(held_out.words, held_out.targets), report)
 
 
 def unless_up_to_date(
     out: Path,
     design: Design,
-    dataset: Dataset,
+    dataset: AnyDataset,
     inputs: str,
     make: Callable[[], tuple[Trained, Report]],
     overwrite: bool,
@@ -177,7 +184,7 @@ def unless_up_to_date(
 def train(name: str, design: Design, out: Path, *, goals: Goals = NO_GOALS, overwrite: bool = False) -> Build:
     """Train `design` into the folder `out`, unless that already holds the result."""
     claim(out)
-    design, dataset = read_dataset(with_kept_fpga(out, design))
+    design, dataset = read_any(with_kept_fpga(out, design))
     inputs = training_inputs(design, dataset, goals)
     return unless_up_to_date(out, design, dataset, inputs, partial(fitted, name, design, dataset, goals), overwrite)
 

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bitquorum.circuit.answers import ClassAnswers
 from bitquorum.explore.compare import Comparison
 from bitquorum.explore.sweep import Sweep
+from bitquorum.export.handover import bands_read
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.steps import PAGE, Outcome
 from bitquorum.fpga.families import family_of
@@ -22,6 +23,7 @@ from bitquorum.model.ensemble import Model
 from bitquorum.report import summary
 from bitquorum.report.plots import bands as band_plots
 from bitquorum.report.plots import builds as plots
+from bitquorum.report.plots import signals as signal_plots
 from bitquorum.report.spiking.weights import learned_weights
 from bitquorum.scoring.results import failure
 from bitquorum.settings import design_file
@@ -59,17 +61,24 @@ def _path(timing: Timing, family: Family) -> pd.DataFrame:
 def write_page(build: Build) -> None:
     """Write `report.html` for the build's current results."""
     report, trained, kept = build.report, build.trained, build.held_out
-    count = affordable_rows(trained, len(kept.words)) if report.quality else 0
+    count = len(kept.targets) if trained.ensemble.signal else affordable_rows(trained, len(kept.targets))
+    count = count if report.quality else 0
     words, targets, confusion = kept.words[:count], kept.targets[:count], None
     images = {"weights": learned_weights(trained)} if trained.ensemble.learns else {}
-    if quality := report.quality:
+    if kept.windows is not None:
+        images["taps"] = signal_plots.taps(bands_read(trained))
+        if len(kept.windows):
+            images["recording"] = signal_plots.recording(trained, kept.windows, kept.targets)
+    elif report.quality:
         images["ticks"] = plots.by_ticks(by_ticks(trained, words, targets), trained.task.metric)
+    if quality := report.quality:
         images["members"] = plots.by_member(quality.members, quality.value, quality.ideal, trained.task.metric)
     if report.accuracy:
-        answered = np.concatenate([ClassAnswers.of(each).class_ for each in Model(trained.ensemble).batches(words)])
+        batches = Model(trained.ensemble).batches(kept.answered[:count])
+        answered = np.concatenate([ClassAnswers.of(each).class_ for each in batches])
         classes = range(trained.task.outputs)
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
-    if report.error and any(each.is_number for each in trained.encoding.inputs):
+    if report.error and kept.windows is None and any(each.is_number for each in trained.encoding.inputs):
         images["bands"] = band_plots.bands(bands(trained, words, targets, None))
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")
@@ -83,6 +92,8 @@ def write_page(build: Build) -> None:
         core_hash=sha256(build.inputs.core).hexdigest(),
         lines=summary.lines(report, trained),
         rows=count,
+        unit=trained.unit,
+        unread=[each.column for k, each in enumerate(trained.encoding.inputs) if k not in trained.ensemble.inputs_read],
         images=images,
         labels=trained.encoding.labels,
         confusion=confusion,

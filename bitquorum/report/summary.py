@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.table.member import TableMember
 from bitquorum.circuit.trained import Trained
 from bitquorum.data.reading import Reading
@@ -34,10 +35,25 @@ def _by_reason(reasons: dict[str, str]) -> Iterator[str]:
 def _reading(data: Reading, trained: Trained) -> Iterator[Line]:
     targets = ", ".join(f'"{name}"' for name in trained.encoding.targets)
     aim = f"{f'target {targets}' if targets else 'no labels'}: {trained.task.goal()}"
-    yield "Data", f"{data.rows:,} rows, {data.held_out_rows:,} of them held out; {aim}"
-    yield "Columns", f"{len(data.used)} used: {_some(data.used, 5)}"
+    within = f" in {counted(data.recordings, 'recording')}" if data.recordings else ""
+    yield "Data", f"{data.rows:,} {trained.unit}s{within}, {data.held_out_rows:,} of them held out; {aim}"
+    yield (
+        "Channels" if data.recordings else "Columns",
+        f"{len(data.used)} used: {_some(data.used, 6 if data.recordings else 5)}",
+    )
     yield from (("Left out", text) for text in _by_reason(data.left_out))
     yield from (("Filled", text) for text in _by_reason(data.filled))
+
+
+def _signal(trained: Trained, path: SignalPath) -> Iterator[Line]:
+    design, ensemble, rate = trained.design, trained.ensemble, trained.design.signal.rate_hz
+    time = f" ({path.window / rate:.3g} s at {rate:g} Hz)" if rate else ""
+    yield "Window", f"{path.window:,} samples{time}, and an answer every {path.stride:,}"
+    frames = f", in frames of {path.bank.frame}" if path.bank.frame > 1 else ""
+    read = f"{counted(len(path.thresholds), 'band')} of {counted(len(ensemble.inputs_read), 'channel')}"
+    yield "Filters", f"{design.signal.filters}{frames}; {len(path.taps):,} taps on {read}"
+    tables = f"{counted(len(ensemble.members), 'member')} of {design.network.hidden[0]} tables"
+    yield "Design", f"{tables}, counted over {counted(path.ticks, 'tick')}, {design.ensemble.combine or 'median'}"
 
 
 def _shape(trained: Trained) -> str:
@@ -110,7 +126,7 @@ def _imitation(conversion: Conversion, trained: Trained) -> Iterator[Line]:
         yield "Outputs", ", ".join(f"{output} is {meaning}" for output, meaning in conversion.outputs.items())
 
 
-def _error(error: Error, wanted_coverage: float) -> Iterator[Line]:
+def _error(error: Error, wanted_coverage: float, unit: str) -> Iterator[Line]:
     yield "RMSE", f"{error.rmse:.4g} median, bit-exact; {error.ideal:.4g} in exact arithmetic"
     yield "Members", _each(error.members, ".4g")
     if error.baseline is not None:
@@ -118,7 +134,7 @@ def _error(error: Error, wanted_coverage: float) -> Iterator[Line]:
     if error.coverage is None:
         yield "Band", "none"
     else:
-        holds = f"holds {error.coverage:.1%} of held-out rows (set to {wanted_coverage:.0%})"
+        holds = f"holds {error.coverage:.1%} of held-out {unit}s (set to {wanted_coverage:.0%})"
         yield "Band", f"{holds}; {error.mean_width:.4g} wide"
 
 
@@ -133,17 +149,18 @@ def _quality(report: Report, trained: Trained) -> Iterator[Line]:
         yield "Members", _each(accuracy.members, ".1%")
         yield from _by_class(accuracy)
         rest = "" if accuracy.unflagged is None else f"; {accuracy.unflagged:.2%} accuracy on the others"
-        yield "Review", f"{accuracy.review:.1%} of rows flagged{rest}"
+        yield "Review", f"{accuracy.review:.1%} of {trained.unit}s flagged{rest}"
     if novelty := report.novelty:
         yield (
             "Novel",
-            f"{novelty.flagged:.1%} of held-out rows are flagged as novel (set to {100 * novelty.setting:g}%)",
+            f"{novelty.flagged:.1%} of held-out {trained.unit}s are flagged as novel "
+            f"(set to {100 * novelty.setting:g}%)",
         )
     if error := report.error:
         for name, own in (error.targets or {"": error}).items():
             if name:
                 yield "Target", name
-            yield from _error(own, trained.design.ensemble.coverage)
+            yield from _error(own, trained.design.ensemble.coverage, trained.unit)
     if stop := report.early_stop:
         rule = f"at a lead of {stop.lead}" if stop.lead else "never"
         yield "Early stop", f"{rule}; {stop.changed:.2%} of held-out answers changed (set to {100 * stop.setting:g}%)"
@@ -175,13 +192,16 @@ def _clock(timing: Timing | None) -> str:
     return f"{timing.fmax_mhz:.1f} MHz routed; {timing.target_mhz:g} MHz is {'met' if timing.met else 'MISSED'}"
 
 
-def _hardware(report: Report, device: Device) -> Iterator[Line]:
+def _hardware(report: Report, device: Device, unit: str) -> Iterator[Line]:
     if latency := report.latency:
         clocks = f"{latency.mean_clocks:.4g}" if latency.mean_clocks < 1000 else f"{latency.mean_clocks:,.0f}"
         longest = f" on average, {latency.max_clocks} at most" if latency.mean_clocks < latency.max_clocks else ""
         time = f" ({report.microseconds:.3g} us at Fmax)" if report.microseconds else ""
         every = "clock" if latency.mean_interval_clocks == 1 else f"{round(latency.mean_interval_clocks, 1):g} clocks"
-        yield "Latency", f"{clocks} clocks{longest}; an answer every {every}{time}"
+        if unit == "window":
+            yield "Latency", f"{clocks} clocks from a window's last sample. A sample may come in every clock"
+        else:
+            yield "Latency", f"{clocks} clocks{longest}; an answer every {every}{time}"
     if guess := report.estimate:
         blocks = ", ".join(f"{name} {luts:,}" for name, luts in guess.blocks.items())
         rams = f", {guess.brams} block RAMs" if guess.brams else ""
@@ -192,7 +212,8 @@ def _hardware(report: Report, device: Device) -> Iterator[Line]:
         checked += f" of {cosim.into}, with these weights loaded" if cosim.into else ""
         yield (
             "Cosim",
-            f"{verdict} in {cosim.answers} answers to {cosim.samples} rows and corners ({checked}, {cosim.simulator})",
+            f"{verdict} in {cosim.answers} answers to {cosim.samples} {unit}s and corners "
+            f"({checked}, {cosim.simulator})",
         )
     if report.resources:
         yield "Area", _cells(report.resources, device)
@@ -217,9 +238,9 @@ def lines(report: Report, trained: Trained) -> list[Line]:
         notes.append("report.json was edited or lost, so its figures are not shown. Run the steps again for new ones")
     return [
         *(_reading(report.data, trained) if report.data else ()),
-        ("Design", _shape(trained)),
+        *(_signal(trained, path) if (path := trained.ensemble.signal) else [("Design", _shape(trained))]),
         *_search(report, trained),
         *_quality(report, trained),
-        *_hardware(report, DEVICES[trained.design.fpga.part]),
+        *_hardware(report, DEVICES[trained.design.fpga.part], trained.unit),
         *(("Note", note) for note in notes),
     ]

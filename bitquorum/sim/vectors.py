@@ -13,8 +13,10 @@ from bitquorum.circuit.words import Words
 from bitquorum.model.ensemble import Model
 from bitquorum.model.spiking.learning import answer_and_learn
 from bitquorum.sim import stimulus
+from bitquorum.sim.signal.stimulus import one_recording
 
 _USUAL_ROWS, _LEARNED_ROWS = 12, 4
+_USUAL_SAMPLES, _LEAST_WINDOWS = 1024, 2
 _SEARCHED_TICKS, _LEAST_SEARCHED_ROWS = 4096, 512
 """Each tick of a row reads other entries of the tables, so longer streams need fewer rows to be searched."""
 _READING_CLOCKS = 50_000
@@ -26,7 +28,8 @@ class Vector:
     """The words of one row and of its answer."""
 
     row: bytes
-    answer: bytes
+    answer: bytes | None
+    """Of a signal's samples, only those that end a window have one."""
     probed: list[bytes]
     """The scores of each pass, as the core's probe shows them."""
 
@@ -65,8 +68,18 @@ def _learning_and_reading(ensemble: Ensemble, words: Words) -> list[Vector]:
     ]
 
 
+def _of_recording(ensemble: Ensemble, held_out: Words, window: int, stride: int) -> list[Vector]:
+    words = one_recording(ensemble, held_out, max(_LEAST_WINDOWS, (_USUAL_SAMPLES - window) // stride))
+    rows = ensemble.pack_rows(words)
+    found = [Vector(row, None, []) for row in rows]
+    found[window - 1 :: stride] = _vectors(ensemble, rows[window - 1 :: stride], Model(ensemble).answer(words))
+    return found
+
+
 def vectors(ensemble: Ensemble, held_out: Words) -> list[Vector]:
     """Return a few held-out rows, made up with blends if they are too few, and then rows that show what those miss."""
+    if ensemble.signal:
+        return _of_recording(ensemble, held_out, ensemble.signal.window, ensemble.signal.stride)
     model, rng = Model(ensemble), np.random.default_rng(0)
     usual = np.concatenate([held_out, stimulus.blended_rows(ensemble, held_out, _USUAL_ROWS, rng)])[:_USUAL_ROWS]
     searched = max(_LEAST_SEARCHED_ROWS, _SEARCHED_TICKS // ensemble.length)

@@ -1,13 +1,16 @@
 // A self-checking bench for core.v, in Verilog-2005. From this folder:
 //   iverilog -g2005 -o bench bench.v core.v && vvp -n bench
 // Each line of vectors.hex is a row, an underscore, and the answer that the model gives.
+{% if signal %}
+// The rows are the samples of one recording. Only those that end a window have an answer, and the others have zeros.
+{% endif %}
 {% if probed %}
 // A vote can hide a broken member, so each member's scores are compared too, on two wires inside the core.
 // A netlist has lost those wires. To check one, define PORTS_ONLY.
 {% endif %}
 `timescale 1ns / 1ps
 module bitquorum_bench;
-  localparam ROWS = {{ rows }}, ROW_BITS = {{ row_bits }}, ANSWER_BITS = {{ answer_bits }};
+  localparam ROWS = {{ rows }}, ANSWERS = {{ answers }}, ROW_BITS = {{ row_bits }}, ANSWER_BITS = {{ answer_bits }};
   localparam ROW_CLOCKS = {{ row_clocks }};  // The most for which a row keeps the core busy.
 
   reg [ROW_BITS+ANSWER_BITS-1:0] vectors[0:ROWS-1];
@@ -15,7 +18,7 @@ module bitquorum_bench;
   integer sent = 0, received = 0, wrong = 0, wrong_scores = 0, clocks = 0;
   wire row_ready, answer_valid;
   wire [ANSWER_BITS-1:0] answer;
-  wire [ANSWER_BITS-1:0] expected = vectors[received][ANSWER_BITS-1:0];
+  wire [ANSWER_BITS-1:0] expected = vectors[{{ "%d+%d*" % (signal.window - 1, signal.stride) if signal else "" }}received][ANSWER_BITS-1:0];
 {% if interval %}
   // The core has no backpressure, so rows come at its own pace, and every answer is taken at once.
   wire row_valid = !rst && sent < ROWS && clocks % {{ interval }} == {{ 2 % interval }};
@@ -61,11 +64,11 @@ module bitquorum_bench;
         $display("row %0d: expected %h, got %h", received, expected, answer);
       end
     end
-    if (received == ROWS && wrong == 0 && wrong_scores == 0) begin
-      $display("PASS: %0d rows", ROWS);
+    if (received == ANSWERS && wrong == 0 && wrong_scores == 0) begin
+      $display("PASS: %0d {{ "windows" if signal else "rows" }}", ANSWERS);
       $finish;
-    end else if (received == ROWS || clocks > (ROWS + 1) * (ROW_CLOCKS + 3)) begin
-      $display("FAIL: %0d wrong and %0d missing of %0d rows", wrong, ROWS - received, ROWS);
+    end else if (received == ANSWERS || clocks > ROWS + (ANSWERS + 1) * (ROW_CLOCKS + 3)) begin
+      $display("FAIL: %0d wrong and %0d missing of %0d {{ "windows" if signal else "rows" }}", wrong, ANSWERS - received, ANSWERS);
       if (wrong_scores != 0) $display("Inside the core, %0d passes had wrong scores", wrong_scores);
 `ifdef __ICARUS__
       $finish_and_return(1);
@@ -78,7 +81,7 @@ module bitquorum_bench;
 
 `ifndef PORTS_ONLY
   localparam PASSES = {{ passes }};
-  reg [{{ probe_bits - 1 }}:0] scores[0:ROWS*PASSES-1];
+  reg [{{ probe_bits - 1 }}:0] scores[0:ANSWERS*PASSES-1];
   integer probed = 0;
 
   always @(posedge clk) begin

@@ -60,8 +60,10 @@ static inline int {{ p }}_is_novel(const uint32_t *answer, const double *values)
 }
 #endif
 
+{% if learning %}
 /* Marks an encoded row, so that the core learns it after answering it. */
 static inline void {{ p }}_learn(uint32_t *row) {
   row[{{ learning.learn.lsb // 32 }}] |= UINT32_C(1) << {{ learning.learn.lsb % 32 }};
 }
+{% endif %}
 {% endif %}

@@ -56,6 +56,32 @@ static inline void {{ p }}_flush(uintptr_t base) {
   {{ P }}_WRITE(base, {{ P }}_REG_CONTROL, {{ P }}_CONTROL_FLUSH);
 }
 
+{% if signal %}
+#define {{ P }}_WINDOW {{ signal.window }}
+#define {{ P }}_STRIDE {{ signal.stride }}
+
+/* Sends the next sample, which is one row. Returns 1 if an answer was waiting, which is then in `answer`.
+ *
+ * An answer is there some clocks after its window's last sample, so it may come with a later one. After the last sample
+ * of all, call {{ p }}_receive. {{ p }}_flush starts a new recording.
+ */
+static inline int {{ p }}_feed(uintptr_t base, const uint32_t *row, uint32_t *answer) {
+  int has_answer = {{ p }}_receive(base, answer);
+  while (!{{ p }}_send(base, row)) has_answer = has_answer || {{ p }}_receive(base, answer);
+  return has_answer;
+}
+
+/* Answers one window as a new recording, and returns 1. `rows` has {{ P }}_WINDOW rows, one after another. */
+static inline int {{ p }}_run_window(uintptr_t base, const uint32_t *rows, uint32_t *answer) {
+  uint32_t i;
+  {{ p }}_flush(base);
+  for (i = 0; i < {{ P }}_WINDOW; i++) {
+    while (!{{ p }}_send(base, rows + i * {{ P }}_ROW_WORDS)) continue;
+  }
+  while (!{{ p }}_receive(base, answer)) continue;
+  return 1;
+}
+{% else %}
 /* Sends a row, waits for its answer and returns 1. No other row may be in the core.{{ " Returns 0 if it has no weights." if weights else "" }} */
 static inline int {{ p }}_run(uintptr_t base, const uint32_t *row, uint32_t *answer) {
 {% if weights %}
@@ -65,6 +91,7 @@ static inline int {{ p }}_run(uintptr_t base, const uint32_t *row, uint32_t *ans
   while (!{{ p }}_receive(base, answer)) continue;
   return 1;
 }
+{% endif %}
 {% if weights %}
 
 #define {{ P }}_WEIGHTS_BYTES {{ weights.size }}

@@ -12,12 +12,15 @@ from zlib import error as ZlibError
 import numpy as np
 from numpy.typing import NDArray
 
+from bitquorum.circuit.signal.windows import Windows
 from bitquorum.circuit.trained import Trained
 from bitquorum.circuit.words import Words
 from bitquorum.errors import InputError
 from bitquorum.flow.store.migrations import FORMAT, migrated
 from bitquorum.record import digest
 from bitquorum.settings import limits
+
+_PLACES = "starts", "recordings", "ends"
 
 
 def damaged(path: Path, why: str = "") -> InputError:
@@ -60,23 +63,47 @@ def loads(content: bytes, path: Path) -> Trained:
     raise damaged(path, "its checksum is wrong")
 
 
+def _some_recordings(windows: Windows) -> NDArray[np.intp]:
+    """Pick the windows of recordings at random, as far as they lie within the samples that a build keeps."""
+    most, lengths = limits.HELD_OUT_VALUES // windows.samples.shape[1], np.zeros(len(windows.starts) - 1, np.int64)
+    np.maximum.at(lengths, windows.recordings, windows.ends)
+    order = np.random.default_rng(0).permutation(len(lengths))
+    before = (lengths[order].cumsum() - lengths[order])[np.argsort(order)]
+    needs = before[windows.recordings] + windows.ends
+    kept = np.flatnonzero(needs <= max(most, needs.min(initial=np.iinfo(np.int64).max)))
+    return kept[:: 1 + len(kept) // limits.HELD_OUT_ROWS]
+
+
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """Encoded rows that took no part in training."""
 
     words: Words
+    """For a signal, these are the samples of one recording after another."""
     targets: NDArray[Any]
+    windows: Windows | None = None
+    """For a signal, these are the windows that the targets belong to."""
 
     @classmethod
-    def sample(cls, words: Words, targets: NDArray[Any]) -> Self:
+    def sample(cls, words: Words | Windows, targets: NDArray[Any]) -> Self:
         """Take as many of these rows as a build keeps, in their own order."""
+        if isinstance(words, Windows):
+            kept = _some_recordings(words)
+            windows = words[kept].trimmed()
+            return cls(windows.samples, targets[kept], windows)
         kept = np.sort(np.random.default_rng(0).permutation(len(words))[: limits.HELD_OUT_ROWS])
         return cls(words[kept], targets[kept])
+
+    @property
+    def answered(self) -> Words | Windows:
+        """What the model gives one answer for each target of."""
+        return self.words if self.windows is None else self.windows
 
     def dumps(self, identity: str) -> bytes:
         """Write the rows, marked as belonging to the trained design of this identity."""
         file = io.BytesIO()
-        np.savez_compressed(file, codes=self.words, targets=self.targets, ensemble=identity)
+        places = {name: getattr(self.windows, name) for name in _PLACES if self.windows is not None}
+        np.savez_compressed(file, codes=self.words, targets=self.targets, ensemble=identity, **places)
         return file.getvalue()
 
     @classmethod
@@ -84,7 +111,9 @@ class HeldOut:
         """Read the rows that belong to the trained design of this identity."""
         try:
             with np.load(path, allow_pickle=False) as arrays:
-                owner, rows = str(arrays["ensemble"]), cls(arrays["codes"], arrays["targets"])
+                owner, words = str(arrays["ensemble"]), arrays["codes"]
+                windows = Windows(words, *(arrays[name] for name in _PLACES)) if "ends" in arrays else None
+                rows = cls(words, arrays["targets"], windows)
         except (OSError, ValueError, KeyError, EOFError, BadZipFile, ZlibError):
             raise damaged(path) from None
         if owner != identity:

@@ -67,7 +67,7 @@ class Packets:
                 self._source.send_nowait(self._rng.randbytes(size * wrong_lengths[spoilt % len(wrong_lengths)]))
                 spoilt += 1
             self._source.send_nowait(int(row, 16).to_bytes(size * beats, "little"))
-        for _ in script.rows:
+        for _ in range(script.answers_to(len(script.rows))):
             answer = bytes((await self._sink.recv()).tdata)
             require(len(answer) == size * ceil(script.answer_bytes / size), f"an answer had {len(answer)} bytes")
             self._answers.append(answer)

@@ -14,6 +14,7 @@ from bitquorum.sim.buses.script import BusScript, BusTrace
 from bitquorum.sim.cosim import hex_rows, wrong_answers
 from bitquorum.sim.runner import Simulation
 from bitquorum.sim.script import SCRIPT, TRACE
+from bitquorum.sim.signal.stimulus import one_recording
 
 _CLOCKS_PER_BYTE = 20
 """No master takes longer than this over a byte, even when it stalls and reads back."""
@@ -33,12 +34,19 @@ def check(
     ensemble are loaded first.
     """
     ensemble, clocks, weights = new or trained.ensemble, Clocks.of(trained.ensemble), weights_file(new) if new else b""
-    blends = stimulus.blended_rows(ensemble, words, max(0, samples - len(words)), np.random.default_rng(0))
-    rows, word = np.concatenate([words[:samples], blends, stimulus.extreme_rows(ensemble)]), ensemble.answer_word
-    moving = _CLOCKS_PER_BYTE * ((clocks.depth + 2) * (ensemble.row_word.size + 16) + word.size)
+    word, path = ensemble.answer_word, ensemble.signal
+    if path:
+        rows = one_recording(ensemble, words, samples)
+    else:
+        blends = stimulus.blended_rows(ensemble, words, max(0, samples - len(words)), np.random.default_rng(0))
+        rows = np.concatenate([words[:samples], blends, stimulus.extreme_rows(ensemble)])
+    window, stride = (path.window, path.stride) if path else (1, 1)
+    moving = _CLOCKS_PER_BYTE * ((window + 1 + clocks.depth * stride) * (ensemble.row_word.size + 16) + word.size)
     script = BusScript(
         bus=bus,
         rows=hex_rows(ensemble, rows),
+        window=window,
+        stride=stride,
         row_bytes=ensemble.row_word.size,
         answer_bytes=word.size,
         registers=RegisterMap.of(ensemble),

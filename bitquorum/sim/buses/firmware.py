@@ -152,10 +152,13 @@ class Firmware:
         await self._control(Control.FLUSH)
         await self._check_idle("after a flush")
         sent = 0
-        while len(self._answers) < len(rows):
+        while len(self._answers) < self._script.answers_to(len(rows)):
             status = await self._status()
             can_send, can_receive = Status.CAN_SEND in status and sent < len(rows), Status.ANSWER_WAITS in status
-            require(not can_receive or sent > len(self._answers), "an answer came that no row asked for")
+            require(
+                not can_receive or self._script.answers_to(sent) > len(self._answers),
+                "an answer came that no row asked for",
+            )
             if can_send and (not can_receive or not self._answers or self._rng.random() < 0.5):
                 await self._send(rows[sent])
                 sent += 1
@@ -164,6 +167,6 @@ class Firmware:
                 await self._overrun()
             if can_receive:
                 await self._receive()
-            elif self._dut.irq.value == 0:
+            elif self._dut.irq.value == 0 and self._script.answers_to(sent) > len(self._answers):
                 await RisingEdge(self._dut.irq)
         await self._check_idle("after the last answer")

@@ -12,6 +12,9 @@ class BusScript(Record):
 
     bus: Bus
     rows: tuple[str, ...]
+    window: int
+    stride: int
+    """The first answer follows `window` rows, and each other this many more. Both are 1 unless the rows are samples."""
     row_bytes: int
     answer_bytes: int
     registers: RegisterMap
@@ -22,6 +25,10 @@ class BusScript(Record):
     weights: str = ""
     """If there are any, these are loaded before the rows are sent."""
     new_fingerprint: str = ""
+
+    def answers_to(self, rows: int) -> int:
+        """Count the answers to the first so many rows."""
+        return max(0, (rows - self.window) // self.stride + 1)
 
 
 class BusTrace(Record):
