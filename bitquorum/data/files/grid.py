@@ -1,11 +1,12 @@
 """Rows of text become a table, once it is known where the title ends and whether there is a header."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from bitquorum.circuit.schema import MISSING, Schema
 from bitquorum.data.numbers import is_word, mostly_numbers, readings, to_number
@@ -16,6 +17,8 @@ from bitquorum.settings import limits
 from bitquorum.settings.data import DataSettings
 
 Row = tuple[int, list[str]]  # A row is its line number and its cells.
+InBulk = Callable[[int], "pa.Table | None"]
+"""A quick way to get the cells of all the lines after some number, if each of them is one plain row."""
 _HEAD_ROWS = 500
 _TITLE_ROWS = 50
 _CHUNK_ROWS = 250
@@ -52,7 +55,7 @@ class Grid:
         rows = (row for row in chain(self.head, self.rest) if row[0] > skip)
         return Grid(self.name, self.unit, rows, self.width, skip)
 
-    def table(self, settings: DataSettings, schema: Schema | None) -> Table:
+    def table(self, settings: DataSettings, schema: Schema | None, in_bulk: InBulk | None = None) -> Table:
         """Read the whole table. With a `schema`, the settings describe the training file, so they are only hints."""
         header, last = settings.header, min(_TITLE_ROWS, len(self.head) - 1) if self.skip is None else 0
         start = next((row for row in range(last) if not self._is_title(row)), last)
@@ -71,7 +74,8 @@ class Grid:
         names[0] = names[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
         if not schema:
             self._refuse_other_header(start, names, settings.target)
-        cells = self._to_columns(chain(body, self.rest))
+        rest = in_bulk(self.head[-1][0]) if in_bulk and len(self.head) == _HEAD_ROWS else None
+        cells = self._to_columns(chain(body, self.rest)) if rest is None else self._to_columns(iter(body), rest)
         kept = self._kept_columns(names, cells, None if header else schema)
         above = start + (self.skip or 0)
         notes = [f"Skipped {counted(above, self.unit)} above the table in {self.name}."] if above else []
@@ -195,7 +199,7 @@ class Grid:
             raise InputError(f"{self.name}, {problem}. Correct it, quote its cells, or set data.delimiter.")
         return (cells + [""] * self.width)[: self.width]
 
-    def _to_columns(self, rows: Iterator[Row]) -> tuple[pd.Series, ...]:
+    def _to_columns(self, rows: Iterator[Row], rest: "pa.Table | None" = None) -> tuple[pd.Series, ...]:
         """Pack rows into Arrow columns a chunk at a time, so that few cells are Python strings at once."""
         width = self.width
         lines: list[int] = []
@@ -207,8 +211,11 @@ class Grid:
             flat = pa.array(cells, pa.list_(pa.large_string())).flatten()
             by_column = flat.take(np.arange(len(flat)).reshape(-1, width).T.ravel())
             chunks.append([by_column.slice(start, len(chunk)) for start in range(0, len(flat), len(chunk))])
-        index = pd.Index(np.array(lines))
-        return tuple(pd.Series(pa.concat_arrays(each), index, "str").str.strip() for each in zip(*chunks, strict=True))
+        columns = [[compute.utf8_trim_whitespace(pa.concat_arrays(each))] for each in zip(*chunks, strict=True)]
+        for own, more in zip(columns, [] if rest is None else rest.columns, strict=False):
+            own += more.chunks
+        index = pd.Index(np.append(lines, lines[-1] + 1 + np.arange(0 if rest is None else len(rest))))
+        return tuple(pd.Series(pa.chunked_array(own), index, "str") for own in columns)
 
 
 def _is_numbered_header(names: list[str], schema: Schema) -> bool:

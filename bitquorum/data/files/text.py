@@ -7,9 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
 from typing import Any
+
+import pyarrow as pa
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.data.files.formats import read_json_lines
@@ -37,7 +41,8 @@ def read_text(
     name: str, data: bytes, settings: DataSettings, schema: Schema | None, keep_empty: bool
 ) -> tuple[Table, str]:
     """Return the table, and the decimal mark that usually goes with its form, if one does."""
-    text, skip = _decoded(name, data, settings.encoding), settings.skip
+    utf8, skip = _as_utf8(name, data, settings.encoding), settings.skip
+    text = _lines_of(utf8)
     if schema and skip is not None:
         skip = text_preamble(name, data, settings, schema).skip_to_match(schema, skip)
     skipped = list(islice(text, skip or 0))
@@ -51,7 +56,8 @@ def read_text(
     limits.COLUMNS.check(name, width)
     comments = _Comments(head[: head.index(scored[0]) + _SCORED_LINES], partial(_cells, delimiter), width)
     rows = _Rows(name, delimiter, width, comments)
-    table = Grid(name, "line", rows.split(lines, len(skipped), keep_empty), width, skip).table(settings, schema)
+    grid = Grid(name, "line", rows.split(lines, len(skipped), keep_empty), width, skip)
+    table = grid.table(settings, schema, partial(_plain_rows, name, utf8, delimiter, width))
     if rows.comment_lines:
         count, first = counted(len(rows.comment_lines), "comment line"), rows.comment_lines[0]
         table = replace(table, notes=(*table.notes, f"Skipped {count} in {name}, starting with line {first}."))
@@ -60,7 +66,7 @@ def read_text(
 
 def text_preamble(name: str, data: bytes, settings: DataSettings, schema: Schema | None) -> Preamble:
     """Split a file's first lines as the last of them are split, which lie beyond any preamble."""
-    text = _decoded(name, data, settings.encoding)
+    text = _lines_of(_as_utf8(name, data, settings.encoding))
     first = enumerate([*islice(text, settings.skip or 0), *text.readlines(_HEAD_BYTES)[:_PREAMBLE_LINES]], 1)
     lines = {number: line for number, line in first if line.strip() and not _looks_like_comment(line)}
     delimiter, _ = _form(list(lines.values())[-_LAST_LINES:] or [""], settings, schema)
@@ -75,7 +81,7 @@ def _form(lines: list[str], settings: DataSettings, schema: Schema | None) -> tu
     return delimiter, width
 
 
-def _decoded(name: str, data: bytes, code_page: str) -> io.TextIOWrapper:
+def _as_utf8(name: str, data: bytes, code_page: str) -> bytes:
     from bs4 import UnicodeDammit
 
     # UTF-16 without a byte order mark would pass for UTF-8 with a zero byte after each letter.
@@ -84,7 +90,38 @@ def _decoded(name: str, data: bytes, code_page: str) -> io.TextIOWrapper:
     text = decoded.unicode_markup or ""
     if decoded.contains_replacement_characters or re.search("[\0-\x08]", text[:65_536]):
         raise InputError(f"{name} is not a table that can be read. {ADVICE} If it is text, set data.encoding.")
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
+    return text.encode()
+
+
+def _lines_of(utf8: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
+
+
+def _plain_rows(name: str, utf8: bytes, delimiter: str, width: int, after: int) -> "pa.Table | None":
+    """Have Arrow split the lines after a number, many times as fast as `_Rows` would.
+
+    It cannot number lines or tell comments, so this gives None unless each line is one filled row without quotes.
+    """
+    end = next(islice(re.finditer(rb"\r\n?|\n", utf8), after - 1, None), None)
+    rest = utf8[end.end() :].rstrip(b"\r\n") if end else b""
+    if not rest or delimiter == " " or b'"' in rest or b"#" in rest:
+        return None
+    limits.check_shape(name, rest.count(b"\n"), width)
+    names = [str(number) for number in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(rest),
+            arrow_csv.ReadOptions(column_names=names, block_size=2 * limits.LINE_BYTES.most),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [compute.utf8_trim_whitespace(column) for column in table.columns]
+    has_empty_row = all(compute.min(compute.binary_length(column)).as_py() == 0 for column in columns)
+    if has_empty_row and compute.any(reduce(compute.and_, (compute.equal(each, "") for each in columns))).as_py():
+        return None
+    return pa.table(columns, names)
 
 
 def _delimiters(first: str, settings: DataSettings, schema: Schema | None) -> str:

@@ -207,3 +207,20 @@ def test_a_row_of_dashes_under_the_header_is_refused_but_a_row_with_a_label_is_d
     with pytest.raises(InputError, match=r"line 2.*units"):
         load(write([rows[0], ["-", "-", "", "-"], *rows[1:]]))
     assert load(write([rows[0], ["-", "-", "", "café"], *rows[1:]])).reading.rows == 41
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("odd", ["7, 8 ,x", "", ",,", "# a note", '7,8,"x, y"', "7,8,x,", "7,8", "7,,"])
+def test_a_long_file_is_read_in_bulk_exactly_as_it_is_line_by_line(odd, end, write, monkeypatch):
+    lines = ["a,b,c", *(f"{k},{k % 7},é{k % 3}" for k in range(700))]
+    path = write(end.join([*lines[:600], odd, *lines[600:], ""]), end=end)
+
+    def read():
+        try:
+            return [column.to_dict() for column in read_table(path, DataSettings(), keep_empty=True).cells]
+        except InputError as error:
+            return str(error)
+
+    in_bulk = read()
+    monkeypatch.setattr("bitquorum.data.files.text._plain_rows", lambda *_: None)
+    assert in_bulk == read()
