@@ -41,6 +41,11 @@ class Aim(ABC):
     def errors(self, outputs: Numbers, wanted: Numbers) -> Numbers:
         """Return how far the outputs' probabilities or values are from the wanted ones."""
 
+    def squared_error(self, outputs: Numbers, wanted: Numbers) -> float:
+        """Return the mean of the squared `errors`, by which designs are compared. A window's classes add up."""
+        errors = np.square(self.errors(outputs, wanted))
+        return float(errors.sum(axis=1).mean() if self.are_classes else errors.mean())
+
     @abstractmethod
     def training_loss(self, outputs: Numbers, wanted: Numbers) -> float:
         """Return the mean loss that training lowers."""
@@ -82,9 +87,7 @@ class Classes(Aim):
         answers = ClassAnswers.of(answers)
         logits = units[0].scale * answers.rates().mean(axis=(1, 2))
         # Only the order of the scores decides a class, so they are judged at whichever temperature suits them.
-        losses = (
-            np.square(self.errors(each * logits, self.wanted(targets))).sum(axis=1).mean() for each in _TEMPERATURES
-        )
+        losses = (self.squared_error(each * logits, self.wanted(targets)) for each in _TEMPERATURES)
         return float(min(losses)), float(np.mean(answers.class_ == targets))
 
     def units(self, scale: float, lowered: NDArray[Any]) -> list[Units]:
@@ -119,9 +122,7 @@ class Values(Aim):
         each = zip(units, answers_by_target(answers), strict=True)
         values = np.transpose([own.values(its.median / answers.ticks[:, 0]) for own, its in each])
         misses = (values - by_target(targets).T) / (targets.std(axis=0) + 1e-300 if targets.ndim > 1 else 1)
-        return float(np.square(self.wanted(values) - self.wanted(targets)).mean()), -float(
-            np.sqrt(np.square(misses).mean())
-        )
+        return self.squared_error(self.wanted(values), self.wanted(targets)), -float(np.sqrt(np.square(misses).mean()))
 
     def units(self, scale: float, lowered: NDArray[Any]) -> list[Units]:
         return [own.counting(scale * float(by), scale) for own, by in zip(self._units, lowered, strict=True)]

@@ -94,6 +94,14 @@ class Members:
         for member in [*members] * _VISITS:
             self._improve(member, batch, outputs, Rules(self._scale, price, caution))
 
+    def squared_error(self) -> float:
+        """Return the mean squared error of the members' mean, on some of the pool."""
+        errors = []
+        for slab, wanted in zip(self._pool.slabs[:2], self._wanted, strict=False):
+            outputs = np.mean([self._outputs(member, slab.ranks) for member in range(len(self._pins))], axis=0)
+            errors.append(self._aim.squared_error(outputs.T, wanted.T))
+        return float(np.mean(errors))
+
     def _table(self, pins: NDArray[np.int64], entries: NDArray[np.uint8]) -> Table:
         pool = self._pool
         taps = (

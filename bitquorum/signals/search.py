@@ -9,8 +9,10 @@ from bitquorum.signals.recipes import USUAL_MEMBERS, USUAL_NOISE, Recipe, frames
 from bitquorum.signals.trials import Trial, Trials
 from bitquorum.threads import side_by_side
 
-_CELLS_EXPONENT = 0.2
-"""Twice the cells must lower the loss by 13%, which is one less 2 to the minus this."""
+_CELLS_EXPONENT = 0.5
+"""Twice the cells must lower the loss by 29%, which is one less 2 to the minus this."""
+_EXPONENT_IN_BUDGET = 0.1
+"""Within a budget, the cells only settle a near tie."""
 _NARROW = 1.3
 """A resonator's narrow band moves with a machine's speed, which the validation windows may not show. Its loss counts
 for this many times as much."""
@@ -45,7 +47,8 @@ class Search:
         """Order trials by how far they are from the goals for their size, and then by their loss and cells together."""
         loss = trial.loss * (_NARROW if trial.recipe.filters == "resonators" else 1) + self._aim.least_loss
         rule = replace(self._rule, most_cells=trial.budget or self._rule.most_cells)
-        return rule.shortfall(trial.size, inf), log(loss) + _CELLS_EXPONENT * log(trial.estimate.cells)
+        exponent = _EXPONENT_IN_BUDGET if trial.budget else _CELLS_EXPONENT
+        return rule.shortfall(trial.size, inf), log(loss) + exponent * log(trial.estimate.cells)
 
     def _tables(self, budget: int | None) -> int:
         """Return the tables of each output to start from, for one member."""

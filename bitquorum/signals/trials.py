@@ -34,16 +34,21 @@ from bitquorum.train.tasks.trainers import TASKS
 _LEAST_GROUPS, _MOST_FITTED, _STEP_ROWS = 5, 200_000, 64
 _PRICE, _DEAREST_LOSS = 9e-4, 0.12
 """A cell is worth this share of the loss. The high loss of the first sweeps counts only up to the second figure."""
+_VALIDATED = 0.25
+"""The validation windows' share of a trial's loss."""
 _CAUTION = 1, 2.5
 _QUICK_SHARE, _WINDOWS_PER_SWEEP = 0.35, 768
-_CHEAPEST, _EXTRA_SWEEPS = 0.3, 40
+_CHEAPEST, _RISE, _FALL, _EXTRA_SWEEPS = 0.3, 1.2, 0.6, 40
+_FILLED = 0.95
+"""Training aims for this share of a budget, since nextpnr counts a few more cells than the estimate."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A trained recipe. Its loss is half that of the validation windows, and half that of disturbed fitting ones.
+    """A trained recipe. Its loss is partly that of the validation windows, and partly that of disturbed fitting ones.
 
-    The first alone would be too noisy to choose by, since it comes from a few recordings.
+    The first alone would be too noisy to choose by, since it comes from a few recordings. A quick trial has windows
+    that are disturbed alike for every front end. A full one has its own pool's, which show best what a size is worth.
     """
 
     recipe: Recipe
@@ -114,37 +119,49 @@ class Trials:
             assembled(members.network(), design, self.schema, self._goals.max_clocks)[0], design.fpga.part
         ).cells
 
+    def _sweep(self, members: Members, factor: float, caution: float) -> None:
+        members.sweep(factor * _PRICE * min(_DEAREST_LOSS, members.loss + self.aim.least_loss), caution)
+
     def _learn(
         self, members: Members, design: ResolvedDesign, sweeps: int, budget: int | None, advance: Callable[[], None]
     ) -> None:
-        """Under a budget, the price of a cell rises while the core is too large, and falls while it is not."""
-        factor, is_over = 1.0, False
-        for sweep in range(sweeps + _EXTRA_SWEEPS):
-            if sweep >= sweeps and not is_over:
-                break
-            price = factor * _PRICE * min(_DEAREST_LOSS, members.loss + self.aim.least_loss)
-            members.sweep(price, float(np.interp(sweep, (0, sweeps), _CAUTION)))
+        """Under a budget, the price of a cell steers the core's size down to it, over the first half of the sweeps.
+
+        Pins share their parts' prices, so a high price can empty a whole chain of filters at once, and few come back.
+        The price therefore rises slowly and falls fast.
+        """
+        factor, first = 1.0, 0
+        for sweep in range(sweeps):
+            self._sweep(members, factor, float(np.interp(sweep, (0, sweeps), _CAUTION)))
             advance()
             if budget:
-                excess = self._cells(members, design) / budget
-                is_over, factor = (
-                    excess > 1,
-                    max(_CHEAPEST, factor * (min(1.25, 0.05 + excess**0.5) if excess > 1 else 0.9)),
-                )
+                cells = self._cells(members, design)
+                first = first or max(cells, budget)
+                aimed = budget * (first / budget) ** max(0, 1 - 2 * sweep / sweeps)
+                factor = max(_CHEAPEST, factor * (_RISE if cells > aimed else _FALL))
+        if budget:
+            self._shrink(members, design, budget, factor)
 
-    def _judged(self, members: Members, recipe: Recipe, budget: int | None, keep: bool) -> Trial:
+    def _shrink(self, members: Members, design: ResolvedDesign, budget: int, factor: float = _CHEAPEST) -> None:
+        for sweep in range(_EXTRA_SWEEPS):
+            if self._cells(members, design) <= budget:
+                return
+            self._sweep(members, factor * _RISE**sweep, _CAUTION[-1])
+
+    def _disturbed_loss(self, model: Model, units: Sequence[Units], noise: float) -> float:
+        with self._lock:
+            if noise not in self._disturbed:
+                self._disturbed[noise] = self.draws(self.fitting, noise).as_recordings([self.design.seed, 22])
+        return self.aim.judged(model.answer(self._disturbed[noise].words), units, self._disturbed[noise].targets)[0]
+
+    def _judged(self, members: Members, recipe: Recipe, budget: int | None, is_quick: bool) -> Trial:
         design, network = resolved(self.design, self.schema, recipe), members.network()
         ensemble, lowered = assembled(network, design, self.schema, self._goals.max_clocks)
         units, model = self.aim.units(network.scale, lowered), Model(ensemble)
-        with self._lock:
-            if recipe.noise not in self._disturbed:
-                self._disturbed[recipe.noise] = self.draws(self.fitting, recipe.noise).as_recordings([design.seed, 22])
-        (plain, score), (disturbed, _) = (
-            self.aim.judged(model.answer(rows.words), units, rows.targets)
-            for rows in (self.validation, self._disturbed[recipe.noise])
-        )
-        guess, loss = estimate(ensemble, design.fpga.part), (plain + disturbed) / 2
-        return Trial(recipe, budget, ensemble, units, guess, loss, plain, score, members if keep else None)
+        plain, score = self.aim.judged(model.answer(self.validation.words), units, self.validation.targets)
+        disturbed = self._disturbed_loss(model, units, recipe.noise) if is_quick else members.squared_error()
+        guess, loss = estimate(ensemble, design.fpga.part), _VALIDATED * plain + (1 - _VALIDATED) * disturbed
+        return Trial(recipe, budget, ensemble, units, guess, loss, plain, score, None if is_quick else members)
 
     def run(self, recipe: Recipe, budget: int | None, is_quick: bool, advance: Callable[[], None]) -> Trial:
         """Train a recipe, into at most `budget` cells if that can be done. `advance` is called now and then."""
@@ -152,11 +169,11 @@ class Trials:
         sweeps = self.sweeps_of(is_quick)
         pool = Pool(self.filtered(recipe), _WINDOWS_PER_SWEEP * sweeps) if is_quick else self._full_pool(recipe)
         members = Members(pool, self.aim, recipe.members, recipe.tables, family_of(design.fpga.part).costs, design.seed)
-        self._learn(members, design, sweeps, budget, advance)
-        return self._judged(members, recipe, budget, keep=not is_quick)
+        self._learn(members, design, sweeps, budget and int(_FILLED * budget), advance)
+        return self._judged(members, recipe, budget, is_quick)
 
     def shrunk(self, trial: Trial, budget: int) -> Trial:
         """Go on training a full trial until it is estimated at no more than `budget` cells."""
         assert trial.members is not None
-        self._learn(trial.members, resolved(self.design, self.schema, trial.recipe), 2, budget, lambda: None)
-        return self._judged(trial.members, trial.recipe, trial.budget, keep=True)
+        self._shrink(trial.members, resolved(self.design, self.schema, trial.recipe), budget)
+        return self._judged(trial.members, trial.recipe, trial.budget, is_quick=False)

@@ -103,7 +103,10 @@ def resolved(path, changes=None):
 def test_the_walk_takes_in_every_setting_of_training():
     keys = {key for key, _ in design_file.settings()}
     assert set(NEEDS) <= keys
-    assert {key for key in keys if not key.startswith(("seed", "data.", "fpga."))} == {*WALK, "network.neuron"}
+    assert {key for key in keys if not key.startswith(("seed", "data.", "signal.", "fpga."))} == {
+        *WALK,
+        "network.neuron",
+    }
     assert {key for key, field in design_file.settings() if "For `import`" in field.description} == set(FOR_IMPORT)
 
 
