@@ -24,6 +24,8 @@ from bitquorum.settings import limits
 from bitquorum.settings.data import DataSettings
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
+_UNPACKED_AT_ONCE = 1 << 26
+"""Text that is longer than this is measured before it is kept."""
 _SIGNATURES = {
     "npz": rb"PK\x03\x04.{26}[^\0/]+\.npy",
     "an ods spreadsheet": rb"PK\x03\x04.*opendocument\.spreadsheet",
@@ -161,7 +163,13 @@ def read_bytes(name: str, path: Path) -> bytes:
         data = _read_once(sys.stdin.buffer) if str(path) == "-" else path.read_bytes()
         if not data.startswith(b"\x1f\x8b"):
             return data
-        _check_lines(name, gzip.GzipFile(fileobj=io.BytesIO(data)), limits.UNPACKED_BYTES)
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            start = stream.read(_UNPACKED_AT_ONCE)
+            if len(start) < _UNPACKED_AT_ONCE:
+                _check_lines(name, io.BytesIO(start), limits.UNPACKED_BYTES)
+                return start
+            stream.seek(0)
+            _check_lines(name, stream, limits.UNPACKED_BYTES)
         return gzip.decompress(data)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None

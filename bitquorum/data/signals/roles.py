@@ -1,5 +1,7 @@
 """Each column of a signal's table gets its role: a channel, a target, the time, an identifier or none."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -116,11 +118,11 @@ def read_roles(source: Source, targets: list[int], design: Design, schema: Schem
         if schema
         else {table.columns[table.only(table.find_all(name, "data.numbers"))] for name in settings.numbers}
     )
-    others = {}
-    for index, name in enumerate(table.columns):
-        if index in targets:
-            continue
-        numbers = Numbers(table, index, settings.missing)
+    others, indices = {}, [index for index in range(len(table.columns)) if index not in targets]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        columns = list(pool.map(lambda index: Numbers(table, index, settings.missing), indices))
+    for index, numbers in zip(indices, columns, strict=True):
+        name = table.columns[index]
         if index in (recording, group) or (
             name not in meant and index not in ignored and _is_identifier(name, numbers)
         ):

@@ -17,7 +17,7 @@ from bitquorum.model.member import Runs
 from bitquorum.model.signal.bank import Bands
 from bitquorum.model.stages.filters import Past
 
-_TICKS_AT_ONCE, _SAMPLES_AT_ONCE = 1 << 14, 1 << 18
+_TICKS_AT_ONCE, _SAMPLES_AT_ONCE = 1 << 15, 1 << 18
 
 
 class Scored(NamedTuple):
