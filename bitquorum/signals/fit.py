@@ -24,7 +24,15 @@ from bitquorum.settings.goals import Goals
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.signals.assembly import assembled, finished
 from bitquorum.signals.fences import Fences
-from bitquorum.signals.recipes import USUAL_MEMBERS, USUAL_NOISE, Recipe, front_ends, given_tables, resolved
+from bitquorum.signals.recipes import (
+    USUAL_MEMBERS,
+    USUAL_NOISE,
+    USUAL_STEPS,
+    Recipe,
+    front_ends,
+    given_tables,
+    resolved,
+)
 from bitquorum.signals.search import Search
 from bitquorum.signals.trials import Trial, Trials
 from bitquorum.train.fit import Fitted
@@ -134,6 +142,8 @@ def best_signal_fit(
     `count_cells` gives nextpnr's count. It is called only where an estimate is too close to a budget to trust.
     """
     design = _without_searched(design, goals)
+    if goals.max_luts and design.train.steps is None:  # Half of the steps then go into shrinking the core.
+        design = design_file.changed(design, {"train.steps": 2 * USUAL_STEPS})
     refuse_wrong_score(goals, schema)
     usual, rule = (
         usual_recipe(design, schema),

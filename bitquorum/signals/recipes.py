@@ -14,8 +14,8 @@ from bitquorum.settings.design import Design
 from bitquorum.settings.resolved import ResolvedDesign
 from bitquorum.settings.signal import FRAMED, LEAST_FRAME, Filters
 
-USUAL_MEMBERS, USUAL_NOISE = 3, 0.1
-_USUAL_STEPS, _USUAL_FRAMES, _LEAST_FRAMED, _LONGEST_HAAR = 1280, 20, 32, 256
+USUAL_MEMBERS, USUAL_NOISE, USUAL_STEPS = 3, 0.1, 1280
+_USUAL_FRAMES, _LEAST_FRAMED, _LONGEST_HAAR = 20, 32, 256
 _LEVELS: dict[Filters, float] = {"smoothers": 3.5, "haar": 0, "packets": 0, "resonators": 5}
 """A filter with feedback cannot be pipelined, and so needs time for this many LUTs in a clock."""
 
@@ -51,7 +51,7 @@ def given_tables(design: Design, schema: Schema) -> int | None:
 
 def resolved(design: Design, schema: Schema, recipe: Recipe) -> ResolvedDesign:
     """Give every open setting its value. The design has its window and its stride."""
-    usual: dict[str, Any] = {"train.steps": _USUAL_STEPS, "train.validation": 0.3 if schema.task == "novelty" else 0.15}
+    usual: dict[str, Any] = {"train.steps": USUAL_STEPS, "train.validation": 0.3 if schema.task == "novelty" else 0.15}
     usual |= {"data.headroom": 0, "network.neuron": "table", "network.fan_in": [4]}
     usual |= {
         key: NEUTRAL[key] for key in ("data.encode", "data.bits", "stream.length", "stream.source", "train.margin")

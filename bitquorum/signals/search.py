@@ -19,6 +19,7 @@ for this many times as much."""
 _COARSER, _LEAST_TABLES, _MOST_TABLES, _AT_ONCE = 2, 2, 96, 2
 _CELLS_PER_TABLE, _LEAST_SHARED = 16, 3
 """Under a budget, the search starts from a table for so many cells. It tries several members if each gets so many."""
+_EASY, _MORE_NOISE = 1.5, 0.15
 _SMALLER, _MOST_BUDGETS = 0.7, 6
 
 
@@ -71,7 +72,7 @@ class Search:
             return recipe
         found = self._run("Trying precisions and frames", [*varied, *([] if best else [recipe])], budget, True)
         best = best or found[-1]
-        winner = min([best, *(each for each in found if each.recipe.noise == recipe.noise)], key=self._cost).recipe
+        winner = min([best, *(each for each in found if each.recipe.noise == recipe.noise)], key=self._cost)
         # Disturbed windows generalise better than the validation windows can show, unless they spoil the very targets.
         floor = self._aim.least_loss
         is_spoilt = any(
@@ -79,7 +80,11 @@ class Search:
             for each in found
             if each.recipe.noise != recipe.noise
         )
-        return replace(winner, noise=0) if is_spoilt else winner
+        if is_spoilt:
+            return replace(winner.recipe, noise=0)
+        # Where the disturbance costs next to nothing, more of it is a cheap margin for another load or mounting.
+        is_easy = noise is None and self._aim.are_classes and winner.loss < _EASY * floor
+        return replace(winner.recipe, noise=_MORE_NOISE) if is_easy else winner.recipe
 
     def _first_sizes(self, recipe: Recipe, budget: int | None) -> list[Recipe]:
         design, tables = self._design, given_tables(self._design, self._trials.schema)

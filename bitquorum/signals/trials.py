@@ -32,7 +32,7 @@ from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 from bitquorum.train.tasks.trainers import TASKS
 
 _LEAST_GROUPS, _MOST_FITTED, _STEP_ROWS = 5, 200_000, 64
-_PRICE, _DEAREST_LOSS = 9e-4, 0.12
+_PRICE, _DEAREST_LOSS = 6e-4, 0.12
 """A cell is worth this share of the loss. The high loss of the first sweeps counts only up to the second figure."""
 _VALIDATED = 0.25
 """The validation windows' share of a trial's loss."""
