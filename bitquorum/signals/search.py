@@ -9,17 +9,21 @@ from bitquorum.signals.recipes import USUAL_MEMBERS, USUAL_NOISE, Recipe, frames
 from bitquorum.signals.trials import Trial, Trials
 from bitquorum.threads import side_by_side
 
-_CELLS_EXPONENT = 0.5
-"""Twice the cells must lower the loss by 29%, which is one less 2 to the minus this."""
+_CELLS_EXPONENT = 0.75
+"""Twice the cells must lower the loss by 41%, which is one less 2 to the minus this."""
 _EXPONENT_IN_BUDGET = 0.1
 """Within a budget, the cells only settle a near tie."""
+_FILTERS_EXPONENT, _FILTERS_FLOOR = 0.25, 0.2
+"""Filters decide how a core bears conditions that it has not seen. So among them, cells count for less, and a far
+smaller loss still counts."""
 _NARROW = 1.3
 """A resonator's narrow band moves with a machine's speed, which the validation windows may not show. Its loss counts
 for this many times as much."""
 _COARSER, _LEAST_TABLES, _MOST_TABLES, _AT_ONCE = 2, 2, 96, 2
 _CELLS_PER_TABLE, _LEAST_SHARED = 16, 3
 """Under a budget, the search starts from a table for so many cells. It tries several members if each gets so many."""
-_EASY, _MORE_NOISE = 1.5, 0.15
+_MORE_NOISE, _MORE_NOISE_FLOOR = 0.15, 4
+"""Easy recordings get more disturbance. The loss that this adds is of our own making, so it is worth fewer cells."""
 _SMALLER, _MOST_BUDGETS = 0.7, 6
 
 
@@ -44,11 +48,12 @@ class Search:
         self.tried += [] if is_quick else found
         return found
 
-    def _cost(self, trial: Trial) -> tuple[float, float]:
+    def _cost(self, trial: Trial, exponent: float = _CELLS_EXPONENT, floor_share: float = 1) -> tuple[float, float]:
         """Order trials by how far they are from the goals for their size, and then by their loss and cells together."""
-        loss = trial.loss * (_NARROW if trial.recipe.filters == "resonators" else 1) + self._aim.least_loss
+        floor = floor_share * self._aim.least_loss * (_MORE_NOISE_FLOOR if trial.recipe.noise > USUAL_NOISE else 1)
+        loss = trial.loss * (_NARROW if trial.recipe.filters == "resonators" else 1) + floor
         rule = replace(self._rule, most_cells=trial.budget or self._rule.most_cells)
-        exponent = _EXPONENT_IN_BUDGET if trial.budget else _CELLS_EXPONENT
+        exponent = _EXPONENT_IN_BUDGET if trial.budget else exponent
         return rule.shortfall(trial.size, inf), log(loss) + exponent * log(trial.estimate.cells)
 
     def _tables(self, budget: int | None) -> int:
@@ -56,35 +61,44 @@ class Search:
         outputs, usual = self._trials.schema.outputs, 3 * self._aim.usual_tables // 2
         return max(_LEAST_TABLES, min(2 * usual, budget // (_CELLS_PER_TABLE * outputs))) if budget else usual
 
-    def _front_end(self, budget: int | None) -> Recipe:
+    def _filters(self, budget: int | None) -> Trial | Recipe:
+        """Return the trial of the best filters or, if only one kind is allowed, its recipe."""
         signal, noise = self._design.signal, self._design.train.input_noise
         rest = signal.coarser or 0, USUAL_NOISE if noise is None else noise, 1, self._tables(budget)
         recipes = [Recipe(filters, frame, *rest) for filters, frame in front_ends(self._design)]
-        best = min(self._run("Trying filters", recipes, budget, True), key=self._cost) if len(recipes) > 1 else None
-        recipe = best.recipe if best else recipes[0]
-        varied = [replace(recipe, coarser=_COARSER)] if signal.coarser is None else []
+        if len(recipes) == 1:
+            return recipes[0]
+        found = self._run("Trying filters", recipes, budget, True)
+        return min(found, key=lambda each: self._cost(each, _FILTERS_EXPONENT, _FILTERS_FLOOR))
+
+    def _variations(self, recipe: Recipe) -> list[Recipe]:
+        """List recipes that differ from this one in a single open setting."""
+        varied = [replace(recipe, coarser=_COARSER)] if self._design.signal.coarser is None else []
         frames = frames_for(self._design) if recipe.frame > 1 else []
         shorter = [each for each in frames if recipe.frame / 4 <= each <= recipe.frame / 1.5]
         longer = [each for each in frames if 1.5 * recipe.frame <= each <= 4 * recipe.frame]
         varied += [replace(recipe, frame=frame) for frame in shorter[:1] + longer[:1]]
-        varied += [replace(recipe, noise=0)] if noise is None else []
-        if not varied:
-            return recipe
-        found = self._run("Trying precisions and frames", [*varied, *([] if best else [recipe])], budget, True)
-        best = best or found[-1]
-        winner = min([best, *(each for each in found if each.recipe.noise == recipe.noise)], key=self._cost)
-        # Disturbed windows generalise better than the validation windows can show, unless they spoil the very targets.
+        return varied + ([replace(recipe, noise=0)] if self._design.train.input_noise is None else [])
+
+    def _noise(self, disturbed: Trial, undisturbed: Trial) -> float:
+        """Disturbed windows generalise better than the validation windows can show, unless they spoil the targets."""
         floor = self._aim.least_loss
-        is_spoilt = any(
-            2 * (each.validation_loss + floor) < best.validation_loss + floor
-            for each in found
-            if each.recipe.noise != recipe.noise
-        )
-        if is_spoilt:
-            return replace(winner.recipe, noise=0)
+        if 2 * (undisturbed.validation_loss + floor) < disturbed.validation_loss + floor:
+            return 0
         # Where the disturbance costs next to nothing, more of it is a cheap margin for another load or mounting.
-        is_easy = noise is None and self._aim.are_classes and winner.loss < _EASY * floor
-        return replace(winner.recipe, noise=_MORE_NOISE) if is_easy else winner.recipe
+        return _MORE_NOISE if self._aim.are_classes and disturbed.loss < floor else USUAL_NOISE
+
+    def _front_end(self, budget: int | None) -> Recipe:
+        first = self._filters(budget)
+        recipe, tried = (first.recipe, [first]) if isinstance(first, Trial) else (first, [])
+        if not (varied := self._variations(recipe)):
+            return recipe
+        tried += self._run("Trying precisions and frames", varied if tried else [recipe, *varied], budget, True)
+        alike = [each for each in tried if each.recipe.noise == recipe.noise]
+        coarser = min((each for each in alike if each.recipe.frame == recipe.frame), key=self._cost).recipe.coarser
+        frame = min((each for each in alike if each.recipe.coarser == recipe.coarser), key=self._cost).recipe.frame
+        noise = self._noise(tried[0], tried[-1]) if self._design.train.input_noise is None else recipe.noise
+        return replace(recipe, coarser=coarser, frame=frame, noise=noise)
 
     def _first_sizes(self, recipe: Recipe, budget: int | None) -> list[Recipe]:
         design, tables = self._design, given_tables(self._design, self._trials.schema)

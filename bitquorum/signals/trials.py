@@ -32,8 +32,9 @@ from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 from bitquorum.train.tasks.trainers import TASKS
 
 _LEAST_GROUPS, _MOST_FITTED, _STEP_ROWS = 5, 200_000, 64
-_PRICE, _DEAREST_LOSS = 6e-4, 0.12
-"""A cell is worth this share of the loss. The high loss of the first sweeps counts only up to the second figure."""
+_PRICE, _DEAREST_LOSS, _FLOORS = 6e-4, 0.12, 3
+"""A cell is worth this share of the loss. That counts only up to the second figure, since it is high in the first
+sweeps, and with so many of the aim's least losses added, so that cells are never free."""
 _VALIDATED = 0.25
 """The validation windows' share of a trial's loss."""
 _CAUTION = 1, 2.5
@@ -120,7 +121,7 @@ class Trials:
         ).cells
 
     def _sweep(self, members: Members, factor: float, caution: float) -> None:
-        members.sweep(factor * _PRICE * min(_DEAREST_LOSS, members.loss + self.aim.least_loss), caution)
+        members.sweep(factor * _PRICE * min(_DEAREST_LOSS, members.loss + _FLOORS * self.aim.least_loss), caution)
 
     def _learn(
         self, members: Members, design: ResolvedDesign, sweeps: int, budget: int | None, advance: Callable[[], None]
