@@ -170,6 +170,17 @@ def verilog_cells(verilog: str, top_module: str) -> int:
         return toolchain.pack(folder, folder / "log").cells
 
 
+def routed_verilog(verilog: str, top_module: str) -> tuple[int, float]:
+    """Return a design's cells, and its clock rate when it is routed as a core for signals is."""
+    toolchain = Toolchain(family_of(DEFAULT_PART), DEVICES[DEFAULT_PART], tries_quickly=False)
+    with process.scratch() as name:
+        folder = Path(name)
+        (folder / "peer.v").write_text(verilog)
+        toolchain.synthesise(folder, folder / "log", ["peer.v"], top_module)
+        resources, timing = toolchain.implement(folder, folder / "log", 100, 1)
+        return resources.cells, timing.fmax_mhz
+
+
 def cells(forest: Forest, words: NDArray[Any]) -> int:
     """Check a forest's circuit on some rows, and count its cells."""
     _check(forest, words[:_CHECKED_ROWS])

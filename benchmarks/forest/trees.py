@@ -106,7 +106,7 @@ def _quantised(table: Table, tree: dict[str, Any], as_integer: Callable[[float],
     return _node(table, int(tree["split"][1:]), tree["split_condition"], low, high)
 
 
-def _boosted(table: Table, depth: int, rounds: int, bits: int) -> Fitted:
+def boosted_trees(table: Table, depth: int, rounds: int, bits: int) -> Fitted:
     """Each tree gives up its least leaf to a bias, and all share one step."""
     dumped = [json.loads(each) for each in booster(table, depth, rounds).get_dump(dump_format="json")]
     leaves, sums = [list(_leaf_values(tree)) for tree in dumped], table.classes if table.classes > 2 else 1
@@ -138,7 +138,9 @@ def shapes(table: Table) -> list[tuple[int, int]]:
 def boosted(tables: list[Table]) -> list[Size]:
     return [
         _size(
-            f"{rounds} x depth {depth}, {bits} bits", tables, [_boosted(table, depth, rounds, bits) for table in tables]
+            f"{rounds} x depth {depth}, {bits} bits",
+            tables,
+            [boosted_trees(table, depth, rounds, bits) for table in tables],
         )
         for depth, rounds in shapes(tables[0])
         for bits in (_CLASS_LEAF_BITS if tables[0].classes else _VALUE_LEAF_BITS)
