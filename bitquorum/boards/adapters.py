@@ -15,7 +15,7 @@ _FTDI = 0x0403
 
 @dataclass(frozen=True)
 class Adapter:
-    """One of FTDI's chips."""
+    """One of FTDI's chips, or another that passes for one."""
 
     name: str
     product: int
@@ -33,6 +33,7 @@ class Adapter:
 FT231X = Adapter("FT231X", 0x6015, 3_000_000, uarts=(0,))
 FT2232H = Adapter("FT2232H", 0x6010, 12_000_000, uarts=(1,))
 FT4232H = Adapter("FT4232H", 0x6011, 12_000_000, uarts=(1, 2, 3))
+BL702 = Adapter("BL702", 0x6010, 3_000_000, uarts=(1,))
 
 
 def board_ports(adapters: set[Adapter]) -> list[str]:

@@ -10,14 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from amaranth.build import Attrs
 from amaranth_boards.ecp5_5g_evn import ECP55GEVNPlatform
 from amaranth_boards.ecpix5 import ECPIX585Platform
+from amaranth_boards.icebreaker import ICEBreakerPlatform
+from amaranth_boards.resources import LEDResources
+from amaranth_boards.tang_nano_9k import TangNano9kPlatform
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
-from bitquorum.boards.adapters import FT231X, FT2232H, FT4232H, Adapter
+from bitquorum.boards.adapters import BL702, FT231X, FT2232H, FT4232H, Adapter
 from bitquorum.errors import InputError
-from bitquorum.fpga.families import FAMILIES
+from bitquorum.fpga.families import FAMILIES, family_of
 from bitquorum.fpga.family import Family
+from bitquorum.settings.design import PartName
 
 
 class Ecpix5Revision3(ECPIX585Platform):
@@ -29,11 +34,22 @@ class Ecpix5Revision3(ECPIX585Platform):
             subprocess.check_call([tool, "-c", "ft4232", "-m", bitstream])
 
 
+class TangNano9k(TangNano9kPlatform):
+    """The Tang Nano 9K. Its LEDs are in a bank at 1.8 V, which amaranth-boards gives as 3.3 V."""
+
+    resources = (
+        *(each for each in TangNano9kPlatform.resources if each.name != "led"),
+        *LEDResources(pins="10 11 13 14 15 16", invert=True, attrs=Attrs(IO_TYPE="LVCMOS18")),
+    )
+
+
 KNOWN: dict[str, tuple[type, Adapter]] = {
     "ulx3s-85f": (ULX3S_85F_Platform, FT231X),
     "ecpix5-85": (ECPIX585Platform, FT2232H),
     "ecpix5-85-r03": (Ecpix5Revision3, FT4232H),
     "ecp5-5g-evn": (ECP55GEVNPlatform, FT2232H),
+    "icebreaker": (ICEBreakerPlatform, FT2232H),
+    "tang-nano-9k": (TangNano9k, BL702),
 }
 
 
@@ -54,9 +70,14 @@ class Board:
     """This is None for a user's own platform."""
 
     @property
+    def part(self) -> PartName:
+        """The part that stands for the board's FPGA."""
+        return next(part for family in FAMILIES if (part := family.part_like(self.platform)))
+
+    @property
     def family(self) -> Family:
         """The family of the board's FPGA."""
-        return next(family for family in FAMILIES if family.is_platform(self.platform))
+        return family_of(self.part)
 
 
 def _instance(place: str, class_name: str) -> Any:
@@ -79,7 +100,7 @@ def find_board(name: str) -> Board:
     # This runs the user's own code, which may raise anything.
     except Exception as error:
         raise InputError(f"{name} could not be loaded: {type(error).__name__}: {error}") from None
-    if not any(family.is_platform(platform) for family in FAMILIES):
+    if not any(family.part_like(platform) for family in FAMILIES):
         raise InputError(f"{name} is not an Amaranth platform for the {' or '.join(each.name for each in FAMILIES)}")
     clock = platform.resources.get((platform.default_clk, 0))
     if clock is None or clock.clock is None or ("uart", 0) not in platform.resources:

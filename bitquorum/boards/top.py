@@ -24,8 +24,7 @@ class Top(Elaboratable):
             m.submodules += (pin := io.Buffer(direction, port))
             return pin.i if direction == "i" else pin.o
 
-        reference = buffer("i", platform.request(platform.default_clk, dir="-"))
-        m.submodules.pll = self._pll.instance(reference, link.clock, locked)
+        m.submodules.pll = self._pll.circuit(platform, link.clock, locked)
         pressed = buffer("i", platform.request(platform.default_rst, dir="-")) if platform.default_rst else 0
         uart = platform.request("uart", 0, dir="-")
         m.d.comb += [

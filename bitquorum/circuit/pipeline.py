@@ -28,14 +28,20 @@ class Costs:
     """The LUTs of a carry chain of this many bits."""
     table: Callable[[int], int]
     """The LUTs of a lookup table with this many pins."""
-    small_ram: int
-    """The LUTs of a RAM of 16 words of up to 4 bits."""
+    small_ram: int | None
+    """The LUTs of a RAM of 16 words of up to 4 bits. A family whose LUTs cannot be RAM uses block RAMs instead."""
     block_ram_bits: int
     """The widest word that one block RAM holds for every neuron of a layer."""
     register_ns: float = 1.25
     """The part of a clock that the registers at either end of a path take."""
     level_ns: float = 1.05
     """The delay of one LUT and the wire to it, with a margin for an unlucky placement."""
+    unpaired: float = 0
+    """A logic cell holds a LUT and a flip-flop. This share of the fewer kind cannot share a cell with the other."""
+
+    def cells(self, luts: int, flip_flops: int) -> int:
+        """Count the logic cells that hold so many LUTs and flip-flops."""
+        return max(luts, flip_flops) + round(self.unpaired * min(luts, flip_flops))
 
     def levels_in(self, period_ns: float) -> float:
         """Say how many LUTs in a row a signal can pass in one clock."""

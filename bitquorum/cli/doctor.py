@@ -29,22 +29,34 @@ def _simulator(name: "Name") -> Finding:
     return Finding(found.version, f"in {found.prefix}" if found.prefix else "on PATH")
 
 
+def _router(tool: str) -> Finding:
+    from bitquorum.errors import ToolError
+    from bitquorum.fpga import yowasp
+
+    try:
+        return Finding(yowasp.tool_version(tool), "YoWASP")
+    except ToolError as error:
+        return Finding(None, str(error))
+
+
 def _examine() -> dict[str, Finding]:
     import find_libpython
 
     from bitquorum.fpga import yowasp
-    from bitquorum.fpga.families import family_of
+    from bitquorum.fpga.families import FAMILIES, family_of
     from bitquorum.settings.design import DEFAULT_PART
 
     library = (
         "with its shared library" if find_libpython.find_libpython() else "WITHOUT the shared library that cocotb needs"
     )
-    programmers = {name: shutil.which(name) for name in ("openFPGALoader", "openocd")}
+    programmers = {name: shutil.which(name) for name in ("openFPGALoader", "openocd", "iceprog")}
+    usual = family_of(DEFAULT_PART)
     return {
         "python": Finding(platform.python_version(), library),
         **{name: Finding(version(name), "Python package") for name in ("bitquorum", "amaranth", "cocotb")},
         "yosys": Finding(yowasp.tool_version("yosys"), "YoWASP"),
-        "nextpnr": Finding(yowasp.tool_version(family_of(DEFAULT_PART).nextpnr), "YoWASP"),
+        "nextpnr": _router(usual.nextpnr),
+        **{each.name: _router(each.nextpnr) for each in FAMILIES if each is not usual},
         "verilator": _simulator("verilator"),
         "icarus": _simulator("icarus"),
         **{name: Finding(path and "found", path or "only `program` needs it") for name, path in programmers.items()},

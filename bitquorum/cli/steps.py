@@ -9,7 +9,8 @@ from bitquorum.cli.options import BuildArgument, Bus, Into, Json, Set, Sim, app
 from bitquorum.errors import InputError
 
 _BOARD = typer.Option(
-    metavar="NAME", help="ulx3s-85f, ecpix5-85, ecpix5-85-r03, ecp5-5g-evn, or your own platform as file.py:Class."
+    metavar="NAME",
+    help="ulx3s-85f, ecpix5-85, ecpix5-85-r03, ecp5-5g-evn, icebreaker, tang-nano-9k, or your own as file.py:Class.",
 )
 
 

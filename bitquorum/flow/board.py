@@ -14,45 +14,64 @@ from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top
 from bitquorum.errors import InputError, ToolError
 from bitquorum.flow import synth
-from bitquorum.flow.store.build import Build
+from bitquorum.flow.store.build import Build, with_fpga
 from bitquorum.flow.store.report import BoardReport, present
 from bitquorum.flow.store.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.family import BOARD_TOP, Family, Pll
+from bitquorum.fpga.results import Resources, Timing
 from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.record import digest
-from bitquorum.settings import design_file
-from bitquorum.settings.design import FpgaSettings
+from bitquorum.settings.design import FpgaSettings, usual_clock_mhz
 
 _INSTALL = {
     "openFPGALoader": "`apt install openfpgaloader` or `brew install openfpgaloader`",
     "openocd": "`apt install openocd` or `brew install open-ocd`",
+    "iceprog": "`apt install fpga-icestorm` or `brew install icestorm`",
 }
 
 
-def _plan(build: Build, board: Board, fpga: FpgaSettings) -> tuple[BuildPlan, Pll]:
+def _pll(board: Board, fpga: FpgaSettings, is_clock_given: bool) -> Pll:
+    """A design with the usual clock for its own part gets the nearest to the usual one for the board's."""
+    reference = board.platform.default_clk_frequency / 1e6
+    if is_clock_given or fpga.clock_mhz != usual_clock_mhz(fpga.part):
+        return board.family.pll_for(reference, fpga.clock_mhz)
+    return board.family.nearest_pll(reference, usual_clock_mhz(board.part))
+
+
+def _plan(build: Build, board: Board, fpga: FpgaSettings, pll: Pll) -> BuildPlan:
     """Return Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
-    pll = board.family.pll_for(board.platform.default_clk_frequency / 1e6, fpga.clock_mhz)
     period = clocks_per_bit(pll.output_mhz, fpga.baud, board.adapter)
-    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), BOARD_TOP, emit_src=False), pll
+    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), BOARD_TOP, emit_src=False)
+
+
+def routed_for(
+    board: Board, toolchain: Toolchain, plan: BuildPlan, core: bytes, clock_mhz: float, seed: int, log: Path
+) -> tuple[Resources, Timing | None, bytes | None]:
+    """Route a plan with a core in the folder of `log`. There is a bitstream only if it fits and meets timing."""
+    folder, family = log.parent, board.family
+    plan.extract(folder)
+    (folder / CORE).write_bytes(core)
+    toolchain.synthesise(folder, log, [CORE, f"{BOARD_TOP}.il"], BOARD_TOP)
+    resources, timing = toolchain.implement(folder, log, clock_mhz, seed)
+    if not (timing and timing.met):
+        return resources, timing, None
+    with progress.task("Packing the bitstream"):
+        family.pack_bitstream(plan, folder, log)
+    return resources, timing, (folder / f"{BOARD_TOP}{family.bitstream_suffix}").read_bytes()
 
 
 def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) -> BoardReport:
-    fpga, family, step = build.design.fpga, board.family, BoardStep(board.name)
-    toolchain = Toolchain.for_core(build.trained.ensemble, family.largest, family.board_chip(board.platform, plan))
+    fpga, filename = build.design.fpga, board.name + board.family.bitstream_suffix
+    step, chip = BoardStep(board.name, filename), board.family.board_chip(board.platform, plan)
+    toolchain = Toolchain.for_core(build.trained.ensemble, board.part, chip)
     tools = toolchain.tools(fpga.seed)
     gateware = digest(plan.digest(), tools)
 
     def make(inputs: Inputs) -> Outcome:
-        files = {}
-        with build.workspace(f"{board.name}.log") as (folder, log):
-            plan.extract(folder)
-            (folder / CORE).write_bytes(inputs.core)
-            toolchain.synthesise(folder, log, [CORE, f"{BOARD_TOP}.il"], BOARD_TOP)
-            resources, timing = toolchain.implement(folder, log, clock_mhz, fpga.seed)
-            if timing and timing.met:
-                with progress.task("Packing the bitstream"):
-                    files[f"{board.name}.bit"] = family.bitstream(plan, folder, log)
+        with build.workspace(f"{board.name}.log") as (_, log):
+            resources, timing, bitstream = routed_for(board, toolchain, plan, inputs.core, clock_mhz, fpga.seed, log)
+        files = {filename: bitstream} if bitstream else {}
         result = BoardReport(
             inputs=inputs.of_board,
             gateware=gateware,
@@ -69,12 +88,14 @@ def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) ->
 
 
 def synth_board(build: Build, name: str, changes: Mapping[str, Any]) -> None:
-    """Make `<board>.bit`. If the design does not fit or misses timing, there is none, and `CheckError` is raised."""
+    """Make the bitstream. If the design does not fit or misses timing, there is none, and `CheckError` is raised."""
     board = find_board(name)
-    synth.refuse_clear_misfit(build, board.family.largest)
+    synth.refuse_clear_misfit(build, board.part)
     with build.locked():
         # Settings are saved only once the board is known to accept them.
-        plan, pll = _plan(build, board, design_file.changed(build.design, changes).fpga)
+        fpga = with_fpga(build.design, changes).fpga
+        pll = _pll(board, fpga, "fpga.clock_mhz" in changes)
+        plan = _plan(build, board, fpga, pll)
         build.configure(changes)
         core_on_disk(build)
         result = _implement(build, board, plan, round(pll.output_mhz, 3))
@@ -102,7 +123,8 @@ def program(build: Build, name: str) -> Path:
             f"{build.path} has no current bitstream for {board.name}. Run `bitquorum synth` with --board {name}"
         )
     path = build.path / result.bitstream
-    plan, _ = _plan(build, board, build.design.fpga)
+    pll = board.family.nearest_pll(board.platform.default_clk_frequency / 1e6, present(result.timing).target_mhz)
+    plan = _plan(build, board, build.design.fpga, pll)
     try:
         with progress.stdout_to_stderr():
             board.platform.toolchain_program(_Products(board.family, plan, path.read_bytes()), BOARD_TOP)

@@ -20,6 +20,7 @@ from bitquorum.flow.store.steps import CORE, COSIM, Inputs, Outcome
 from bitquorum.flow.synth import toolchain_for
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.flow.weights import weights_for
+from bitquorum.fpga.families import family_of, refuse_unbuildable
 from bitquorum.sim import cosim as bench
 from bitquorum.sim import loading, simulators, stimulus
 from bitquorum.sim.runner import WAVES, Circuit, Simulation, compiled
@@ -54,7 +55,8 @@ def compiling_ahead(build: Build) -> Iterator[None]:
 
 
 def _netlist(build: Build, core: bytes) -> dict[str, bytes]:
-    if build.trained.ensemble.shape.block_ram_bits:
+    refuse_unbuildable(build.design)
+    if build.trained.ensemble.shape.block_ram_bits and not toolchain_for(build).family.models_block_ram:
         raise InputError("this core has block RAM, of which Yosys has no model. So only core.v can be simulated")
     with build.workspace("netlist.log") as (folder, log):
         (folder / CORE).write_bytes(core)
@@ -87,6 +89,11 @@ class _Check:
         if path := build.trained.ensemble.signal:
             usual = max(1, min(usual, _USUAL_SIGNAL_SAMPLES[found.name] // path.stride))
         return cls(build, new, samples or min(kept or 100, usual), found, netlist, waves)
+
+    @property
+    def family(self) -> str | None:
+        """The family whose cells are simulated, if any are."""
+        return family_of(self.build.design.fpga.part).name if self.netlist else None
 
     def _after_loads(self, simulation: Simulation, new: Ensemble, words: Words) -> bench.Outcome:
         broken_rules = loading.check_loads(simulation, self.build.trained.ensemble, new, words)
@@ -136,6 +143,7 @@ class _Check:
             mismatches=len(outcome.mismatches),
             simulator=found.name,
             netlist=self.netlist,
+            family=self.family,
             details=tuple(outcome.mismatches[:_DETAILS]),
             into=str(build.path) if self.new else None,
         )
@@ -145,7 +153,7 @@ class _Check:
         """Say whether the report's last co-simulation was this very one, and passed."""
         done = present(report.cosim)
         is_the_same = (done.samples, done.simulator, done.netlist) == (self.samples, self.simulator.name, self.netlist)
-        return is_the_same and not done.mismatches and not self.waves
+        return is_the_same and done.family == self.family and not done.mismatches and not self.waves
 
 
 def refuse_mismatches(build: Build, result: Cosim) -> None:

@@ -11,6 +11,14 @@ from bitquorum.flow.board import synth_board
 from bitquorum.flow.buses import synth_bus
 from bitquorum.flow.store.build import Build
 from bitquorum.flow.store.report import present
+from bitquorum.fpga import yowasp
+from bitquorum.fpga.families import family_of
+from bitquorum.settings.design import Design
+
+
+def require_tools(design: Design) -> None:
+    """Raise `ToolError`, before any time is spent on training, if the part's router is not installed."""
+    yowasp.tool_version(family_of(design.fpga.part).nextpnr)
 
 
 def all_steps(build: Build) -> None:

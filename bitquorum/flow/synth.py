@@ -13,7 +13,7 @@ from bitquorum.flow.store.report import Packed, Synthesis, present
 from bitquorum.flow.store.steps import CORE, PACKING, SYNTHESIS, SYNTHESIS_LOG, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.estimate import estimate
-from bitquorum.fpga.families import DEVICES, family_of
+from bitquorum.fpga.families import DEVICES, family_of, refuse_unbuildable
 from bitquorum.fpga.results import Resources, Timing
 from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.hdl.cores.ensemble import AxiStreamCore
@@ -57,13 +57,14 @@ def refuse_clear_misfit(build: Build, part: PartName | None = None) -> None:
     The chip is the design's, unless a `part` is given.
     """
     part = part or build.design.fpga.part
+    refuse_unbuildable(build.design, part)
     guess, device = estimate(build.trained.ensemble, part), DEVICES[part]
     if guess.brams > device.block_rams:
         raise CheckError(
             f"the design cannot fit: it needs {guess.brams:,} block RAMs, where the {device.name} has "
             f"{device.block_rams}. Lower ensemble.members, data.features or data.bits"
         )
-    if guess.luts > _CLEARLY * device.luts or guess.ffs > _CLEARLY * device.flip_flops:
+    if guess.cells > _CLEARLY * device.luts or guess.ffs > _CLEARLY * device.flip_flops:
         raise CheckError(
             f"the design cannot fit: an estimated {guess.luts:,} LUTs and {guess.ffs:,} flip-flops, "
             f"where the {device.name} has {device.luts:,} and {device.flip_flops:,}. {_advice(build)}"
@@ -96,7 +97,7 @@ def packed(build: Build) -> Packed:
             (folder / CORE).write_bytes(inputs.core)
             toolchain.synthesise(folder, log, [CORE], build.design.fpga.top)
             counts = toolchain.pack(folder, log)
-            return Outcome({"packed": Packed(inputs=inputs.of_core, luts=counts.luts, cells=counts.cells)})
+            return Outcome({"packed": Packed(inputs=inputs.of_netlist, luts=counts.luts, cells=counts.cells)})
 
     with build.locked():
         core_on_disk(build)

@@ -28,7 +28,7 @@ from bitquorum.record import code_digest, digest
 from bitquorum.scoring.results import failure
 from bitquorum.search.best import Found, best_fit
 from bitquorum.settings import design_file
-from bitquorum.settings.design import Design
+from bitquorum.settings.design import Design, usual_clock_mhz
 from bitquorum.settings.goals import NO_GOALS, Goals
 from bitquorum.settings.network import NETWORKS
 from bitquorum.signals.fit import best_signal_fit
@@ -97,9 +97,12 @@ def with_kept_fpga(out: Path, design: Design) -> Design:
     This comes before training, which budgets for the part and places registers for the clock.
     """
     try:
-        earlier = _given_fpga(Build.open(out).design)
+        kept_design = Build.open(out).design
     except InputError:
         return design
+    earlier = _given_fpga(kept_design)
+    if kept_design.fpga.clock_mhz == usual_clock_mhz(kept_design.fpga.part):
+        earlier.pop("fpga.clock_mhz", None)  # It follows the part.
     earlier.pop("fpga.backpressure", None)  # Only a design sets it, so a design that lacks it means the default.
     given, defaults = design_file.given(design), design_file.values(design)
     kept = {key: value for key, value in earlier.items() if key not in given and value != defaults.get(key)}

@@ -13,10 +13,10 @@ from bitquorum.circuit.pipeline import Costs, sum_steps
 from bitquorum.circuit.scores import ScoreFormat
 from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.stages.thresholds import Thresholds
-from bitquorum.fpga.families import family_of
+from bitquorum.fpga.families import DEVICES
 from bitquorum.fpga.pacing import score_step
 from bitquorum.fpga.results import Estimate
-from bitquorum.fpga.signal_estimate import ram_choices, signal_blocks
+from bitquorum.fpga.signal_estimate import delay_lines, ram_choices, signal_blocks
 from bitquorum.settings.design import PartName
 
 _SEQUENCER_LUTS, _HANDSHAKE_LUTS, _LOADER_LUTS = 50, 10, 190
@@ -42,8 +42,21 @@ def _buffer_luts(costs: Costs, ensemble: Ensemble) -> int:
     if not ensemble.backpressure:
         return 0
     stored, depth = _stored_bits(ensemble), Clocks.of(ensemble).depth
+    if costs.small_ram is None:
+        return _HANDSHAKE_LUTS + depth
     banks = 1 << max(1, depth.bit_length() - 4)
     return _HANDSHAKE_LUTS + depth + banks * costs.small_ram * ceil(stored / 4) + stored * (banks - 1)
+
+
+def _buffer_rams(costs: Costs, ensemble: Ensemble) -> int:
+    """Count the block RAMs of the buffer, in a family that has no smaller ones."""
+    has_buffer = (ensemble.length == 1 or ensemble.signal) and ensemble.backpressure and Clocks.of(ensemble).depth > 1
+    return ceil(_stored_bits(ensemble) / costs.block_ram_bits) if has_buffer and costs.small_ram is None else 0
+
+
+def _total(costs: Costs, blocks: Counter[str], flip_flops: int, block_rams: int) -> Estimate:
+    luts = blocks.total()
+    return Estimate(cells=costs.cells(luts, flip_flops), luts=luts, blocks=blocks, ffs=flip_flops, brams=block_rams)
 
 
 def _one_tick_flip_flops(ensemble: Ensemble) -> int:
@@ -110,19 +123,22 @@ def _for_signal(costs: Costs, ensemble: Ensemble, in_members: Counter[str]) -> E
         + clocks.max_latency
         + _HANDSHAKE_FLIP_FLOPS
     )
-    return Estimate(cells=max(blocks.total(), flip_flops), luts=blocks.total(), blocks=blocks, ffs=flip_flops)
+    rams = sum(line.block_rams(costs, SignalPath.of(ensemble.signal).ram_from) for line in delay_lines(ensemble))
+    return _total(costs, blocks, flip_flops, rams + _buffer_rams(costs, ensemble))
 
 
 def with_cheapest_delays(ensemble: Ensemble, part: PartName) -> Ensemble:
     """Put those delay lines of a core for signals into RAM that make it smaller there."""
     path = SignalPath.of(ensemble.signal)
-    choices = (ensemble.replaced(signal=path.replaced(ram_from=each)) for each in ram_choices(ensemble))
+    choices = (
+        ensemble.replaced(signal=path.replaced(ram_from=each)) for each in ram_choices(DEVICES[part].costs, ensemble)
+    )
     return min(choices, key=lambda each: estimate(each, part).cells)
 
 
 def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
     """Estimate the size of the core for `ensemble` on a part, block by block."""
-    costs, scores, blocks = family_of(part).costs, ensemble.scores, Counter[str]()
+    costs, scores, blocks = DEVICES[part].costs, ensemble.scores, Counter[str]()
     for member in ensemble.members:
         blocks.update(member.luts(costs, ensemble.passes))
     if ensemble.signal:
@@ -141,6 +157,5 @@ def estimate(ensemble: Ensemble, part: PartName) -> Estimate:
     if ensemble.is_reloadable:
         blocks["loader"] = _LOADER_LUTS
 
-    luts, flip_flops = blocks.total(), _flip_flops(ensemble)
     rams = scores.members * ceil(ensemble.shape.block_ram_bits / costs.block_ram_bits)
-    return Estimate(cells=max(luts, flip_flops), luts=luts, blocks=blocks, ffs=flip_flops, brams=rams)
+    return _total(costs, blocks, _flip_flops(ensemble), rams + _buffer_rams(costs, ensemble))

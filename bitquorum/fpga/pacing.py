@@ -4,13 +4,13 @@ from math import log2
 
 from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.pace import CHAIN_LEVELS, Pace, Step, side_by_side
-from bitquorum.fpga.families import family_of
-from bitquorum.settings.design import FpgaSettings
+from bitquorum.fpga.families import DEVICES
+from bitquorum.settings.design import FpgaSettings, usual_clock_mhz
 
 _SMALL_LUTS, _SLOWER_PER_DOUBLING = 750, 0.1
 """A larger circuit has longer wires. Its LUTs count as slower by this share, for each doubling beyond a small one."""
-_SIGNAL_MHZ = 165
-"""At the usual clock, a core for signals gets the registers for this one, so that it can follow a fast converter."""
+_SIGNAL_HEADROOM = 1.65
+"""At the usual clock, a core for signals gets the registers for so many times that, to follow a fast converter."""
 _FIXED_LEVELS = 2
 """The range check is this deep between registers, beside neurons whose pipeline does not follow the clock."""
 
@@ -46,10 +46,10 @@ def paced(ensemble: Ensemble, fpga: FpgaSettings) -> Ensemble:
     in_members, in_voter = side_by_side(*(member.steps() for member in ensemble.members)), voter_steps(ensemble)
     if not in_members:
         return _with_paced_check(ensemble, _FIXED_LEVELS)
-    costs = family_of(fpga.part).costs
+    costs = DEVICES[fpga.part].costs
     luts = sum(member.luts(costs, ensemble.passes).total() for member in ensemble.members)
-    is_usual = ensemble.signal and fpga.clock_mhz == FpgaSettings().clock_mhz
-    levels = costs.levels_in(1000 / (_SIGNAL_MHZ if is_usual else fpga.clock_mhz)) / (
+    is_usual = ensemble.signal and fpga.clock_mhz == usual_clock_mhz(fpga.part)
+    levels = costs.levels_in(1000 / (fpga.clock_mhz * (_SIGNAL_HEADROOM if is_usual else 1))) / (
         1 + _SLOWER_PER_DOUBLING * max(0, log2(luts / _SMALL_LUTS))
     )
     if not (ensemble.takes_one_tick and in_voter):

@@ -17,7 +17,7 @@ class Resources(Record):
     """What nextpnr counts."""
 
     cells: int
-    """The greater of the LUTs and the flip-flops, since a logic cell holds one of each."""
+    """Each logic cell holds a LUT and a flip-flop. Where nextpnr counts none, this is the greater of those."""
     luts: int
     ffs: int
     brams: int

@@ -4,7 +4,14 @@ from bitquorum.circuit.ensemble import Ensemble
 from bitquorum.circuit.pipeline import Costs
 from bitquorum.circuit.signal.path import SignalPath
 from bitquorum.circuit.signal.sums import WindowSums
-from bitquorum.circuit.stages.delays import LEAST_IN_RAM, Cells, DelayLine, counter_cells, lines_cells
+from bitquorum.circuit.stages.delays import (
+    LEAST_IN_BLOCK_RAM,
+    LEAST_IN_RAM,
+    Cells,
+    DelayLine,
+    counter_cells,
+    lines_cells,
+)
 from bitquorum.circuit.stages.filters import Comb, Smoother
 
 
@@ -38,8 +45,13 @@ def signal_blocks(costs: Costs, ensemble: Ensemble) -> dict[str, Cells]:
     }
 
 
-def ram_choices(ensemble: Ensemble) -> list[int | None]:
-    """List the values of `SignalPath.ram_from` that give different circuits."""
+def delay_lines(ensemble: Ensemble) -> list[DelayLine]:
+    """List the delay lines that may be in RAM."""
     path = SignalPath.of(ensemble.signal)
-    lines = [*_comb_lines(path), *([WindowSums.of(ensemble).line] if path.overlap > 1 else [])]
-    return [None, *sorted({line.depth for line in lines if line.depth >= LEAST_IN_RAM}, reverse=True)]
+    return [*_comb_lines(path), *([WindowSums.of(ensemble).line] if path.overlap > 1 else [])]
+
+
+def ram_choices(costs: Costs, ensemble: Ensemble) -> list[int | None]:
+    """List the values of `SignalPath.ram_from` that give different circuits."""
+    least = LEAST_IN_BLOCK_RAM if costs.small_ram is None else LEAST_IN_RAM
+    return [None, *sorted({line.depth for line in delay_lines(ensemble) if line.depth >= least}, reverse=True)]

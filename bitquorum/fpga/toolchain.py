@@ -17,7 +17,7 @@ from bitquorum.fpga.family import Chip, Device, Family, Options
 from bitquorum.fpga.results import Hop, Resources, Timing, Tools
 from bitquorum.settings.design import PartName
 
-_NETLIST = "netlist.json"
+_NETLIST, _PREPARED = "netlist.json", "prepared.json"
 _LEAST_SECONDS, _SECONDS_PER_LUT = 600, 0.1
 """A route that takes longer than this is not converging. An ordinary one takes less than a tenth of it."""
 _EASY_MHZ = 120
@@ -71,7 +71,7 @@ class Toolchain:
         options = Options(
             wide_luts=any(member.most_pins > 4 for member in ensemble.members),
             # A core that takes a row in every clock keeps its answers in RAM, and a signal's its long delay lines.
-            lut_ram=ensemble.length == 1 or ensemble.signal is not None or ensemble.is_reloadable,
+            small_ram=ensemble.length == 1 or ensemble.signal is not None or ensemble.is_reloadable,
             block_ram=ensemble.shape.block_ram_bits > 0,
         )
         family = family_of(part)
@@ -91,6 +91,8 @@ class Toolchain:
         """
         reading = "; ".join(f"read_{'rtlil' if name.endswith('.il') else 'verilog'} {name}" for name in sources)
         script = f"{reading}; {self.family.mapping(self.options)} -top {top} -json {_NETLIST}; {then}"
+        if self.chip.preparation:
+            script += f"; {self.chip.preparation}; write_json {_PREPARED}"
         with progress.task("Synthesising with Yosys"):
             # Yosys's standard output ends where ABC starts, so only a log of its own has any later error.
             yowasp.run("yosys", ["-q", "-l", str(log.relative_to(folder)), "-p", script], folder, log)
@@ -102,22 +104,25 @@ class Toolchain:
         return self.family.cell_models() | {"netlist.v": (folder / "netlist.v").read_bytes()}
 
     def _nextpnr(self, folder: Path, log: Path, arguments: Sequence[str], seconds: float | None = None) -> Any:
-        files = "--json", _NETLIST, "--report", "nextpnr.json"
+        files = "--json", _PREPARED if self.chip.preparation else _NETLIST, "--report", "nextpnr.json"
+        for name, text in self.chip.files.items():
+            (folder / name).write_text(text, encoding="utf-8")
         yowasp.run(self.family.nextpnr, [*self.chip.arguments, *files, *arguments], folder, log, seconds)
         return json.loads((folder / "nextpnr.json").read_bytes())
 
-    def _resources(self, report: Any) -> Resources:
-        cells, chip = report["utilization"], self.chip
-        used = {name: cells[kind]["used"] for name, kind in self.family.counted_as.items()}
-        fits = all(cell["used"] <= cell["available"] for cell in cells.values())
+    def _resources(self, report: Any, log: Path) -> Resources:
+        kinds, chip = report["utilization"], self.chip
+        used = self.family.counts({kind: each["used"] for kind, each in kinds.items()}, log.read_text(errors="replace"))
+        # A kind with no places of its own, such as Gowin's output buffer, goes into those of another.
+        fits = all(each["used"] <= each["available"] for each in kinds.values() if each["available"])
         if isinstance(chip, Device):
-            fits &= used["luts"] <= chip.luts and used["ffs"] <= chip.flip_flops and used["brams"] <= chip.block_rams
-        return Resources(cells=max(used["luts"], used["ffs"]), **used, fits=fits)
+            fits &= used.luts <= chip.luts and used.ffs <= chip.flip_flops and used.brams <= chip.block_rams
+        return Resources(**used._asdict(), fits=fits)
 
     def pack(self, folder: Path, log: Path) -> Resources:
         """Count the netlist's cells, which takes seconds and works even when they exceed the chip."""
         with progress.task("Packing with nextpnr"):
-            return self._resources(self._nextpnr(folder, log, ["--pack-only"]))
+            return self._resources(self._nextpnr(folder, log, ["--pack-only"]), log)
 
     def _with_enough_effort(self, route: Callable[..., Timing], clock_mhz: float) -> Timing:
         """Spend no more effort than the clock needs. `route` takes nextpnr's options for that effort."""

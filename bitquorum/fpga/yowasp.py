@@ -5,14 +5,19 @@ from importlib.metadata import entry_points, version
 from pathlib import Path
 
 from bitquorum import wasm
+from bitquorum.errors import ToolError
 
 Tool = str
 """A tool's name, as in its wheel's function `run_<name>`."""
+_EXTRAS = {"nextpnr_ice40": "ice40", "nextpnr_himbaechel_gowin": "gowin"}
 
 
 def _package(tool: Tool) -> str:
     """Find the wheel that holds a tool, by the command that it installs."""
-    return entry_points(group="console_scripts")[f"yowasp-{tool.replace('_', '-')}"].module
+    for command in entry_points(group="console_scripts", name=f"yowasp-{tool.replace('_', '-')}"):
+        return command.module
+    extra = f"[{_EXTRAS[tool]}]" if tool in _EXTRAS else ""
+    raise ToolError(f'{tool.replace("_", "-")} is not installed. In a clone of bitquorum, run: pip install ".{extra}"')
 
 
 def tool_version(tool: Tool) -> str:

@@ -208,7 +208,7 @@ def _hardware(report: Report, device: Device, unit: str) -> Iterator[Line]:
         yield "Estimate", f"{guess.cells:,} cells: {guess.luts:,} LUTs ({blocks}), {guess.ffs:,} flip-flops{rams}"
     if cosim := report.cosim:
         verdict = f"{cosim.mismatches} MISMATCHES" if cosim.mismatches else "no mismatch"
-        checked = "the netlist" if cosim.netlist else "core.v"
+        checked = f"the {cosim.family or 'ECP5'} netlist" if cosim.netlist else "core.v"
         checked += f" of {cosim.into}, with these weights loaded" if cosim.into else ""
         yield (
             "Cosim",

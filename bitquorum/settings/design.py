@@ -12,9 +12,15 @@ from bitquorum.settings.names import check_module_name
 from bitquorum.settings.network import NETWORKS, NetworkSettings
 from bitquorum.settings.signal import SignalSettings
 
-PartName = Literal["85k", "45k", "25k", "12k"]
+Ecp5Part = Literal["85k", "45k", "25k", "12k"]
+PartName = Literal[Ecp5Part, "up5k", "hx8k", "gw1nr-9"]
 """The parts of all the families in `fpga.families`."""
 DEFAULT_PART: PartName = "85k"
+
+
+def usual_clock_mhz(part: str) -> float:
+    """Return the default clock of a part. The UP5K trades speed for power."""
+    return 48 if part == "up5k" else 100
 
 
 class EnsembleSettings(Record):
@@ -101,13 +107,16 @@ class FpgaSettings(Record):
     """The Verilog and its synthesis. A trained build can change these, though training reads the part and clock."""
 
     part: PartName = Field(
-        DEFAULT_PART, description='The FPGA that the core is sized and routed for: "85k", "45k", "25k" or "12k".'
+        DEFAULT_PART,
+        description='The FPGA that the core is sized and routed for: the ECP5 "85k", "45k", "25k" or "12k", '
+        'the iCE40 "up5k" or "hx8k", or the Gowin "gw1nr-9".',
     )
     clock_mhz: float = Field(
-        100,
+        default_factory=lambda earlier: usual_clock_mhz(earlier.get("part", DEFAULT_PART)),
         ge=1,
         le=400,
-        description="The clock that timing must meet. Training gives table neurons the registers that it needs.",
+        description="The clock that timing must meet. Training gives table neurons the registers that it needs. "
+        "Default: 100, or 48 on the UP5K.",
     )
     backpressure: bool = Field(
         True, description="Whether the core has tready ports. Without them its latency is fixed. Only training sets it."

@@ -7,7 +7,7 @@ from typing import Any
 
 from bitquorum.circuit.schema import Schema
 from bitquorum.errors import InputError
-from bitquorum.fpga.families import family_of
+from bitquorum.fpga.families import DEVICES
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.applicability import NEUTRAL
 from bitquorum.settings.design import Design
@@ -76,7 +76,7 @@ def frames_for(design: Design) -> list[int]:
 
 def _allowed(design: Design) -> Iterator[tuple[Filters, int]]:
     signal, frames, window = design.signal, frames_for(design), design.signal.window or 1
-    levels = family_of(design.fpga.part).costs.levels_in(1000 / design.fpga.clock_mhz)
+    levels = DEVICES[design.fpga.part].costs.levels_in(1000 / design.fpga.clock_mhz)
     for filters, needed in _LEVELS.items():
         if filters in FRAMED:
             suits = bool(signal.frame) or window >= _LEAST_FRAMED

@@ -14,7 +14,7 @@ from bitquorum.data.signals.examples import LabelledWindows
 from bitquorum.data.signals.splits import split
 from bitquorum.errors import InputError
 from bitquorum.fpga.estimate import estimate
-from bitquorum.fpga.families import family_of
+from bitquorum.fpga.families import DEVICES
 from bitquorum.fpga.results import Estimate
 from bitquorum.model.ensemble import Model
 from bitquorum.search.trials import Size
@@ -169,7 +169,7 @@ class Trials:
         design = resolved(self.design, self.schema, recipe)
         sweeps = self.sweeps_of(is_quick)
         pool = Pool(self.filtered(recipe), _WINDOWS_PER_SWEEP * sweeps) if is_quick else self._full_pool(recipe)
-        members = Members(pool, self.aim, recipe.members, recipe.tables, family_of(design.fpga.part).costs, design.seed)
+        members = Members(pool, self.aim, recipe.members, recipe.tables, DEVICES[design.fpga.part].costs, design.seed)
         self._learn(members, design, sweeps, budget and int(_FILLED * budget), advance)
         return self._judged(members, recipe, budget, is_quick)
 

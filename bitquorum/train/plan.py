@@ -7,7 +7,7 @@ from typing import Any
 from bitquorum.circuit.schema import Schema
 from bitquorum.errors import InputError
 from bitquorum.fpga.estimate import estimate
-from bitquorum.fpga.families import DEVICES, family_of
+from bitquorum.fpga.families import DEVICES, family_of, refuse_unbuildable
 from bitquorum.settings import design_file, limits
 from bitquorum.settings.applicability import is_taught
 from bitquorum.settings.data import USUAL_HEADROOM
@@ -35,7 +35,7 @@ def expected_size(design: ResolvedDesign, schema: Schema) -> tuple[int, int]:
     members, alone = design.ensemble.members, design.replaced(ensemble=design.ensemble.replaced(members=1))
     sketch = KINDS[design.neuron].sketch(design, schema)
     one = estimate(ensemble_of(alone, (sketch,)), design.fpga.part)
-    front_end, costs = front_end_for(design, schema), family_of(design.fpga.part).costs
+    front_end, costs = front_end_for(design, schema), DEVICES[design.fpga.part].costs
     shared = front_end.luts(costs, sketch.inputs_read, schema.bits) if front_end else 0
     return members * one.luts + shared, members * one.brams
 
@@ -117,6 +117,7 @@ def usual_luts(design: Design, schema: Schema, rows: int) -> int:
 
 def resolve(design: Design, schema: Schema, rows: int) -> ResolvedDesign:
     """Give every open setting its usual value, for a table of this schema and this many training rows."""
+    refuse_unbuildable(design)
     resolved, luts, rams = _narrowed(design, schema, rows)
     part, device = design.fpga.part, DEVICES[design.fpga.part]
     larger = "" if part == family_of(part).largest else ", or raise fpga.part"

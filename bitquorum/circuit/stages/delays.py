@@ -7,7 +7,9 @@ from bitquorum.circuit.pipeline import Costs
 
 LEAST_IN_RAM = 3
 """A line in RAM still ends in a register, and its ring needs two words."""
-_RAM_WORDS, _RAM_BITS = 16, 4
+LEAST_IN_BLOCK_RAM = 32
+"""A shorter line is not worth one of a small chip's few block RAMs."""
+_RAM_WORDS, _RAM_BITS, _BLOCK_WORDS = 16, 4, 256
 
 
 class Cells(NamedTuple):
@@ -32,10 +34,17 @@ class DelayLine(NamedTuple):
         """Say whether this line is in RAM, where all are that have at least `ram_from` words."""
         return ram_from is not None and self.depth >= ram_from
 
+    def block_rams(self, costs: Costs, ram_from: int | None) -> int:
+        """Estimate the line's block RAMs."""
+        is_in_blocks = self.is_in_ram(ram_from) and costs.small_ram is None
+        return ceil(self.bits / costs.block_ram_bits) * ceil((self.depth - 1) / _BLOCK_WORDS) if is_in_blocks else 0
+
     def cells(self, costs: Costs, ram_from: int | None) -> Cells:
         """Estimate the line's cells, without the counter that gives a ring its addresses."""
         if not self.is_in_ram(ram_from):
             return Cells(0, self.bits * self.depth)
+        if costs.small_ram is None:  # A block RAM cannot read the word that it writes, so Yosys delays each write.
+            return Cells(2 * self.bits + self.depth.bit_length(), 3 * self.bits + self.depth.bit_length())
         banks = ceil((self.depth - 1) / _RAM_WORDS)
         choosing = self.bits * ceil(2 * (banks - 1) / 3) + (banks > 1) * banks
         return Cells(banks * costs.small_ram * ceil(self.bits / _RAM_BITS) + choosing, self.bits)

@@ -183,7 +183,7 @@ class TableMember(Member):
         for depth, numbers in enumerate(tables):
             for pins in (len(self.layers[depth][number].pins) for number in numbers):
                 in_logic = costs.table(pins) if pins > 1 else 0  # The next table takes in one of a single pin.
-                cells += costs.small_ram << max(0, pins - 4) if depth < self.layers_in_ram else in_logic
+                cells += (costs.small_ram or 0) << max(0, pins - 4) if depth < self.layers_in_ram else in_logic
         return Counter(
             encoders=sources + round(comparing / self.shared_by),
             tables=cells,

@@ -33,7 +33,9 @@ from bitquorum.flow.store.steps import (
     Step,
 )
 from bitquorum.flow.store.stored import HeldOut
+from bitquorum.fpga.results import Estimate
 from bitquorum.settings import design_file
+from bitquorum.settings.design import Design, usual_clock_mhz
 from bitquorum.settings.resolved import ResolvedDesign
 
 
@@ -54,6 +56,22 @@ def _read_ensemble(folder: Folder) -> bytes:
         hint = f"Did you mean {near}?" if (near / ENSEMBLE).is_file() else "`bitquorum train` makes one"
         raise InputError(f"{folder.path} is not a build folder: it has no {ENSEMBLE}. {hint}")
     return content
+
+
+def with_fpga(design: Design, changes: Mapping[str, Any]) -> Design:
+    """Change a trained design's settings. A clock that was the usual one for its part follows a new part."""
+    is_usual = design.fpga.clock_mhz == usual_clock_mhz(design.fpga.part)
+    reopened = {"fpga.clock_mhz": None} if is_usual and "fpga.part" in changes else {}
+    return design_file.changed(design, reopened | dict(changes))
+
+
+def _estimate_on_new_part(trained: Trained) -> Estimate:
+    # These import Amaranth, which would slow the start of every command that opens a build.
+    from bitquorum.fpga.estimate import estimate
+    from bitquorum.fpga.families import refuse_unbuildable
+
+    refuse_unbuildable(trained.design)
+    return estimate(trained.ensemble, trained.design.fpga.part)
 
 
 class Build:
@@ -190,7 +208,7 @@ class Build:
             for name in self.folder.names()
             if (contents[name] != self.folder.read(name) if name in contents else name in unwanted)
         ]
-        lost = [name for name in going if name.endswith(".bit")]
+        lost = [name for name in going if steps.is_bitstream(name)]
         if CORE in going and self.folder.is_intact(CORE) and self._was_routed():
             lost.append(f"the routed {CORE}")
         if ENSEMBLE in going and self._loses_learned_weights(new):
@@ -219,14 +237,17 @@ class Build:
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Change settings that need no new training."""
         with self.locked():
-            trained = self.trained.with_design(design_file.changed(self.design, changes))
+            trained = self.trained.with_design(with_fpga(self.design, changes))
             others = [key for key in changes if not key.startswith("fpga.")]
             if trained.design.fpga.backpressure != trained.ensemble.backpressure:
                 others.append("fpga.backpressure")
             if others:
                 raise InputError(f"{others[0]} needs new training. Give it to `bitquorum run` or `bitquorum train`")
             if trained.design.fpga != self.design.fpga:
-                self._commit(trained, self._saved_report(), _design_files(trained), [])
+                report = self._saved_report()
+                if trained.design.fpga.part != self.design.fpga.part:
+                    report = report.replaced(estimate=_estimate_on_new_part(trained))
+                self._commit(trained, report, _design_files(trained), [])
 
     def run(self, step: Step, make: Callable[[Inputs], Outcome], will_do: Callable[[Report], bool]) -> Report:
         """Run a step by calling `make`, unless its results are current, its files are intact and they `will_do`."""

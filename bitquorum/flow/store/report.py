@@ -61,6 +61,8 @@ class Cosim(Record):
     mismatches: int
     simulator: str
     netlist: bool
+    family: str | None = None
+    """The family of FPGAs whose cells that netlist was made of."""
     details: tuple[str, ...]
     into: str | None = None
     """The build whose core these weights were loaded into, if it was not this one's."""

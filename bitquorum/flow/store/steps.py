@@ -7,20 +7,25 @@ has those inputs, and this module alone decides that.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, get_args
 
 from bitquorum.circuit.buses import BUSES, Bus
 from bitquorum.circuit.trained import Trained
 from bitquorum.errors import InputError
 from bitquorum.flow.store.report import BoardReport, BusSynthesis, Cosim, Report, Verilog
 from bitquorum.record import digest
-from bitquorum.settings.design import DEFAULT_PART
+from bitquorum.settings.design import DEFAULT_PART, Ecp5Part
 
 DESIGN, ENSEMBLE, HELD_OUT, REPORT = "design.toml", "ensemble.json", "held_out.npz", "report.json"
 CORE, CORE_JSON, PAGE, SYNTHESIS_LOG = "core.v", "core.json", "report.html", "synth.log"
 WEIGHTS, SAIF = "weights.bin", "power.saif"
 
 Entry = TypeVar("Entry", BoardReport, BusSynthesis, Cosim, Verilog)
+
+
+def is_bitstream(name: str) -> bool:
+    """Say whether one of a build's own files is the bitstream for some board."""
+    return name.endswith((".bit", ".bin", ".fs")) and name != WEIGHTS
 
 
 def bus_file(bus: Bus) -> str:
@@ -52,6 +57,11 @@ class Inputs:
     @cached_property
     def of_core(self) -> str:
         return digest(self.of_verilog, self.core)
+
+    @cached_property
+    def of_netlist(self) -> str:
+        part = self.trained.design.fpga.part
+        return self.of_core if part in get_args(Ecp5Part) else digest(self.of_core, part)
 
     @cached_property
     def _on_any_part(self) -> str:
@@ -133,13 +143,13 @@ class EntryStep(Step, Generic[Entry]):
 class BoardStep(EntryStep[BoardReport]):
     """The step that makes one board's bitstream."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(f"Synthesis for {name}", "boards", name, lambda inputs: inputs.of_board, (f"{name}.bit",))
+    def __init__(self, name: str, *bitstream: str) -> None:
+        super().__init__(f"Synthesis for {name}", "boards", name, lambda inputs: inputs.of_board, bitstream)
 
     def files_of(self, report: Report) -> tuple[str, ...]:
         """A design that missed timing has results but no bitstream."""
         result = self.result(report)
-        return self.files if result and result.bitstream else ()
+        return (result.bitstream,) if result and result.bitstream else ()
 
 
 class BusSteps(NamedTuple):
@@ -195,7 +205,7 @@ COSIM = Step(
 )
 PACKING = Step(
     "Packing",
-    depends_on=lambda inputs: inputs.of_core,
+    depends_on=lambda inputs: inputs.of_netlist,
     mark=lambda report: report.packed.inputs if report.packed else None,
     parts=("packed",),
 )
@@ -207,7 +217,7 @@ SYNTHESIS = Step(
 )
 POWER = Step(
     "Switching activity",
-    depends_on=lambda inputs: digest(inputs.of_core, float(inputs.trained.design.fpga.clock_mhz)),
+    depends_on=lambda inputs: digest(inputs.of_netlist, float(inputs.trained.design.fpga.clock_mhz)),
     mark=lambda report: report.power.inputs if report.power else None,
     parts=("power",),
     files=(SAIF,),
@@ -231,4 +241,4 @@ def stale_files(names: list[str], report: Report) -> list[str]:
     """Pick out the Verilog files and bitstreams that have no results in a current report."""
     wanted = {name for step in _steps(report) for name in step.files_of(report)}
     generated = {*VERILOG.files, *VERILOG_FILES, SAIF}
-    return [name for name in names if (name in generated or name.endswith(".bit")) and name not in wanted]
+    return [name for name in names if (name in generated or is_bitstream(name)) and name not in wanted]

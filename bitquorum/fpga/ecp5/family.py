@@ -1,6 +1,6 @@
 """The ECP5's parts, costs and tools."""
 
-import json
+from collections.abc import Mapping
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,16 @@ from bitquorum import process
 from bitquorum.circuit.pipeline import Costs
 from bitquorum.fpga import yowasp
 from bitquorum.fpga.ecp5.cells import CELLS, cell_models
-from bitquorum.fpga.ecp5.pll import pll_for
-from bitquorum.fpga.family import BOARD_TOP, Chip, Device, Family, Options
+from bitquorum.fpga.ecp5.pll import nearest_pll
+from bitquorum.fpga.family import BOARD_TOP, Chip, Counts, Device, Family, Options, planned_options
+from bitquorum.settings.design import PartName
+
+_COSTS = Costs(
+    adder=lambda bits: 2 * ceil(bits / 2) + 2,  # A chain takes LUTs in pairs, and one pair more to leave it.
+    table=lambda pins: 1 << max(0, pins - 4),  # Free multiplexers join two LUTs for five pins, or four for six.
+    small_ram=6,
+    block_ram_bits=36,
+)
 
 
 def _device(size: int, luts: int, block_rams: int) -> Device:
@@ -21,7 +29,13 @@ def _device(size: int, luts: int, block_rams: int) -> Device:
     name = f"LFE5U-{size}F"
     arguments = f"--{size}k", "--package", "CABGA381", "--speed", "6", "--out-of-context"
     return Device(
-        name=name, title=f"{name}, grade 6", arguments=arguments, luts=luts, flip_flops=luts, block_rams=block_rams
+        name=name,
+        title=f"{name}, grade 6",
+        arguments=arguments,
+        luts=luts,
+        flip_flops=luts,
+        block_rams=block_rams,
+        costs=_COSTS,
     )
 
 
@@ -29,17 +43,21 @@ def _mapping(options: Options) -> str:
     # An enable of its own costs each neuron a LUT, and keeps it from sharing a slice.
     control_sets = "scratchpad -set dfflegalize.mince 4; scratchpad -set dfflegalize.minsrst 2"
     # Unless a circuit is made for wide LUTs, they cost up to 39% more cells for no more speed.
-    is_on = {"widelut": options.wide_luts, "dsp": False, "bram": options.block_ram, "lutram": options.lut_ram}
+    is_on = {"widelut": options.wide_luts, "dsp": False, "bram": options.block_ram, "lutram": options.small_ram}
     return f"{control_sets}; synth_ecp5 " + " ".join(f"-no{name}" for name, on in is_on.items() if not on)
 
 
-def _planned_options(plan: BuildPlan, tool: str) -> list[str]:
-    commands = json.loads(plan.files[f"{plan.script}.json"])["commands"]
-    return next(list(command[1:]) for command in commands if command[0] == tool)
+def _counts(used: Mapping[str, int], log: str) -> Counts:
+    luts, flip_flops = used["TRELLIS_COMB"], used["TRELLIS_FF"]
+    return Counts(max(luts, flip_flops), luts, flip_flops, used["DP16KD"], used["MULT18X18D"])
+
+
+def _part_like(platform: Any) -> PartName | None:
+    return "85k" if isinstance(platform, vendor.LatticeECP5Platform) and platform.family == "ecp5" else None
 
 
 def _board_chip(platform: Any, plan: BuildPlan) -> Chip:
-    options = _planned_options(plan, "nextpnr-ecp5")
+    options = planned_options(plan, "nextpnr-ecp5")
     # Amaranth gives the device's own option just before the package.
     device = options[options.index("--package") - 1 : options.index("--speed") + 2]
     return Chip(
@@ -49,9 +67,8 @@ def _board_chip(platform: Any, plan: BuildPlan) -> Chip:
     )
 
 
-def _bitstream(plan: BuildPlan, folder: Path, log: Path) -> bytes:
-    yowasp.run("ecppack", _planned_options(plan, "ecppack"), folder, log)
-    return (folder / f"{BOARD_TOP}.bit").read_bytes()
+def _pack_bitstream(plan: BuildPlan, folder: Path, log: Path) -> None:
+    yowasp.run("ecppack", planned_options(plan, "ecppack"), folder, log)
 
 
 def _programmer_file(filename: str, bitstream: bytes) -> bytes:
@@ -74,22 +91,17 @@ ECP5 = Family(
         # nextpnr offers all of the 25F's cells on this part. These are the ones that it is sold with.
         "12k": _device(12, luts=12_144, block_rams=32),
     },
-    costs=Costs(
-        adder=lambda bits: 2 * ceil(bits / 2) + 2,  # A chain takes LUTs in pairs, and one pair more to leave it.
-        table=lambda pins: 1 << max(0, pins - 4),  # Free multiplexers join two LUTs for five pins, or four for six.
-        small_ram=6,
-        block_ram_bits=36,
-    ),
     mapping=_mapping,
     nextpnr="nextpnr_ecp5",
     placers={"lanes": "static"},
-    counted_as={"luts": "TRELLIS_COMB", "ffs": "TRELLIS_FF", "brams": "DP16KD", "dsps": "MULT18X18D"},
+    counts=_counts,
     cells=CELLS,
     flip_flops={"TRELLIS_FF"},
     cell_models=cell_models,
-    pll_for=pll_for,
-    is_platform=lambda platform: isinstance(platform, vendor.LatticeECP5Platform) and platform.family == "ecp5",
+    nearest_pll=nearest_pll,
+    part_like=_part_like,
     board_chip=_board_chip,
-    bitstream=_bitstream,
+    bitstream_suffix=".bit",
+    pack_bitstream=_pack_bitstream,
     programmer_file=_programmer_file,
 )

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, floor
+from typing import Any
 
-from amaranth import Instance, Signal, Value
+from amaranth import Instance, Module, Signal, Value
+from amaranth.lib import io
 
-from bitquorum.errors import InputError
+from bitquorum.fpga.family import check_reference
 
 INPUT_MHZ, DETECTOR_MHZ, VCO_MHZ, OUTPUT_MHZ = (8, 400), (10, 400), (400, 800), (10, 400)
 """The ECP5's limits. `ecppll` lets the phase detector go down to 3.125 MHz; this keeps to the stricter figure."""
@@ -35,10 +37,11 @@ class Pll:
     def output_mhz(self) -> float:
         return self.vco_mhz / self.clkos_div
 
-    def instance(self, reference: Value, clock: Value, locked: Value) -> Instance:
-        feedback = Signal()
+    def circuit(self, platform: Any, clock: Value, locked: Value) -> Module:
+        m, feedback = Module(), Signal()
+        m.submodules.pin = pin = io.Buffer("i", platform.request(platform.default_clk, dir="-"))
         unused = ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PHASEDIR", "PHASESTEP", "PHASELOADREG", "PLLWAKESYNC")
-        return Instance(
+        m.submodules.pll = Instance(
             "EHXPLLL",
             # The loop filter's settings are the ones that `ecppll` writes.
             a_ICP_CURRENT="12",
@@ -54,13 +57,14 @@ class Pll:
             p_CLKOS_ENABLE="ENABLED",
             p_CLKOS_DIV=self.clkos_div,
             p_CLKOS_CPHASE=self.clkos_div - 1,
-            i_CLKI=reference,
+            i_CLKI=pin.i,
             i_CLKFB=feedback,
             o_CLKOP=feedback,
             o_CLKOS=clock,
             o_LOCK=locked,
             **{f"i_{port}": 0 for port in unused},
         )
+        return m
 
 
 def _candidates(input_mhz: float, wanted_mhz: float) -> Iterator[Pll]:
@@ -74,13 +78,10 @@ def _candidates(input_mhz: float, wanted_mhz: float) -> Iterator[Pll]:
                     yield Pll(input_mhz, clki, clkfb, clkop, min(most, max(least, clkos)))
 
 
-def pll_for(input_mhz: float, wanted_mhz: float) -> Pll:
-    """Find dividers that give `wanted_mhz` to its second decimal. The VCO stays near the middle of its range."""
-    if not DETECTOR_MHZ[0] <= input_mhz <= INPUT_MHZ[1]:
-        raise InputError(
-            f"the board's clock is {input_mhz:g} MHz, and the PLL needs {DETECTOR_MHZ[0]} to {INPUT_MHZ[1]}"
-        )
-    best = min(
+def nearest_pll(input_mhz: float, wanted_mhz: float) -> Pll:
+    """Find the dividers that come nearest to `wanted_mhz`. The VCO stays near the middle of its range."""
+    check_reference(input_mhz, DETECTOR_MHZ[0], INPUT_MHZ[1])
+    return min(
         _candidates(input_mhz, wanted_mhz),
         key=lambda pll: (
             round(abs(pll.output_mhz - wanted_mhz), 6),
@@ -89,9 +90,3 @@ def pll_for(input_mhz: float, wanted_mhz: float) -> Pll:
             -pll.clkfb_div,
         ),
     )
-    if abs(best.output_mhz - wanted_mhz) > 0.006:
-        raise InputError(
-            f"the PLL cannot make {wanted_mhz:g} MHz from this board's {input_mhz:g} MHz. "
-            f"The nearest that works is --set fpga.clock_mhz={round(best.output_mhz, 2):g}"
-        )
-    return best

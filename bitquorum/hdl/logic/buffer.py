@@ -30,7 +30,7 @@ class Level(wiring.Component):
 
 
 class Buffer(wiring.Component):
-    """Holds up to `depth` words in distributed RAM. The caller never writes more than that.
+    """Holds up to `depth` words in RAM. The caller never writes more than that.
 
     A word is valid on `words` `latency` clocks after it is written, unless earlier ones are still waiting. The RAM's
     addresses come from two LFSRs, since any fixed order will do and an LFSR takes one LUT.
@@ -46,7 +46,9 @@ class Buffer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, order = Module(), Lfsr.maximal(max(MIN_WIDTH, self._depth.bit_length()), 1)
-        m.submodules.ram = ram = memory.Memory(shape=len(self.words.payload), depth=1 << order.width, init=[])
+        # No word counts if it is read while it is written. Told so, Yosys adds no logic where this is a block RAM.
+        sizes = {"shape": len(self.words.payload), "depth": 1 << order.width}
+        m.submodules.ram = ram = memory.Memory(**sizes, init=[], attrs={"no_rw_check": 1})
         writer, reader = ram.write_port(), ram.read_port(domain="comb")
         tail, head = Signal(order.width, init=1), Signal(order.width, init=1)
         m.d.comb += [writer.addr.eq(tail), writer.data.eq(self.written.payload), writer.en.eq(self.written.valid)]

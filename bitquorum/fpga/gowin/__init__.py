@@ -1,0 +1,1 @@
+"""The Gowin GW1N."""
