@@ -34,13 +34,11 @@ def predict(
 ) -> None:
     """Print one CSV line for each row of a table, or each window of some recordings, in order."""
     from bitquorum.circuit.answers import Answers
-    from bitquorum.cli import output
     from bitquorum.data.encoding import Rows, read_rows
     from bitquorum.data.files.reader import refuse_skip
     from bitquorum.data.signals.encoding import NewWindows
     from bitquorum.export import text
-    from bitquorum.flow import places, predict
-    from bitquorum.flow.spiking import learning
+    from bitquorum.flow import predict
     from bitquorum.flow.store.build import Build
     from bitquorum.settings import design_file
     from bitquorum.settings.data import FILE_FORM
@@ -66,9 +64,13 @@ def predict(
         rows = read_rows(data, schema.replaced(decimal=design.data.decimal or schema.decimal), design.data)
     place = None
     if on != "model":
-        place = places.Place(on, sim.value if sim else None, port, Build.open(into) if into else None)
+        from bitquorum.flow.places import Place
+
+        place = Place(on, sim.value if sim else None, port, Build.open(into) if into else None)
     batches: Iterable[Answers]
     if learn or out or (build.trained.ensemble.learns and on == "board"):
+        from bitquorum.flow.spiking import learning
+
         if isinstance(rows, NewWindows):
             raise InputError("--learn and --out are for spiking neurons, and this is a core for signals")
         batches = [learning.answer_and_keep(build, learning.Batch(rows.words, learn), place, check, out)]
@@ -79,6 +81,8 @@ def predict(
     for name in frame.columns.intersection(["agreement", "spread"]):
         frame[name] = text.significant(frame[name].to_numpy())
     if as_json:
+        from bitquorum.cli import output
+
         output.document({"predictions": frame.to_dict("records")})
     else:
         print(text.to_csv(frame), end="")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,12 @@ from bitquorum.data.encoding import Rows
 from bitquorum.data.signals.encoding import NewWindows, new_windows, read_source
 from bitquorum.data.wording import counted, listing
 from bitquorum.errors import CheckError, InputError
-from bitquorum.flow.places import Place
 from bitquorum.flow.store.build import Build
 from bitquorum.model.ensemble import Model
 from bitquorum.settings.design import Design
+
+if TYPE_CHECKING:  # The model needs neither Amaranth nor a simulator, which are slow to import.
+    from bitquorum.flow.places import Place
 
 _SAMPLES_PER_ROW = 16
 
@@ -39,7 +41,7 @@ def _batches(ensemble: Ensemble, words: Words | Windows, size: int) -> Iterator[
     yield batch
 
 
-def answered(build: Build, words: Words | Windows, place: Place | None = None) -> Iterator[Answers]:
+def answered(build: Build, words: Words | Windows, place: "Place | None" = None) -> Iterator[Answers]:
     """Yield the answers that come from a place in batches. With no place, they are the model's."""
     ensemble = build.trained.ensemble
     if place is None:

@@ -1,17 +1,20 @@
 """The model of each kind of neuron."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pkgutil import resolve_name
 
 from bitquorum.circuit.member import Member
-from bitquorum.model.lanes.member import LaneMembers
 from bitquorum.model.member import Members
-from bitquorum.model.spiking.member import SpikingMembers
-from bitquorum.model.table.member import TableMembers
 
-_MODELS: dict[str, Callable[[Any], Members]] = {"lanes": LaneMembers, "table": TableMembers, "spiking": SpikingMembers}
+_MODELS = {
+    "lanes": "bitquorum.model.lanes.member:LaneMembers",
+    "table": "bitquorum.model.table.member:TableMembers",
+    "spiking": "bitquorum.model.spiking.member:SpikingMembers",
+}
+"""Each is imported when it is first needed, since lanes need numba, which would slow the start of every command."""
 
 
 def model_of(members: Sequence[Member]) -> Members:
     """Return the model that runs these members."""
-    return _MODELS[members[0].kind](members)
+    model: Members = resolve_name(_MODELS[members[0].kind])(members)
+    return model
