@@ -80,6 +80,8 @@ def write_page(build: Build) -> None:
         confusion = [np.bincount(answered[targets == k], minlength=len(classes)).tolist() for k in classes]
     if report.error and kept.windows is None and any(each.is_number for each in trained.encoding.inputs):
         images["bands"] = band_plots.bands(bands(trained, words, targets, None))
+    if report.importance:
+        images["importance"] = plots.by_column(report.importance, trained.task.metric)
     if report.estimate:
         images["blocks"] = plots.by_block(report.estimate.blocks, "LUTs, estimated")
     if report.power:

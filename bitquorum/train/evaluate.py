@@ -12,6 +12,7 @@ from bitquorum.data.signals.examples import LabelledWindows
 from bitquorum.model.ensemble import Model
 from bitquorum.record import Record
 from bitquorum.scoring.results import Accuracy, EarlyStopping, Error, Latency, Novelty, Validation
+from bitquorum.train.importance import importance
 from bitquorum.train.tasks.task import Facts
 from bitquorum.train.tasks.trainers import TASKS
 
@@ -86,6 +87,10 @@ class Evaluation:
         return parts
 
 
-def held_out(trained: Trained, rows: Labelled) -> dict[str, Record]:
+def held_out(trained: Trained, rows: Labelled) -> dict[str, object]:
     """Return the parts of the report that these held-out rows give. With no rows, there are none."""
-    return Evaluation(trained, rows, "Scoring held-out rows").report_parts() if len(rows) else {}
+    if not len(rows):
+        return {}
+    parts = Evaluation(trained, rows, "Scoring held-out rows").report_parts()
+    has_targets = TASKS[trained.encoding.task].report_part is not None
+    return {**parts, "importance": importance(trained, rows) if has_targets else None}

@@ -123,3 +123,9 @@ def test_what_needs_a_table_of_rows_says_so(cli, build, tones_folder):
     for command in (["study", "faults", build.path], ["study", "length", tones_folder]):
         status, _, error = cli(*command)
         assert (status, "is for a table of rows, and these are recordings" in error) == (2, True)
+
+
+def test_only_the_channel_with_the_tone_is_important(tones_build):
+    tone, noise = (tones_build.report.importance[each.column] for each in tones_build.trained.encoding.inputs)
+    assert tone > 0.4
+    assert abs(noise) < 0.05

@@ -115,6 +115,8 @@ class Report(Record):
     accuracy: Accuracy | None = None
     error: Error | None = None
     novelty: Novelty | None = None
+    importance: dict[str, float] | None = None
+    """For each column, the held-out accuracy that is lost, or the RMSE that is gained, when it is shuffled."""
     validation: Validation | None = None
     conversion: Conversion | None = None
     alternatives: tuple[Alternative, ...] | None = None

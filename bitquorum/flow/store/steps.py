@@ -186,7 +186,7 @@ TRAINING = Step(
     mark=lambda report: report.training.ensemble if report.training else None,
     parts=(
         "data", "training", "accuracy", "error", "validation", "conversion", "budget", "early_stop", "latency",
-        "estimate", "update", "novelty", "alternatives",
+        "estimate", "update", "novelty", "alternatives", "importance",
     ),
     files=(ENSEMBLE, HELD_OUT, DESIGN, REPORT),
 )  # fmt: skip

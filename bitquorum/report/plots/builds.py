@@ -54,6 +54,19 @@ def by_block(amounts: Mapping[str, float], title: str) -> Figure:
 
 
 @png
+def by_column(importance: Mapping[str, float], metric: str) -> Figure:
+    """Draw the columns that matter most, which come first."""
+    figure, (axes,) = panels(1, _WIDTH, _HEIGHT)
+    shown = list(importance)[:_MOST_NAMES]
+    axes.barh(range(len(shown)), [importance[name] for name in shown], tick_label=[plain(name, 24) for name in shown])
+    axes.set_xlabel(f"{metric} {'lost' if metric == 'accuracy' else 'gained'} when it is shuffled")
+    if metric == "accuracy":
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.invert_yaxis()
+    return figure
+
+
+@png
 def front(table: pd.DataFrame, quality: str, cost: str, title: str) -> Figure:
     """Quality against one cost. Points on the front are numbered by their line in the table."""
     figure, (axes,) = panels(1, _WIDTH, 3.6)
