@@ -26,6 +26,7 @@ from bitquorum.settings.resolved import ResolvedDesign
 
 _TOP_WEIGHT = 15
 _WORTH_PARALLEL = 2
+_USUAL_AGREEMENT = 0.7
 
 
 def class_number(label: str, labels: Sequence[str], setting: str) -> int:
@@ -43,11 +44,12 @@ def class_number(label: str, labels: Sequence[str], setting: str) -> int:
 def uncalibrated(design: ResolvedDesign, scores: ScoreFormat) -> SerialVote | ParallelVote:
     """Return the voter that a design asks for, with all members weighing alike."""
     settings, span = design.ensemble, design.ensemble.review_range
+    agreement = _USUAL_AGREEMENT if settings.review_below is None else settings.review_below
     serial = SerialVote(
         sends_scores=design.sends_scores,
         majority=settings.combine == "vote",
         weights=(1,) * settings.members,
-        review_votes=ceil(settings.review_below * settings.members * settings.passes - 1e-9),
+        review_votes=ceil(agreement * settings.members * settings.passes - 1e-9),
         top_weight=_TOP_WEIGHT if design.network.reloadable and settings.combine == "weighted" else None,
         novel_below=0 if design.is_unsupervised else None,
         review_range=None if span is None else round(span * 2**RANGE_FRACTION_BITS),
@@ -74,10 +76,18 @@ def _bound_for(values: NDArray[np.int64], share: float) -> int:
     return int(np.sort(values)[-min(len(values), conformal_rank(1 - share, len(values)))])
 
 
-def review_lead(ensemble: Ensemble, words: Words | Windows, share: float) -> int:
-    """Find the lead that `share` of new rows like these will fall short of."""
-    answers = ClassAnswers.of(Model(ensemble).answer(words))
-    return max(1, _bound_for(VoteModel(Vote.of(ensemble.voter)).leads(answers.score, answers.class_), share))
+def with_review(ensemble: Ensemble, words: Words | Windows, share: float, may_lower_votes: bool) -> Ensemble:
+    """Set the lead that `share` of new rows like these will fall short of.
+
+    With `may_lower_votes`, rows on which the members disagree count towards that share, and if they alone exceed it,
+    the voter asks for fewer votes. Otherwise they are flagged besides.
+    """
+    voter, answers = Vote.of(ensemble.voter), ClassAnswers.of(Model(ensemble).answer(words))
+    leads, votes = VoteModel(voter).leads(answers.score, answers.class_), voter.review_votes
+    lead, least = _bound_for(leads, share), leads.min() - 1
+    while may_lower_votes and (lead := _bound_for(np.where(answers.votes < votes, least, leads), share)) == least:
+        votes -= 1
+    return ensemble.replaced(voter=voter.replaced(review_votes=votes, review_lead=max(1, lead)))
 
 
 def novelty_bound(ensemble: Ensemble, words: Words | Windows, share: float) -> int:
@@ -117,6 +127,7 @@ def calibrated(
         bound = novelty_bound(ensemble, words, design.ensemble.review_share)
         ensemble = ensemble.replaced(voter=ensemble.voter.replaced(novel_below=bound))
     elif design.ensemble.review_share:
-        lead = review_lead(ensemble, words, design.ensemble.review_share)
-        ensemble = ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))
+        # New weights cannot change the votes that a reloadable circuit asks for.
+        may_lower = design.ensemble.review_below is None and not design.network.reloadable
+        ensemble = with_review(ensemble, words, design.ensemble.review_share, may_lower)
     return ensemble, notes

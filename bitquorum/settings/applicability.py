@@ -136,6 +136,7 @@ NEUTRAL: dict[str, Any] = {
     "data.bits": 1,
     "stream.length": 1,
     "network.slants": 0,
+    "ensemble.review_below": 0.7,
     "ensemble.review_share": 0,
     "ensemble.scores": True,
     "stream.source": "lfsr",

@@ -35,15 +35,19 @@ class EnsembleSettings(Record):
         0.0, ge=0, le=1, description="Share of the training rows each member draws. 0 gives each all of them."
     )
     replace: bool = Field(True, description="Whether a member may draw a row more than once.")
-    review_below: float = Field(
-        0.7, ge=0, le=1, description="For classes: flag an answer whose agreement is below this."
+    review_below: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="For classes: flag an answer whose agreement is below this. "
+        "Default: 0.7, or less where that would flag more than review_share.",
     )
     review_share: float | None = Field(
         None,
         ge=0,
         le=0.5,
-        description="Also flag this share of ordinary rows: those whose winner has the smallest lead or, for neurons "
-        "that learn without labels, the poorest match. Default: 0.05.",
+        description="Flag this share of ordinary rows: those with the least agreement and the smallest lead or, for "
+        "neurons that learn without labels, the poorest match. Default: 0.05.",
     )
     review_range: float | None = Field(
         None,

@@ -3,7 +3,7 @@ import pytest
 
 from bitquorum.calibrate.band import conformal_band
 from bitquorum.calibrate.early_stop import calibrate_early_stop
-from bitquorum.calibrate.vote import review_lead, voting_weights
+from bitquorum.calibrate.vote import voting_weights, with_review
 from bitquorum.circuit.answers import ValueAnswers
 from bitquorum.circuit.task import Units
 from bitquorum.errors import InputError
@@ -73,12 +73,20 @@ def test_chosen_seeds_are_quieter_on_new_rows(source, most):
 @pytest.mark.parametrize("share", [0.05, 0.2])
 def test_the_lead_flags_about_the_share_of_new_rows_that_it_was_set_to(share):
     ensemble = random_ensemble(**NOISY | {"length": 512, "majority": False, "review_votes": 0})
-    leads = [review_lead(ensemble, random_words(ensemble, 199, seed), share) for seed in range(6)]
-    fresh = random_words(ensemble, 1000, seed=99)
-    flagged = [
-        Model(ensemble.replaced(voter=ensemble.voter.replaced(review_lead=lead))).answer(fresh).review for lead in leads
-    ]
+    voted = [with_review(ensemble, random_words(ensemble, 199, seed), share, False) for seed in range(6)]
+    flagged = [Model(each).answer(random_words(ensemble, 1000, seed=99)).review for each in voted]
     assert np.mean(flagged) == pytest.approx(share, rel=0.25)
+
+
+def test_disagreement_counts_towards_the_flagged_share_unless_its_own_setting_is_given():
+    ensemble = random_ensemble(**NOISY | {"length": 512, "majority": False, "members": 3, "review_votes": 3})
+    words, fresh = random_words(ensemble, 1000), random_words(ensemble, 2000, seed=99)
+    split = np.mean(Model(ensemble).answer(fresh).votes < 3)
+    for share, votes in ((split / 2, 2), ((1 + split) / 2, 3)):
+        voted = with_review(ensemble, words, share, may_lower_votes=True)
+        assert (voted.voter.review_votes == 3) == (votes == 3)
+        assert Model(voted).answer(fresh).review.mean() == pytest.approx(share, abs=0.05)
+    assert Model(with_review(ensemble, words, split / 2, may_lower_votes=False)).answer(fresh).review.mean() >= split
 
 
 def test_a_better_member_gets_a_larger_weight():

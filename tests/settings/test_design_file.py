@@ -21,7 +21,7 @@ def test_two_values_stand_for_the_hidden_layers_and_the_output_at_any_depth():
 def test_the_published_defaults_hold():
     design = Design()
     assert (design.ensemble.members, design.ensemble.passes, design.ensemble.replace) == (5, 1, True)
-    assert (design.ensemble.review_below, design.stream.source, design.stream.early_stop) == (0.7, None, 0)
+    assert (design.ensemble.review_below, design.stream.source, design.stream.early_stop) == (None, None, 0)
     assert (design.network.wiring, design.network.dropout, design.fpga.top) == ("layers", 0, "bitquorum_core")
 
 
