@@ -58,6 +58,7 @@ _SETTINGS = {
     "length": "stream.length",
     "source": "stream.source",
 }
+_SINGLE = "settings__"
 _FROM_ARGUMENTS = "data.path", "data.builtin", "data.test", "data.target"
 
 
@@ -102,6 +103,20 @@ class EnsembleEstimator(BaseEstimator):
     ) -> None:
         self.hidden, self.fan_in, self.members, self.passes = hidden, fan_in, members, passes
         self.length, self.source, self.settings, self.random_state = length, source, settings, random_state
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters. With `deep`, each of the `settings` is also there, as in `settings__train.steps`."""
+        given = self.settings if deep and isinstance(self.settings, Mapping) else {}
+        singles = {f"{_SINGLE}{key}": value for key, value in given.items()}
+        return {**super().get_params(deep), **singles}
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. One such as `settings__train.steps` changes a single setting, as a grid search may."""
+        singles = {name.removeprefix(_SINGLE): params.pop(name) for name in list(params) if name.startswith(_SINGLE)}
+        super().set_params(**params)
+        if singles:
+            self.settings = {**(self.settings or {}), **singles}
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
