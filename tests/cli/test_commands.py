@@ -174,6 +174,14 @@ def test_help_loads_no_heavy_library():
     }
 
 
+def test_predict_by_the_model_loads_neither_the_hardware_nor_the_training(build, wine_csv):
+    command = [sys.executable, "-X", "importtime", "-m", "bitquorum", "predict", build.path, wine_csv]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split()[-1] for line in shown.stderr.splitlines()}
+    assert "pandas" in loaded
+    assert not {"amaranth", "sklearn", "matplotlib", "bitquorum.train", "bitquorum.sim"} & loaded
+
+
 def test_report_writes_the_page_straight_after_training(cli, wine_csv, tmp_path):
     cli("train", wine_csv, *SMALL_ARGUMENTS)
     status, out, _ = cli("report", "build/wine")

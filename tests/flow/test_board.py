@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from bitquorum.boards.platforms import find_board
-from bitquorum.flow.board import _plan, _Products
+from bitquorum.flow.board import _plan, _pll, _Products
 from bitquorum.flow.cosim import cosim
 from bitquorum.fpga import yowasp
 from bitquorum.fpga.toolchain import Toolchain
@@ -20,6 +20,10 @@ class Mine(ECP55GEVNPlatform):
 class Mute(ECP55GEVNPlatform):
     resources = [each for each in ECP55GEVNPlatform.resources if each.name != "uart"]
 """
+
+
+def plan_for(build, board):
+    return _plan(build, board, build.design.fpga, _pll(board, build.design.fpga, is_clock_given=False))
 
 
 def test_a_bitstream_is_made_read_back_and_loaded_and_none_outlives_missed_timing(cli, build, tmp_path, monkeypatch):
@@ -63,8 +67,10 @@ def test_a_bitstream_is_made_read_back_and_loaded_and_none_outlives_missed_timin
         (["--board", "ulx4"], "ulx3s-85f, ecpix5-85, ecpix5-85-r03, ecp5-5g-evn"),
         (["--board", "mine.py:Other"], "could not be loaded"),
         (["--board", "mine.py:Mute"], '"uart"'),
-        (["--board", "amaranth_boards.icestick:ICEStickPlatform"], "not an Amaranth platform for the ECP5"),
+        (["--board", "amaranth_boards.arty_a7:ArtyA7_35Platform"], "not an Amaranth platform for the ECP5"),
         (["--board", "ulx3s-85f", "--set", "fpga.clock_mhz=99.7"], "fpga.clock_mhz=100"),
+        (["--board", "tang-nano-9k", "--set", "fpga.clock_mhz=100"], "fpga.clock_mhz=100.29"),
+        (["--board", "tang-nano-9k", "--set", "fpga.baud=6000000"], "BL702"),
         (["--board", "ecpix5-85", "--set", "fpga.baud=12000000"], "fpga.baud=4800000"),
         (["--board", "ulx3s-85f", "--set", "fpga.baud=3125000"], "fpga.baud=2000000"),
     ],
@@ -78,8 +84,23 @@ def test_a_board_that_cannot_work_is_refused_and_changes_nothing(arguments, mess
     assert {path.name: path.read_bytes() for path in build.path.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("name", "mhz", "pins"),
+    [
+        ("icebreaker", 48, {"clk12_0": 35, "uart_0__rx": 6, "uart_0__tx": 9, "led_0": 11, "led_1": 37}),
+        ("tang-nano-9k", 100.286, {"clk27_0": 52, "uart_0__rx": 18, "uart_0__tx": 17, "led_0": 10, "led_2": 13}),
+    ],
+)
+def test_a_small_board_gets_its_own_usual_clock_and_the_pins_of_its_makers_examples(name, mhz, pins, build):
+    board = find_board(name)
+    assert _pll(board, build.design.fpga, is_clock_given=False).output_mhz == pytest.approx(mhz, abs=1e-3)
+    (text,) = (text for file, text in plan_for(build, board).files.items() if file.endswith((".pcf", ".cst")))
+    assert {port: int(pin) for port, pin in re.findall(r'(\w+)__io"? (\d+);?$', text, re.M)}.items() >= pins.items()
+    assert not re.search(r"led.*LVCMOS33", text)
+
+
 def test_the_ulx3s_keeps_its_esp32_from_replacing_the_bitstream(build, tmp_path):
-    plan, _ = _plan(build, find_board("ulx3s-85f"), build.design.fpga)
+    plan = plan_for(build, find_board("ulx3s-85f"))
     assert 'LOCATE COMP "esp32_0__gpio0__io" SITE "L2"' in plan.files["bitquorum_board.lpf"]
     (tmp_path / "top.il").write_text(plan.files["bitquorum_board.il"])
     yowasp.run(
@@ -94,9 +115,7 @@ def test_each_revision_of_the_ecpix5_is_programmed_through_its_own_cable(name, c
     (tmp_path / "loader").chmod(0o755)
     monkeypatch.setenv("OPENFPGALOADER", str(tmp_path / "loader"))
     board = find_board(name)
-    board.platform.toolchain_program(
-        _Products(board.family, _plan(build, board, build.design.fpga)[0], b""), "bitquorum_board"
-    )
+    board.platform.toolchain_program(_Products(board.family, plan_for(build, board), b""), "bitquorum_board")
     assert (tmp_path / "called").read_text() == f"-c {cable}\n"
 
 

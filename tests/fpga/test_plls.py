@@ -1,17 +1,22 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
 from bitquorum.errors import InputError
 from bitquorum.fpga import yowasp
-from bitquorum.fpga.ecp5.pll import Pll, pll_for
+from bitquorum.fpga.ecp5.family import ECP5
+from bitquorum.fpga.ecp5.pll import Pll
+from bitquorum.fpga.gowin.family import GOWIN
+from bitquorum.fpga.ice40.family import ICE40
 
 
 def nearest(input_mhz, wanted):
     try:
-        return pll_for(input_mhz, wanted)
+        return ECP5.pll_for(input_mhz, wanted)
     except InputError as error:
-        return pll_for(input_mhz, float(str(error).rpartition("=")[2]))
+        return ECP5.pll_for(input_mhz, float(str(error).rpartition("=")[2]))
 
 
 @pytest.mark.parametrize("input_mhz", [12, 25, 100])
@@ -50,4 +55,21 @@ def test_ecppll_computes_the_same_rates_and_comes_no_closer_within_our_limits(in
 
 def test_an_unreachable_clock_is_refused_with_the_nearest():
     with pytest.raises(InputError, match=r"cannot make 99.7 MHz.*fpga.clock_mhz=100$"):
-        pll_for(25, 99.7)
+        ECP5.pll_for(25, 99.7)
+
+
+@pytest.mark.parametrize(("input_mhz", "wanted"), [(12, 48), (12, 100), (25, 60), (100, 37)])
+def test_the_ice40s_settings_are_icepll_s(input_mhz, wanted, tmp_path):
+    yowasp.run("icepll", ["-i", str(input_mhz), "-o", str(wanted)], tmp_path, tmp_path / "log")
+    shown = dict(re.findall(r"^(DIV.|FILTER_RANGE): +(\d+)", (tmp_path / "log").read_text(), re.M))
+    ours = ICE40.nearest_pll(input_mhz, wanted)
+    assert list(map(int, shown.values())) == [ours.divr, ours.divf, ours.divq, ours.filter_range]
+
+
+@pytest.mark.parametrize("wanted", [48, 100, 135])
+def test_the_gowins_dividers_are_gowin_pll_s(wanted):
+    command = [sys.executable, "-m", "apycula.gowin_pll", "-i", "27", "-o", str(wanted)]
+    shown = dict(re.findall(r"\.(IDIV|FBDIV)_SEL\((\d+)\)", subprocess.check_output(command, text=True)))
+    ours = GOWIN.nearest_pll(27, wanted)
+    assert (int(shown["IDIV"]), int(shown["FBDIV"])) == (ours.divider - 1, ours.multiplier - 1)
+    assert 400 < ours.vco_mhz < 1200

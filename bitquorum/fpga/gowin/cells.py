@@ -1,5 +1,6 @@
 """What each Gowin cell does, as far as Yosys uses it for a core."""
 
+import re
 from collections.abc import Callable
 
 from bitquorum.errors import ToolError
@@ -60,4 +61,7 @@ CELLS: dict[str, Callable[[Netlist, Cell], object]] = {
 
 def cell_models() -> dict[str, bytes]:
     """Return Yosys's simulation models of the cells."""
-    return {"cells.v": (yosys_library("gowin") / "cells_sim.v").read_bytes()}
+    models = (yosys_library("gowin") / "cells_sim.v").read_bytes()
+    # An adder whose inputs are all constant would never wake under Icarus, and so give X.
+    woken = rb"reg wake; initial wake = 0; always @* begin if (wake) begin end \1"
+    return {"cells.v": re.sub(rb"always @\* begin(\s+case \(ALU_MODE\))", woken, models)}
