@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 DESIGN ?= digits
 
-.PHONY: run riscv test lint bench
+.PHONY: run riscv accelerometer test lint bench
 
 run: .venv/installed
 	$(BIN)/bitquorum run "$(DESIGN)"
 
 riscv: .venv/installed-dev
 	$(BIN)/python examples/riscv/run.py
+
+accelerometer: .venv/installed-ice40
+	$(BIN)/python examples/accelerometer/run.py $(RECORDINGS)
 
 # The tests start many short programs, which would each compile the source. Two workers already fill two cores.
 test: .venv/installed-dev

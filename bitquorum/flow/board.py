@@ -9,6 +9,7 @@ from amaranth.build.run import BuildPlan, BuildProducts
 
 from bitquorum import progress
 from bitquorum.boards.adapters import clocks_per_bit
+from bitquorum.boards.bitstream import planned, routed
 from bitquorum.boards.link import Link
 from bitquorum.boards.platforms import Board, find_board
 from bitquorum.boards.top import Top
@@ -19,7 +20,6 @@ from bitquorum.flow.store.report import BoardReport, present
 from bitquorum.flow.store.steps import CORE, BoardStep, Inputs, Outcome
 from bitquorum.flow.verilog import core_on_disk
 from bitquorum.fpga.family import BOARD_TOP, Family, Pll
-from bitquorum.fpga.results import Resources, Timing
 from bitquorum.fpga.toolchain import Toolchain
 from bitquorum.record import digest
 from bitquorum.settings.design import FpgaSettings, usual_clock_mhz
@@ -40,25 +40,8 @@ def _pll(board: Board, fpga: FpgaSettings, is_clock_given: bool) -> Pll:
 
 
 def _plan(build: Build, board: Board, fpga: FpgaSettings, pll: Pll) -> BuildPlan:
-    """Return Amaranth's files for the board. Its own `build` is not used, since that demands the programmer too."""
     period = clocks_per_bit(pll.output_mhz, fpga.baud, board.adapter)
-    return board.platform.prepare(Top(Link(build.trained, fpga.top, period), pll), BOARD_TOP, emit_src=False)
-
-
-def routed_for(
-    board: Board, toolchain: Toolchain, plan: BuildPlan, core: bytes, clock_mhz: float, seed: int, log: Path
-) -> tuple[Resources, Timing | None, bytes | None]:
-    """Route a plan with a core in the folder of `log`. There is a bitstream only if it fits and meets timing."""
-    folder, family = log.parent, board.family
-    plan.extract(folder)
-    (folder / CORE).write_bytes(core)
-    toolchain.synthesise(folder, log, [CORE, f"{BOARD_TOP}.il"], BOARD_TOP)
-    resources, timing = toolchain.implement(folder, log, clock_mhz, seed)
-    if not (timing and timing.met):
-        return resources, timing, None
-    with progress.task("Packing the bitstream"):
-        family.pack_bitstream(plan, folder, log)
-    return resources, timing, (folder / f"{BOARD_TOP}{family.bitstream_suffix}").read_bytes()
+    return planned(Top(Link(build.trained, fpga.top, period), pll), board)
 
 
 def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) -> BoardReport:
@@ -70,7 +53,7 @@ def _implement(build: Build, board: Board, plan: BuildPlan, clock_mhz: float) ->
 
     def make(inputs: Inputs) -> Outcome:
         with build.workspace(f"{board.name}.log") as (_, log):
-            resources, timing, bitstream = routed_for(board, toolchain, plan, inputs.core, clock_mhz, fpga.seed, log)
+            resources, timing, bitstream = routed(plan, {CORE: inputs.core}, toolchain, clock_mhz, fpga.seed, log)
         files = {filename: bitstream} if bitstream else {}
         result = BoardReport(
             inputs=inputs.of_board,

@@ -38,12 +38,17 @@ _QUIET = "WIDTH", "CASEOVERLAP", "CASEINCOMPLETE", "UNOPTFLAT", "UNSIGNED", "CMP
 """Verilator warns of these in any Verilog that Yosys writes. They are turned off for this file alone."""
 
 
+def without_element_wires(design: str) -> str:
+    """Remove from a design in RTLIL the wires that Yosys may trip over."""
+    return _ELEMENT_WIRE.sub("", design)
+
+
 def to_rtlil(component: wiring.Component, top: str) -> str:
     """Return a component in RTLIL, the format that Yosys reads."""
     # Amaranth makes millions of objects that all stay in use, so searching them for garbage only takes time.
     gc.disable()
     try:
-        return _ELEMENT_WIRE.sub("", rtlil.convert(component, name=top, emit_src=False))
+        return without_element_wires(rtlil.convert(component, name=top, emit_src=False))
     finally:
         gc.enable()
 

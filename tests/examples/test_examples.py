@@ -20,6 +20,18 @@ def test_firmware_on_a_risc_v_core_gives_predicts_answers(tmp_path):
     assert len(set(re.findall(r"answer (class_\d)", done.stdout))) == 3
 
 
+def test_the_accelerometers_leds_follow_predict_and_it_routes_for_both_boards(tmp_path):
+    quick = "train.steps=160", "signal.filters=haar", "signal.coarser=3", "train.input_noise=0.1", "network.hidden=[8]"
+    options = [part for each in (*quick, "ensemble.members=1") for part in ("--set", each)]
+    command = [sys.executable, ROOT / "examples/accelerometer/run.py", *options]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "The LEDs follow predict through all 384 samples." in done.stdout, done.stdout + done.stderr
+    answers = re.search("Answers: (.*)", done.stdout)[1]
+    assert set(re.findall(r"\w+", answers)) == {"circle", "rest", "shake", "wave"}
+    assert 0 < answers.count("?") < len(answers.split())
+    assert all((tmp_path / "build/accelerometer" / name).stat().st_size for name in ("icebreaker.bin", "ulx3s-85f.bit"))
+
+
 def test_the_litex_system_has_the_core_in_its_memory_map_and_on_an_interrupt(build):
     write_bus(build, "wishbone")
     subprocess.run([sys.executable, ROOT / "examples/litex_soc.py", build.path], check=True)
