@@ -44,6 +44,11 @@ class Recipe:
         }
 
 
+def least_loss_factor(noise: float) -> int:
+    """The loss that more than the usual noise adds is of our own making. So a larger loss is then not worth cells."""
+    return 4 if noise > USUAL_NOISE else 1
+
+
 def given_tables(design: Design, schema: Schema) -> int | None:
     """Return the tables of each output, if the design gives them."""
     return ceil(design.network.hidden[0] / schema.outputs) if design.network.hidden else None

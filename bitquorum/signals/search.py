@@ -5,7 +5,15 @@ from dataclasses import replace
 from math import inf, log
 
 from bitquorum.search.choice import Rule
-from bitquorum.signals.recipes import USUAL_MEMBERS, USUAL_NOISE, Recipe, frames_for, front_ends, given_tables
+from bitquorum.signals.recipes import (
+    USUAL_MEMBERS,
+    USUAL_NOISE,
+    Recipe,
+    frames_for,
+    front_ends,
+    given_tables,
+    least_loss_factor,
+)
 from bitquorum.signals.trials import Trial, Trials
 from bitquorum.threads import side_by_side
 
@@ -22,8 +30,7 @@ for this many times as much."""
 _COARSER, _LEAST_TABLES, _MOST_TABLES, _AT_ONCE = 2, 2, 96, 2
 _CELLS_PER_TABLE, _LEAST_SHARED = 16, 3
 """Under a budget, the search starts from a table for so many cells. It tries several members if each gets so many."""
-_MORE_NOISE, _MORE_NOISE_FLOOR = 0.15, 4
-"""Easy recordings get more disturbance. The loss that this adds is of our own making, so it is worth fewer cells."""
+_MORE_NOISE = 0.15
 _SMALLER, _MOST_BUDGETS = 0.7, 6
 
 
@@ -50,7 +57,7 @@ class Search:
 
     def _cost(self, trial: Trial, exponent: float = _CELLS_EXPONENT, floor_share: float = 1) -> tuple[float, float]:
         """Order trials by how far they are from the goals for their size, and then by their loss and cells together."""
-        floor = floor_share * self._aim.least_loss * (_MORE_NOISE_FLOOR if trial.recipe.noise > USUAL_NOISE else 1)
+        floor = floor_share * self._aim.least_loss * least_loss_factor(trial.recipe.noise)
         loss = trial.loss * (_NARROW if trial.recipe.filters == "resonators" else 1) + floor
         rule = replace(self._rule, most_cells=trial.budget or self._rule.most_cells)
         exponent = _EXPONENT_IN_BUDGET if trial.budget else exponent
@@ -104,7 +111,7 @@ class Search:
         design, tables = self._design, given_tables(self._design, self._trials.schema)
         given = design.ensemble.members if "members" in design.ensemble.model_fields_set else None
         if not self._rule.goals.given or given:
-            members, usual = given or USUAL_MEMBERS, self._aim.usual_tables
+            members, usual = given or USUAL_MEMBERS, self._aim.usual_tables // (2 if recipe.noise > USUAL_NOISE else 1)
             usual = max(_LEAST_TABLES, self._tables(budget) // members) if budget else usual
             return [
                 replace(recipe, members=members, tables=each)

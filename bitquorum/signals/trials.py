@@ -27,7 +27,7 @@ from bitquorum.signals.banks import bank_of, channels_for, quiet_bits
 from bitquorum.signals.draws import Draws
 from bitquorum.signals.members import BATCH, Members
 from bitquorum.signals.pool import Filtered, Pool
-from bitquorum.signals.recipes import Recipe, resolved
+from bitquorum.signals.recipes import Recipe, least_loss_factor, resolved
 from bitquorum.train.tasks.task import MOST_VALIDATION_ROWS
 from bitquorum.train.tasks.trainers import TASKS
 
@@ -120,8 +120,9 @@ class Trials:
             assembled(members.network(), design, self.schema, self._goals.max_clocks)[0], design.fpga.part
         ).cells
 
-    def _sweep(self, members: Members, factor: float, caution: float) -> None:
-        members.sweep(factor * _PRICE * min(_DEAREST_LOSS, members.loss + _FLOORS * self.aim.least_loss), caution)
+    def _sweep(self, members: Members, design: ResolvedDesign, factor: float, caution: float) -> None:
+        floor = _FLOORS * self.aim.least_loss * least_loss_factor(design.train.input_noise)
+        members.sweep(factor * _PRICE * min(_DEAREST_LOSS, members.loss + floor), caution)
 
     def _learn(
         self, members: Members, design: ResolvedDesign, sweeps: int, budget: int | None, advance: Callable[[], None]
@@ -133,7 +134,7 @@ class Trials:
         """
         factor, first = 1.0, 0
         for sweep in range(sweeps):
-            self._sweep(members, factor, float(np.interp(sweep, (0, sweeps), _CAUTION)))
+            self._sweep(members, design, factor, float(np.interp(sweep, (0, sweeps), _CAUTION)))
             advance()
             if budget:
                 cells = self._cells(members, design)
@@ -147,7 +148,7 @@ class Trials:
         for sweep in range(_EXTRA_SWEEPS):
             if self._cells(members, design) <= budget:
                 return
-            self._sweep(members, factor * _RISE**sweep, _CAUTION[-1])
+            self._sweep(members, design, factor * _RISE**sweep, _CAUTION[-1])
 
     def _disturbed_loss(self, model: Model, units: Sequence[Units], noise: float) -> float:
         with self._lock:
