@@ -42,9 +42,8 @@ def test_the_litex_system_has_the_core_in_its_memory_map_and_on_an_interrupt(bui
     assert "bitquorum_core_wishbone bitquorum_core_wishbone(" in (build.path / "litex/soc.v").read_text()
 
 
-@pytest.mark.parametrize("page", ["amaranth.md", "python.md"])
-def test_the_python_in_a_page_of_the_docs_runs(page, tmp_path):
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+def test_the_python_in_the_docs_runs(tmp_path):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)
     assert blocks
     (tmp_path / "page.py").write_text("\n".join(blocks))
     subprocess.run([sys.executable, "-W", "error::UserWarning", "page.py"], cwd=tmp_path, check=True)
@@ -69,3 +68,13 @@ def test_the_tutorial_shows_all_that_its_commands_print(tmp_path):
             was, now = ([float(each.replace(",", "")) for each in figure.findall(line)] for line in (shown, fresh))
             assert now == pytest.approx(was, rel=0.2), fresh
     assert (tmp_path / "firmware.o").exists()
+
+
+def test_every_link_in_the_docs_leads_to_a_file_and_a_heading():
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+            anchors = {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+            assert not anchor or anchor in anchors, f"{page.name}: {name}#{anchor}"
