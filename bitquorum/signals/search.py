@@ -28,6 +28,8 @@ _NARROW = 1.3
 """A resonator's narrow band moves with a machine's speed, which the validation windows may not show. Its loss counts
 for this many times as much."""
 _COARSER, _LEAST_TABLES, _MOST_TABLES, _AT_ONCE = 2, 2, 96, 2
+_MOST_GROWTH = 2.25
+"""With no goal, a core has at most this many times the usual tables. That keeps it small, and its training short."""
 _CELLS_PER_TABLE, _LEAST_SHARED = 16, 3
 """Under a budget, the search starts from a table for so many cells. It tries several members if each gets so many."""
 _MORE_NOISE = 0.15
@@ -125,6 +127,7 @@ class Search:
     def _size(self, recipe: Recipe, budget: int | None) -> Trial:
         """Add or take away tables for as long as the best size is at an end of those that were tried."""
         found = self._run("Training", self._first_sizes(recipe, budget), budget, False)
+        most = _MOST_TABLES if self._rule.goals.given else _MOST_GROWTH * self._aim.usual_tables
         while not given_tables(self._design, self._trials.schema):
             best = min(found, key=self._cost).recipe
             sizes = [each.recipe.tables for each in found if each.recipe.members == best.members]
@@ -135,7 +138,7 @@ class Search:
                 if best.tables == min(sizes)
                 else 0
             )
-            if not _LEAST_TABLES <= tables <= _MOST_TABLES:
+            if not _LEAST_TABLES <= tables <= most:
                 break
             found += self._run(
                 f"Training {tables} tables for each output", [replace(best, tables=tables)], budget, False
