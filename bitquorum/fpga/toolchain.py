@@ -112,7 +112,8 @@ class Toolchain:
 
     def _resources(self, report: Any, log: Path) -> Resources:
         kinds, chip = report["utilization"], self.chip
-        used = self.family.counts({kind: each["used"] for kind, each in kinds.items()}, log.read_text(errors="replace"))
+        printed = log.read_text(encoding="utf-8", errors="replace")
+        used = self.family.counts({kind: each["used"] for kind, each in kinds.items()}, printed)
         # A kind with no places of its own, such as Gowin's output buffer, goes into those of another.
         fits = all(each["used"] <= each["available"] for each in kinds.values() if each["available"])
         if isinstance(chip, Device):

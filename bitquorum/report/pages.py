@@ -61,8 +61,8 @@ def _path(timing: Timing, family: Family) -> pd.DataFrame:
 def write_page(build: Build) -> None:
     """Write `report.html` for the build's current results."""
     report, trained, kept = build.report, build.trained, build.held_out
-    count = len(kept.targets) if trained.ensemble.signal else affordable_rows(trained, len(kept.targets))
-    count = count if report.quality else 0
+    count = len(kept.targets) if report.quality else 0
+    count = affordable_rows(trained, count) if count and not trained.ensemble.signal else count
     words, targets, confusion = kept.words[:count], kept.targets[:count], None
     images = {"weights": learned_weights(trained)} if trained.ensemble.learns else {}
     if kept.windows is not None:

@@ -49,9 +49,9 @@ def test_run_goes_from_a_file_to_a_routed_core_and_missed_timing_is_status_1(cli
 
 
 def test_a_core_that_does_not_fit_is_status_1_with_its_figures(cli, build, monkeypatch):
-    def tiny_chip(toolchain, report):
+    def tiny_chip(toolchain, report, log):
         report["utilization"]["TRELLIS_COMB"]["available"] = 100
-        return counted(toolchain, report)
+        return counted(toolchain, report, log)
 
     counted = Toolchain._resources
     monkeypatch.setattr(Toolchain, "_resources", tiny_chip)
