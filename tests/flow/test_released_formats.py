@@ -3,6 +3,7 @@
 Commit b73019a made those in `format-1`, and commit 5fda96f those in `format-2`.
 """
 
+import io
 import json
 import shutil
 from pathlib import Path
@@ -75,7 +76,11 @@ def test_predict_prints_what_it_printed_then_with_six_digits_of_each_spread(name
     then = pd.read_csv(STORED / f"{name}.predicted.csv", dtype=str)
     for column in then.columns.intersection(["agreement", "spread"]):
         then[column] = [float(f"{float(cell):.6g}") for cell in then[column]]
-    assert (status, out) == (0, then.to_csv(index=False))
+    now = pd.read_csv(io.StringIO(out), dtype=str)
+    # A target on a log scale goes through `exp`, whose last bit differs from one processor to another.
+    on_log_scale = list(now.filter(regex=r"^rate\."))
+    pd.testing.assert_frame_equal(now[on_log_scale].astype(float), then[on_log_scale].astype(float), rtol=1e-14, atol=0)
+    assert (status, now.drop(columns=on_log_scale).to_csv()) == (0, then.drop(columns=on_log_scale).to_csv())
 
 
 def test_the_model_gives_the_stored_answer_words():
