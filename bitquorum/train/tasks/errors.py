@@ -23,7 +23,9 @@ def _beats_constant(
 ) -> bool | None:
     """Among many zeros, a few large targets drown any gain in squared error. The right order is then evidence too."""
     verdict = values_beat_constant(predictions, targets, groups)
-    return order_beats_constant(predictions, targets, groups[:, 0]) if verdict is False and task.shift else verdict
+    if verdict is False and task.shift:  # A signal's groups come with their finer parts, in further columns.
+        return order_beats_constant(predictions, targets, groups.reshape(len(groups), -1)[:, 0])
+    return verdict
 
 
 def _error(task: Regression, facts: Facts, target: NDArray[np.float64], groups: NDArray[np.int64]) -> Error:
