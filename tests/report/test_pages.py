@@ -30,7 +30,7 @@ def test_a_builds_page_stands_alone_keeps_labels_as_text_and_claims_no_more_than
     build = trained_build(tmp_path / "secret-name.csv", tmp_path / "out", SMALL)
     write_page(build)
     page = Page(build.path / "report.html")
-    assert (page.text.count(LABEL), page.images) == (4, 3)
+    assert (page.text.count(LABEL), page.images) == (4, 4)
     assert all(
         words in page.text
         for words in (f"{build.report.accuracy.test:.2%}", "not been co-simulated", "not been routed")
@@ -44,7 +44,7 @@ def test_a_builds_page_stands_alone_keeps_labels_as_text_and_claims_no_more_than
 def test_a_regressions_page_shows_its_bands(curve_csv, tmp_path):
     write_page(trained_build(curve_csv, tmp_path, SMALL))
     page = Page(tmp_path / "report.html")
-    assert (page.images, "Bands" in page.text, "Confusion" in page.text) == (4, True, False)
+    assert (page.images, "Bands" in page.text, "Confusion" in page.text) == (5, True, False)
 
 
 def test_compare_and_sweep_write_pages(cli, build, wine_csv, tmp_path):

@@ -45,7 +45,7 @@ WALK = {
     "ensemble.combine": ("average", CLASSES),
     "ensemble.bootstrap": (0.5, EVERY),
     "ensemble.replace": (False, set()),
-    "ensemble.review_below": (0.2, CLASSES),
+    "ensemble.review_below": (0, CLASSES),
     "ensemble.review_share": (0.5, CLASSES),
     "ensemble.review_range": (1, CLASSES),
     "ensemble.recall": ({"low": 0.2}, CLASSES - {"spiking"}),

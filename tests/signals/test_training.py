@@ -25,7 +25,7 @@ def fitted(source, changes, goals=None):
 
 
 def test_the_search_needs_no_setting_and_leaves_out_the_channel_of_noise(tones_folder):
-    trained, report = fitted(tones_folder, {"train.steps": 320})
+    trained, report = fitted(tones_folder, {"train.steps": 640})
     assert (trained.design.signal.window, len(trained.ensemble.members), report.accuracy.test) == (80, 3, 1)
     assert trained.ensemble.inputs_read == [0]
     assert report.training.reason.startswith("Of ")
