@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import Row, built
-from bitquorum.boards.platforms import KNOWN
+from bitquorum.boards.platforms import KNOWN, find_board
 from bitquorum.errors import CheckError
 from bitquorum.flow import predict
 from bitquorum.flow.board import synth_board
@@ -24,7 +24,10 @@ def _reads_back(bitstream: Path) -> bool:
 
 
 def measure() -> Iterator[Row]:
-    for design, board, clock in [*(("digits", board, 100) for board in KNOWN), ("reference", "ulx3s-85f", 150)]:
+    for design, board, clock in [
+        *(("digits", board, 100) for board in KNOWN if find_board(board).part == "85k"),
+        ("reference", "ulx3s-85f", 150),
+    ]:
         build = built(f"board-{design}", design, {"fpga.clock_mhz": clock})
         with suppress(CheckError):
             synth_board(build, board, {})

@@ -26,7 +26,7 @@ _NETWORK = (
 _LIMITS = {
     "--help": 0.5,
     "train reference": 60,
-    "predict build/reference ten.csv": 3,
+    "predict build/reference ten.csv": 1.3,
     "report build/reference": 10,
     "cosim build/reference": 120,
     "power build/reference": 120,

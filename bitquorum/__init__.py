@@ -1,4 +1,4 @@
-"""Ensembles of stochastic-computing neural networks for the Lattice ECP5."""
+"""Ensembles of stochastic-computing neural networks for small FPGAs."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

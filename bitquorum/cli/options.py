@@ -78,7 +78,7 @@ def _show_version(wanted: bool) -> None:
 def _start(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Ensembles of stochastic-computing neural networks for the Lattice ECP5.
+    """Ensembles of stochastic-computing neural networks for small FPGAs.
 
     Start with `bitquorum run data.csv --target label`. Exit status: 0 done, 1 a check failed, 2 bad input.
     """
