@@ -90,7 +90,7 @@ def _hardware(reports: list[Report]) -> dict[str, str]:
 
 def _classes(data: Path, name: str, least: float | None, most_cells: int | None, *goals: object) -> Row:
     source, changes = sets(data)[name]
-    label = "-".join([name, *(str(each).rpartition("=")[2] for each in goals[1:])])
+    label = "-".join([name, *map(str, goals[1:])])
     builds, seconds, megabytes = zip(
         *(trained(f"{label}-{seed}", source, changes | {"seed": seed}, *goals) for seed in SEEDS), strict=True
     )
@@ -200,7 +200,6 @@ def measure(data: Path) -> Iterator[Row]:
     yield _classes(data, "activity", 0.95, 800, "--max-luts", 800)
     yield from _usual_way(data)
     yield _classes(data, "bearings", 0.98, 2000)
-    yield _classes(data, "bearings", 0.98, 2000, "--set", "signal.filters=resonators")
     yield _novelty(data)
     yield _classes(data, "spoken", 0.93, 4000)
     yield _classes(data, "fan", None, None)
