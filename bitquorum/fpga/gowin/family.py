@@ -30,7 +30,7 @@ def _mapping(options: Options) -> str:
 
 
 def _counts(used: Mapping[str, int], log: str) -> Counts:
-    luts = used["LUT4"] + used["ALU"]
+    luts = used["LUT4"]  # This includes the LUTs that adders and RAMs take up.
     return Counts(max(luts, used["DFF"]), luts, used["DFF"], used["BSRAM"], used["MULT18X18"])
 
 
