@@ -57,14 +57,17 @@ def test_the_tutorial_shows_all_that_its_commands_print(tmp_path):
         [line for line in each.splitlines() if " in its trial, about " not in line]
         for each in (page, tutorial.with_fresh_output(page, tmp_path))
     ]
-    is_the_same_design = len({line for lines in pages for line in lines if line.startswith("Design")}) == 1
+    is_the_same_design = is_of_signal = False
     for shown, fresh in zip(*pages, strict=True):
+        if shown.startswith("Design"):
+            is_the_same_design, is_of_signal = shown == fresh, "counted over" in shown
         if shown == fresh:
             continue
         assert figure.sub("#", fresh) == figure.sub("#", shown)
         assert not shown.startswith(("Data", "Columns", "Baseline", "Note")), fresh
         # How sure it is of one row, and how many of 44 rows it flags, can change by any amount.
-        if is_the_same_design and not shown.startswith(("a,", "b,", "c,", "Review", "Chosen")):
+        is_steady = not shown.startswith(("a,", "b,", "c,", "Review", "Chosen"))
+        if is_the_same_design and (shown.startswith(("Accuracy", "Area")) if is_of_signal else is_steady):
             was, now = ([float(each.replace(",", "")) for each in figure.findall(line)] for line in (shown, fresh))
             assert now == pytest.approx(was, rel=0.2), fresh
     assert (tmp_path / "firmware.o").exists()
